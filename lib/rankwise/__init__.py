@@ -1,0 +1,1 @@
+"""Two methods that learn from order: ToxPi weights (`toxpi`) and gene pairs (`pairs`)."""
