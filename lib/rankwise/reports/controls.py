@@ -1,0 +1,61 @@
+"""Controls that ipywidgets lacks. Each has a `value` of the kind that a parameter takes."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as widgets
+from traitlets import List as ListTrait
+from traitlets import Unicode, observe
+
+from rankwise.files import free_path, write_whole
+
+
+class Sliders(widgets.ValueWidget, widgets.VBox):
+    """A slider for each name; the value is their list, and an empty one leaves them as they are."""
+
+    value = ListTrait()
+
+    def __init__(self, names: Iterable[str], low: float = 0, high: float = 1, step: float = 0.01) -> None:
+        options = {"min": low, "max": high, "step": step, "continuous_update": False}
+        style = {"description_width": "130px"}
+        super().__init__(
+            [
+                widgets.FloatSlider((low + high) / 2, description=str(name), style=style, **options)
+                for name in names
+            ]
+        )
+        self._setting = False
+        for slider in self.children:
+            slider.observe(self._collect, "value")
+
+    def _collect(self, _: Any) -> None:
+        if not self._setting:
+            self.value = [round(slider.value, 10) for slider in self.children]
+
+    @observe("value")
+    def _spread(self, _: Any) -> None:
+        self._setting = True
+        for slider, value in zip(self.children, self.value, strict=False):
+            slider.min, slider.max = min(slider.min, value), max(slider.max, value)
+            slider.value = value
+        self._setting = False
+
+
+class Upload(widgets.ValueWidget, widgets.VBox):
+    """An upload button; the value is the path of the saved copy, which a command can then name."""
+
+    value = Unicode()
+
+    def __init__(self, label: str = "Upload a file") -> None:
+        self.button = widgets.FileUpload(description=label, layout={"width": "auto"})
+        super().__init__([self.button])
+        self.button.observe(self._save, "value")
+
+    def _save(self, _: Any) -> None:
+        for upload in self.button.value:
+            folder = Path("rankwise-files", "uploads").absolute()
+            folder.mkdir(parents=True, exist_ok=True)
+            path = free_path(folder / Path(upload["name"]).name)
+            write_whole(path, bytes(upload["content"]))
+            self.value = str(path)

@@ -1,0 +1,56 @@
+"""Prose, figures and tables as HTML that reads the same in JupyterLab and in a report."""
+
+import html
+import re
+from base64 import b64encode
+from string import Formatter
+from typing import Any
+
+import pandas as pd
+from latex2mathml.converter import convert as mathml
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+
+
+class _MathMLRenderer(IPythonRenderer):
+    def inline_math(self, body: str) -> str:
+        return mathml(body)
+
+    def block_math(self, body: str) -> str:
+        return mathml(body, display="block")
+
+
+def from_markdown(source: str) -> str:
+    return MarkdownWithMath(_MathMLRenderer(escape=False, exclude_anchor_links=True)).render(source)
+
+
+def from_template(template: str, values: dict[str, Any]) -> str:
+    """Markdown with `{fields}`. Values are put in after the Markdown is read, so they stay text."""
+    texts: list[str] = []
+
+    class Marking(Formatter):
+        def format_field(self, value: Any, format_spec: str) -> str:
+            texts.append(html.escape(format(value, format_spec)))
+            return f"RANKWISEVALUE{len(texts) - 1}X"
+
+    marked = from_markdown(Marking().vformat(template, (), values) if values else template)
+    return re.sub(r"RANKWISEVALUE(\d+)X", lambda match: texts[int(match[1])], marked)
+
+
+def block(content: str, role: str) -> str:
+    """The two other classes keep JupyterLab from reading a user's dollar signs as a formula."""
+    return f'<div class="{role} tex2jax_ignore mathjax_ignore">{content}</div>'
+
+
+def picture(png: bytes, caption: str, alt: str) -> str:
+    image = f'<img src="data:image/png;base64,{b64encode(png).decode()}" alt="{html.escape(alt)}">'
+    return f"<figure>{image}<figcaption>{html.escape(caption)}</figcaption></figure>"
+
+
+def table(frame: pd.DataFrame, caption: str, index: bool) -> str:
+    with pd.option_context("display.max_colwidth", None):
+        body = frame.to_html(index=index, border=0, na_rep="", float_format=_number, max_cols=30)
+    return body.replace(">", f"><caption>{html.escape(caption)}</caption>", 1)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

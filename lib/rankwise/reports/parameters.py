@@ -1,0 +1,136 @@
+"""A notebook's parameters: what its settings cell declares, and given values checked against that."""
+
+import ast
+import csv
+import json
+import math
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rankwise.messages import did_you_mean, listing
+
+_TRUTH = {"true": True, "yes": True, "false": False, "no": False}
+_EXPECTED = {"int": "a whole number", "float": "a number", "bool": "true or false"}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    kind: str  # the annotation, such as "list[int]"
+    default: Any
+    help: str
+
+
+def declared(cell: str) -> dict[str, Parameter]:
+    """The `name: kind = default  # help` lines of a settings cell. Nothing in it is run."""
+    lines = cell.splitlines()
+    parameters = {}
+    for node in ast.parse(cell).body:
+        if isinstance(node, ast.AnnAssign) and node.value:
+            target, kind, value = node.target, ast.unparse(node.annotation), node.value
+        elif isinstance(node, ast.Assign):
+            target, kind, value = node.targets[0], "", node.value
+        else:
+            continue
+        try:
+            default = ast.literal_eval(value)
+        except ValueError:  # computed, as a reader may write it
+            default = ast.unparse(value)
+        after = lines[(node.end_lineno or 1) - 1].encode()[node.end_col_offset :].decode()
+        parameters[ast.unparse(target)] = Parameter(
+            kind or type(default).__name__, default, after.strip("# ")
+        )
+    return parameters
+
+
+def checked(given: Mapping[str, Any], known: Mapping[str, Parameter]) -> dict[str, Any]:
+    """The given values, from a command line or from papermill, as their declared kinds."""
+    values = {}
+    for name, value in given.items():
+        if name not in known:
+            nearest = did_you_mean(name, known) or f" There are {listing(known, 30)}."
+            raise ValueError(f"there is no parameter {name!r}.{nearest}")
+        try:
+            values[name] = _convert(value, known[name].kind)
+        except ValueError as error:
+            raise ValueError(f"parameter {name!r}: {error}") from None
+    return values
+
+
+def _convert(value: Any, kind: str) -> Any:
+    if match := re.fullmatch(r"list\[(\w+)\]", kind):
+        return [_convert(item, match[1]) for item in _as_list(value)]
+    if match := re.fullmatch(r"dict\[str, (\w+)\]", kind):
+        return {_convert(key, "str"): _convert(item, match[1]) for key, item in _as_dict(value).items()}
+    if kind == "str":
+        if isinstance(value, str | os.PathLike):
+            return os.fspath(value)
+        raise ValueError(
+            f"expected text, got {value!r}. Quote it, or use papermill's -r, so that 007 stays 007"
+        )
+    if kind not in _EXPECTED:
+        return value
+    try:
+        if kind == "bool":
+            return _TRUTH[str(value).strip().lower()]
+        number = int(str(value)) if kind == "int" else float(str(value))
+        if math.isfinite(number):
+            return number
+    except (KeyError, ValueError, OverflowError):
+        pass
+    raise ValueError(f"expected {_EXPECTED[kind]}, got {value!r}")
+
+
+def _as_list(value: Any) -> list[Any]:
+    if not isinstance(value, str):
+        return list(value) if isinstance(value, list | tuple) else [value]
+    if value.lstrip().startswith("["):
+        return _as_yaml(value)
+    items = next(csv.reader(value.splitlines(), skipinitialspace=True), [])
+    return [item.strip() for item in items if item.strip()]
+
+
+def _as_dict(value: Any) -> Mapping[Any, Any]:
+    if isinstance(value, Mapping):
+        return value
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        return _as_yaml(value)
+    entries: dict[str, str] = {}
+    for item in _as_list(value):
+        key, _, entry = (part.strip() for part in str(item).rpartition("="))
+        if not key or key in entries:
+            raise ValueError(f"expected name=value,name=value with each name once, got {item!r}")
+        entries[key] = entry
+    return entries
+
+
+def _as_yaml(text: str) -> Any:
+    import yaml  # kept off the command line's start-up
+
+    try:
+        return yaml.load(text, yaml.BaseLoader)  # this loader builds only lists, dicts and text
+    except yaml.YAMLError:
+        raise ValueError(f"cannot read {text!r}; write a,b,c or JSON") from None
+
+
+def as_text(value: Any) -> str:
+    """A value as it is typed after `-p`, so that `checked` reads it back."""
+    if isinstance(value, list | tuple) and all(re.fullmatch(r"[\w.+-]+", str(item)) for item in value):
+        return ",".join(map(as_text, value))
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def command(notebook: str, values: Mapping[str, Any]) -> str:
+    """The command that makes the notebook's report with these values, quoted for this system's shell."""
+    words = ["rankwise", "report", notebook]
+    for name, value in values.items():
+        words += ["-p", name, as_text(value)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

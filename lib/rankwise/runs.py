@@ -1,0 +1,83 @@
+"""Long runs: a progress bar, and units of work that are spread over workers and never done twice."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cache as once
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import joblib
+from tqdm import tqdm
+
+from rankwise.files import cache_folder
+
+MAX_CACHE = "2G"  # the results that were used longest ago go first
+
+
+def progress(items: Iterable[Any], label: str, total: int | None = None) -> Iterator[Any]:
+    """The items, with a bar and the time left once they have taken two seconds."""
+    yield from tqdm(items, label, total, delay=2, leave=False, mininterval=0.5, smoothing=0, file=sys.stderr)
+
+
+def run_units(
+    work: Callable[..., Any],
+    units: Sequence[Any],
+    *,
+    label: str,
+    shared: tuple[Any, ...] = (),
+    n_jobs: int = -1,
+    scheduler: str | None = None,
+    cache: bool = True,
+) -> list[Any]:
+    """`work(*shared, unit)` for each unit, in order, on threads or on the Dask scheduler at an address.
+
+    Each result is stored as it arrives, so a run that was stopped resumes. Storing happens in this
+    process, since a cluster's workers may not share its disk.
+    """
+    memory = joblib.Memory(cache_folder() / "runs" if cache else None, verbose=0)
+    stored = memory.cache(_result, ignore=["result"])
+    run = joblib.hash((_code_version(), work.__module__, work.__qualname__, shared)) if cache else ""
+    results = {
+        at: stored(run, unit) for at, unit in enumerate(units) if stored.check_call_in_cache(run, unit)
+    }
+    to_do = [at for at in range(len(units)) if results.get(at) is None]
+    with ExitStack() as stack:
+        stack.enter_context(_workers(stack, scheduler, n_jobs))
+        calls = (joblib.delayed(_numbered)(at, work, *shared, units[at]) for at in to_do)
+        finished = joblib.Parallel(return_as="generator_unordered", pre_dispatch="3*n_jobs")(calls)
+        for at, result in progress(finished, label, len(to_do)):
+            results[at] = result
+            if cache:
+                stored.call(run, units[at], result)
+    if to_do:
+        memory.reduce_size(MAX_CACHE)
+    return [results[at] for at in range(len(units))]
+
+
+def _workers(stack: ExitStack, scheduler: str | None, n_jobs: int) -> Any:
+    if not scheduler:
+        return joblib.parallel_config("threading", n_jobs=n_jobs)
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ImportError("a scheduler needs Dask: install rankwise with its extra, [cluster]") from None
+    stack.enter_context(Client(scheduler))
+    return joblib.parallel_config("dask", n_jobs=n_jobs)
+
+
+def _numbered(at: int, work: Callable[..., Any], *arguments: Any) -> tuple[int, Any]:
+    return at, work(*arguments)
+
+
+def _result(run: str, unit: Any, result: Any = None) -> Any:
+    """What joblib stores under (run, unit). A damaged entry comes back as None, and is done again."""
+    return result
+
+
+@once
+def _code_version() -> str:
+    """joblib watches only the cached function's own source; results depend on all of the library."""
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    return joblib.hash((sources, [version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")]))
