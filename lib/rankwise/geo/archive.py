@@ -1,0 +1,119 @@
+"""From an accession to a file: GEO's folder layout, at hand or on its server."""
+
+import os
+import re
+import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rankwise.downloads import DownloadError, download, find, retrieve
+from rankwise.geo.layout import of_kind, platforms, read_records, text
+from rankwise.messages import listing
+
+ACCESSION = re.compile(r"(GDS\d+|GSE\d+)(?:-(GPL\d+))?", re.IGNORECASE | re.ASCII)
+PLATFORM = re.compile(r"GPL\d+", re.ASCII)
+
+
+def is_accession(name: str) -> bool:
+    """Whether a name is a data set (GDS507), a series (GSE10072) or a part of one (GSE14520-GPL571)."""
+    return ACCESSION.fullmatch(name.strip()) is not None
+
+
+def split_accession(name: str, platform: str | None = None) -> tuple[str, str | None]:
+    found = ACCESSION.fullmatch(name.strip().upper())
+    if not found:
+        raise ValueError(f"{name!r} is not a GEO accession such as GSE10072 or GDS507")
+    if platform and not PLATFORM.fullmatch(platform):
+        raise ValueError(f"platform must be an accession such as GPL96; got {platform!r}")
+    return found[1], platform or found[2]
+
+
+def find_file(name: str, platform: str | None = None) -> Path | None:
+    """The accession's file if it is at hand."""
+    accession, platform = split_accession(name, platform)
+    endings = [".soft", "_full.soft", "_series_matrix.txt", "_family.soft"]
+    endings = [f"-{platform}_series_matrix.txt", *endings] if platform else endings
+    return find(*(f"geo/{accession}{ending}{zipped}" for ending in endings for zipped in (".gz", "")))
+
+
+def locate(name: str, platform: str | None = None) -> Path:
+    """The accession's file. If it has to be downloaded, its platform's gene symbols come with it."""
+    accession, platform = split_accession(name, platform)
+    if path := find_file(accession, platform):
+        return path
+    if not platform and (part := find(f"geo/{accession}-GPL*_series_matrix.txt*")):
+        raise choose_platform(accession, of_kind(read_records(part), "series")[0].all("platform_id"))
+    if accession.startswith("GDS"):
+        path = _download(accession, "soft", f"{accession}.soft.gz")
+    else:
+        path = _download_series(accession, platform)
+    fetch_annotations(path)
+    return path
+
+
+def choose_platform(accession: str, known: list[str], asked: str | None = None) -> ValueError:
+    fault = f"has no platform {asked}" if asked else "has several platforms"
+    example = known[0] if known else "GPL96"
+    return ValueError(
+        f"{accession} {fault}. Choose from {listing(known, 50)}: "
+        f"pass platform={example!r}, or name it {accession}-{example}."
+    )
+
+
+def find_annotation(platform: str, beside: Path) -> Path | None:
+    """A platform's annotation, if it lies beside a study's file or in a data folder."""
+    if not PLATFORM.fullmatch(platform):
+        return None
+    names = [f"{platform}.annot.gz", f"{platform}.annot"]
+    near = next((beside.with_name(name) for name in names if beside.with_name(name).is_file()), None)
+    return near or find(*(f"geo/{name}" for name in names))
+
+
+def fetch_annotations(path: Path) -> list[Path]:
+    """The annotations of a file's platforms. A study is of use without them, so a failure only warns."""
+    records = read_records(path)
+    if of_kind(records, "platform"):  # a family file carries its own
+        return []
+    found = []
+    for platform in filter(PLATFORM.fullmatch, platforms(records)):
+        try:
+            found.append(
+                find_annotation(platform, path) or _download(platform, "annot", f"{platform}.annot.gz")
+            )
+        except DownloadError as error:
+            if error.status != 404:  # GEO annotates only some platforms
+                warnings.warn(f"No gene symbols for {platform}. {error}", stacklevel=2)
+    return found
+
+
+def _address(accession: str, folder: str) -> str:
+    base = os.environ.get("RANKWISE_GEO_URL") or "https://ftp.ncbi.nlm.nih.gov/geo"
+    kind = {"GDS": "datasets", "GSE": "series", "GPL": "platforms"}[accession[:3]]
+    return f"{base.rstrip('/')}/{kind}/{accession[:3]}{accession[3:-3]}nnn/{accession}/{folder}/"
+
+
+def _download(accession: str, folder: str, file: str) -> Path:
+    return download(_address(accession, folder) + file, f"geo/{file}", check=read_records)
+
+
+def _download_series(accession: str, platform: str | None) -> Path:
+    try:
+        return _download(accession, "matrix", f"{accession}_series_matrix.txt.gz")
+    except DownloadError as error:
+        if error.status != 404:
+            raise
+        absent = error
+    # A series with several platforms has a file for each, and only the folder's listing names them.
+    try:
+        if platform:
+            return _download(accession, "matrix", f"{accession}-{platform}_series_matrix.txt.gz")
+    except DownloadError as error:
+        if error.status != 404:
+            raise
+    try:
+        with TemporaryDirectory() as folder:
+            page = retrieve(_address(accession, "matrix"), Path(folder, "listing"), "Try again").read_bytes()
+    except DownloadError as error:
+        raise (absent if error.status == 404 else error) from None
+    known = list(dict.fromkeys(re.findall(rf"{accession}-(GPL\d+)_series_matrix", text(page))))
+    raise choose_platform(accession, known, platform) if known else absent
