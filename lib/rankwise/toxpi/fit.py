@@ -1,5 +1,6 @@
 """`fit_weights`: ToxPi slice weights from a few samples whose level is known."""
 
+import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,10 +13,19 @@ from numpy.typing import ArrayLike
 from rankwise.toxpi.genetic import climb, rank_fitness
 from rankwise.toxpi.inputs import Problem, check_choice, check_count, check_problem
 from rankwise.toxpi.ordinal import fit_ordinal
+from rankwise.toxpi.posterior import Posterior, sample_posterior
 from rankwise.toxpi.ranking import Floats, rank_scores, weighted_scores
 
 MAX_PATIENCE = 1_000_000
 MAX_GA_SIZE = 2_000_000_000  # samples times references: the comparisons that one fitness may need
+NOT_CONVERGED = (
+    "The chains did not converge, so the weights and intervals are rough. "
+    "Merge related slices, check doubtful labels and shares, and compare a few seeds."
+)
+
+
+class ConvergenceWarning(UserWarning):
+    """The posterior's chains still disagreed when their budget ran out."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +43,7 @@ class Fit:
     thresholds: Floats | None = None
     log_likelihood: float | None = None
     steps: Floats | None = None  # the array behind `path`
-    posterior: Any = None
+    posterior: Posterior | None = None
 
     def __repr__(self) -> str:
         weights = ", ".join(f"{name}: {weight:.3f}" for name, weight in self.weights.items())
@@ -55,6 +65,11 @@ class Fit:
     @property
     def shares(self) -> tuple[float, ...] | None:
         return self.problem.shares
+
+    @property
+    def converged(self) -> bool:
+        """Whether the posterior's chains agree."""
+        return self.sampled().converged
 
     @property
     def path(self) -> pd.DataFrame:
@@ -79,17 +94,17 @@ class Fit:
 
     def weight_interval(self, mass: float = 0.9) -> pd.DataFrame:
         """The central posterior interval of each weight."""
-        return pd.DataFrame(self._sampled().weight_interval(mass), self.weights.index, ["low", "high"])
+        return pd.DataFrame(self.sampled().weight_interval(mass), self.weights.index, ["low", "high"])
 
     def rank_interval(self, mass: float = 0.9) -> pd.DataFrame:
         """The central posterior interval of each sample's rank."""
-        return pd.DataFrame(self._sampled().rank_interval(mass), self.ranks.index, ["low", "high"])
+        return pd.DataFrame(self.sampled().rank_interval(mass), self.ranks.index, ["low", "high"])
 
     def level_probabilities(self) -> pd.DataFrame:
         """Each sample's posterior probability of each level."""
-        return pd.DataFrame(self._sampled().level_probabilities(), self.ranks.index, list(self.level_names))
+        return pd.DataFrame(self.sampled().level_probabilities(), self.ranks.index, list(self.level_names))
 
-    def _sampled(self) -> Any:
+    def sampled(self) -> Posterior:
         if self.posterior is None:
             raise ValueError(f"Uncertainty needs method='posterior'; this fit used {self.method!r}.")
         return self.posterior
@@ -121,10 +136,11 @@ def fit_weights(
     x, rows, codes, sizes = problem.x, problem.rows, problem.levels, problem.sizes
     details: dict[str, Any]
     if method == "posterior":
-        from rankwise.toxpi.posterior import sample_posterior
-
+        _refuse_reversed(problem)
         details = {"posterior": sample_posterior(x, rows, codes, len(problem.level_names), sizes, seed)}
         weights = details["posterior"].weights
+        if not details["posterior"].converged:
+            warnings.warn(NOT_CONVERGED, ConvergenceWarning, stacklevel=2)
     else:
         weights, details = _ordinal(problem)
     if method == "ga":
@@ -153,11 +169,27 @@ def fit_weights(
 def _ordinal(problem: Problem) -> tuple[Floats, dict[str, Any]]:
     (b,), (a,), (log_likelihood,) = fit_ordinal(problem.x, problem.rows[None], problem.levels)
     if not b.sum() > 1e-6:
-        raise ValueError(
-            "Every ordinal coefficient is 0: the levels run against the slices, or no slice tells them apart. "
-            f"Level {str(problem.level_names[0])!r} must be the one with the highest scores; check the order."
-        )
+        raise _reversed(problem, "Every ordinal coefficient is 0")
     return b / b.sum(), {"coefficients": b, "thresholds": a, "log_likelihood": float(log_likelihood)}
+
+
+def _refuse_reversed(problem: Problem) -> None:
+    """No weights can fit when every slice falls as the level rises; the posterior would hide that."""
+    if not level_trends(problem).max() > 0:
+        raise _reversed(problem, "No slice rises with the references' level")
+
+
+def level_trends(problem: Problem) -> Floats:
+    """Each slice's covariance with the height of the references' levels; 0 for a constant slice."""
+    x, heights = problem.x[problem.rows], problem.levels.mean() - problem.levels
+    return (heights @ (x - x[0]) / len(x)).round(14)
+
+
+def _reversed(problem: Problem, symptom: str) -> ValueError:
+    return ValueError(
+        f"{symptom}: the levels seem reversed and run against the slices, or no slice tells them apart. "
+        f"Level {str(problem.level_names[0])!r} must be the one with the highest scores; check the order."
+    )
 
 
 def _apply(problem: Problem, weights: Floats, ties: str) -> tuple[Floats, Floats, Any]:
