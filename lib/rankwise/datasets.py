@@ -49,7 +49,7 @@ def at_hand(name: str) -> bool:
 
 
 def files(name: str) -> list[Path]:
-    """The files of a data set, downloaded if need be. FileNotFoundError says how to get a missing one."""
+    """The files of a data set, downloaded if need be. A FileNotFoundError says how to get them."""
     name, entry = _entry(name)
     if "accession" in entry:
         return [geo.locate(entry["accession"])]
