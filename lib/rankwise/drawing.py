@@ -7,6 +7,8 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import LogFormatter
 from PIL import Image
 
 # Okabe and Ito's colour-blind safe set, followed by Paul Tol's muted one.
@@ -26,9 +28,25 @@ mpl.rcParams.update(
         "font.size": 9,
         "image.cmap": "cividis",
         "legend.frameon": False,
-        "text.parse_math": False,  # a sample named $x^$ is text
     }
 )
+
+
+class PlainFigure(Figure):
+    """A figure in which no text is read as a formula, so that a sample may be named $x^$."""
+
+    def draw(self, renderer: Any) -> None:
+        for axis in (axis for axes in self.axes for axis in (axes.xaxis, axes.yaxis)):
+            if isinstance(axis.get_major_formatter(), LogFormatter):  # its labels are formulas
+                axis.set_major_formatter("{x:,g}")
+                axis.set_minor_formatter(LogFormatter())
+        with mpl.rc_context({"text.parse_math": False}):  # for the ticks that drawing adds
+            for text in self.findobj(Text):
+                text.set_parse_math(False)
+            super().draw(renderer)
+
+    def _repr_png_(self) -> bytes:
+        return as_png(self)
 
 
 def colours(n: int) -> list[str]:
@@ -37,7 +55,7 @@ def colours(n: int) -> list[str]:
 
 def figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4), **options: Any) -> Any:
     """A figure and its axes; `options` go to `Figure.subplots`."""
-    made = Figure(figsize=size, dpi=110, layout="constrained")
+    made = PlainFigure(figsize=size, dpi=110, layout="constrained")
     return made, made.subplots(rows, columns, **options)
 
 

@@ -36,7 +36,10 @@ def run_units(
     Each result is stored as it arrives, so a run that was stopped resumes. Storing happens in this
     process, since a cluster's workers may not share its disk.
     """
-    memory = joblib.Memory(cache_folder() / "runs" if cache else None, verbose=0)
+    try:
+        memory = joblib.Memory(cache_folder() / "runs" if cache else None, verbose=0)
+    except OSError:  # a read-only home: the run works, but cannot resume
+        memory, cache = joblib.Memory(), False
     stored = memory.cache(_result, ignore=["result"])
     run = joblib.hash((_code_version(), work.__module__, work.__qualname__, shared)) if cache else ""
     results = {
@@ -44,7 +47,9 @@ def run_units(
     }
     to_do = [at for at in range(len(units)) if results.get(at) is None]
     with ExitStack() as stack:
-        stack.enter_context(_workers(stack, scheduler, n_jobs))
+        if scheduler:
+            stack.enter_context(_dask_client(scheduler))
+        stack.enter_context(joblib.parallel_config("dask" if scheduler else "threading", n_jobs=n_jobs))
         calls = (joblib.delayed(_numbered)(at, work, *shared, units[at]) for at in to_do)
         finished = joblib.Parallel(return_as="generator_unordered", pre_dispatch="3*n_jobs")(calls)
         for at, result in progress(finished, label, len(to_do)):
@@ -56,15 +61,12 @@ def run_units(
     return [results[at] for at in range(len(units))]
 
 
-def _workers(stack: ExitStack, scheduler: str | None, n_jobs: int) -> Any:
-    if not scheduler:
-        return joblib.parallel_config("threading", n_jobs=n_jobs)
+def _dask_client(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
         raise ImportError("a scheduler needs Dask: install rankwise with its extra, [cluster]") from None
-    stack.enter_context(Client(scheduler))
-    return joblib.parallel_config("dask", n_jobs=n_jobs)
+    return Client(scheduler)
 
 
 def _numbered(at: int, work: Callable[..., Any], *arguments: Any) -> tuple[int, Any]:

@@ -172,25 +172,25 @@ def _split_header(rows: Iterator[Row], path: Path, separator: str) -> tuple[list
     reach = [max(at for at, cell in enumerate(cells) if cell) + 1 for cells in texts]
     width = median_high([n for n in reach if n > 1] or [1])
     at = next(at for at, n in enumerate(reach) if n >= width)  # a title stops short of the last column
-    if at and any(map(is_number, texts[at][1:])) and reach[at - 1] == width - 1 > 0:
-        above, is_data = texts[at - 1], all(map(is_number, filter(None, texts[at][1:width])))
-        if len(above) == len(texts[at]) - 1 and separator and (is_data or width > 3) and reach[at - 1] > 1:
-            at, texts[at - 1] = at - 1, ["", *above]  # R writes no header cell over its row names
-        elif width > 3:
-            at -= 1  # the last column has no name
+    if at and reach[at - 1] == width - 1 > 1 and any(map(is_number, texts[at][1:])):
+        at -= 1  # that row holds data, so the one above is a header that lacks a name:
+        if separator and len(texts[at]) == len(texts[at + 1]) - 1:
+            texts[at] = ["", *texts[at]]  # R's lacks the first, over its row names; others the last
     names, below = texts[at], texts[at + 1 :]
     if not below:
         raise ValueError(f"{path.name} has no rows under its header on line {head[at][0]}")
-    if len(names) > 1 and all(_is_value(names, column, below) for column in range(1, reach[at])):
+    if _holds_values(names, below):
         raise ValueError(f"{path.name}, line {head[at][0]} holds values; add a header that names the columns")
     return names, _at_width(chain(head[at + 1 :], rows), len(names), path, separator)
 
 
-def _is_value(names: list[str], column: int, below: list[list[str]]) -> bool:
+def _holds_values(names: list[str], below: list[list[str]]) -> bool:
     """Whole numbers are common as sample names; decimals, and words that recur below, are not names."""
-    cell = names[column]
-    recurs = any(cells[column : column + 1] == [cell] and cells != names for cells in below)
-    return bool(cell) and (recurs or (is_number(cell) and not cell.isdigit()))
+    cells = {at: cell for at, cell in enumerate(names) if at and cell}
+    if all(map(is_number, cells.values())) and not all(map(str.isdigit, cells.values())):
+        return True
+    recurs = [any(row[at : at + 1] == [cell] for row in below if row != names) for at, cell in cells.items()]
+    return bool(recurs) and all(recurs)
 
 
 def _at_width(rows: Iterable[Row], width: int, path: Path, separator: str) -> Iterator[Row]:

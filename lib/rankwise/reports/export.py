@@ -28,6 +28,9 @@ def report_html(executed: NotebookNode, files: dict[str, str]) -> str:
     for mark in body.select(".mark"):
         title += f" ({mark.extract().get_text().lower()})"
     findings = [str(finding.extract()) for finding in body.select(".finding")]
+    for fold in reversed(body.select("details.code + details.code")):
+        fold.find_previous_sibling().extend(fold.select(".highlight"))
+        fold.decompose()
     for number, heading in enumerate(body.select("h2"), 1):
         heading["id"] = f"part-{number}"
     for link in body.select('a[href$=".ipynb"]'):

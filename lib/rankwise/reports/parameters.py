@@ -88,8 +88,8 @@ def _convert(value: Any, kind: str) -> Any:
 def _as_list(value: Any) -> list[Any]:
     if not isinstance(value, str):
         return list(value) if isinstance(value, list | tuple) else [value]
-    if value.lstrip().startswith("["):
-        return _as_yaml(value)
+    if re.fullmatch(r"\[.*\]|\(.*,.*\)", value.strip(), re.DOTALL):
+        return _as_yaml(f"[{value.strip()[1:-1]}]")
     items = next(csv.reader(value.splitlines(), skipinitialspace=True), [])
     return [item.strip() for item in items if item.strip()]
 

@@ -11,6 +11,7 @@ from typing import Any
 from unittest.mock import patch
 
 import papermill
+from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
 from rankwise.files import checksum, free_path, write_whole
@@ -82,6 +83,10 @@ def _execute(notebook: Notebook, values: Mapping[str, Any], draft: Path) -> Note
         code = "".join(f"\n    {line}" for line in error.source.splitlines())
         raise NotebookFailed(
             f"{notebook.path.name} failed in cell {error.exec_count}:{code}\n{error.ename}: {error.evalue}"
+        ) from None
+    except DeadKernelError:
+        raise NotebookFailed(
+            f"{notebook.path.name} stopped: Python was killed, perhaps for lack of memory"
         ) from None
 
 

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/installed
+
+ifneq ($(wildcard ../shared/data),)
+RANKWISE_DATA ?= ../shared/data
+export RANKWISE_DATA
+endif
+
+.PHONY: reports test lab speed published
+
+reports: $(READY)
+	$(BIN)/rankwise report --out reports/latest
+
+test: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+lab: $(READY)
+	$(BIN)/rankwise lab notebooks
+
+speed: $(READY)
+	@for script in tests/speed/time_*.py; do $(BIN)/python $$script || exit 1; done
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[test]"
+	touch $@

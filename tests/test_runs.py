@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from rankwise import files, runs
+
+done, broken = [], set()
+
+
+def scaled(factor, unit):
+    if unit in broken:
+        raise KeyboardInterrupt
+    done.append(unit)
+    return factor * unit
+
+
+@pytest.fixture(autouse=True)
+def fresh(tmp_path, monkeypatch):
+    monkeypatch.setenv("RANKWISE_CACHE", str(tmp_path))
+    done.clear()
+    broken.clear()
+
+
+def run(factor=2, **options):
+    return runs.run_units(scaled, range(6), label="test", shared=(factor,), **options)
+
+
+def test_results_keep_their_order_on_threads():
+    assert run(n_jobs=3, cache=False) == [0, 2, 4, 6, 8, 10]
+
+
+def test_a_stopped_run_resumes():
+    broken.add(4)
+    with pytest.raises(KeyboardInterrupt):
+        run(n_jobs=1)
+    broken.clear()
+    assert run(n_jobs=1) == [0, 2, 4, 6, 8, 10]
+    assert done == [0, 1, 2, 3, 4, 5]
+
+
+def test_other_inputs_or_code_are_not_served_stale_results(monkeypatch):
+    run()
+    assert run(np.float64(3))[-1] == 15
+    monkeypatch.setattr(runs, "_code_version", lambda: "edited")
+    run()
+    assert len(done) == 18
+
+
+def test_a_damaged_result_is_done_again(tmp_path):
+    run()
+    for stored in tmp_path.rglob("output.pkl"):
+        stored.write_bytes(b"")
+    assert run() == [0, 2, 4, 6, 8, 10]
+
+
+def test_a_cache_that_cannot_be_written_does_not_stop_the_run(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("RANKWISE_CACHE", str(tmp_path / "file"))
+    assert run() == [0, 2, 4, 6, 8, 10]
+
+
+def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
+    def full_disk(path, content):
+        path.write_text("half", encoding="utf-8")
+        raise OSError("No space left on device")
+
+    files.write_whole(path := tmp_path / "rules.json", "old")
+    with pytest.raises(FileExistsError):
+        files.write_whole(path, "new")
+    monkeypatch.setattr(files.Path, "write_bytes", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        files.write_whole(path, "new", overwrite=True)
+    assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("rules.json", b"old")]

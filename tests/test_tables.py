@@ -1,0 +1,161 @@
+import gzip
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from rankwise import tables
+
+NAMES = ["007", "NA", "1-Mar", "50-00-0"]
+VALUES = [[0.5, 1234.5], [np.nan, -2], [3e-4, 7], [1, 0.125]]
+CLEAN = "name,a,b\n007,0.5,1234.5\nNA,NA,-2\n1-Mar,3e-4,7\n50-00-0,1,0.125\n"
+FORMS = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "thousands points": CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "title": "My assays\nExported,2024-01-01\n\n" + CLEAN,
+    "padded title": "My assays,,\n,,\n" + CLEAN,
+    "title with commas": "Assays, May, 2024\n" + CLEAN.replace(",", ";").replace(".", ","),
+    "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
+    "spaces": CLEAN.replace(",", " , "),
+    "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
+    "no corner": CLEAN.replace("name,", ","),
+    "R row names": CLEAN.replace("name,", ""),
+    "other gap and minus": CLEAN.replace("NA,NA,-", "NA,#N/A,\u2212"),
+}
+
+
+def saved(folder, content, name="table.csv"):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder / name
+
+
+def assert_clean(path):
+    table, matrix = tables.read_table(path), tables.read_matrix(path)
+    assert list(table.iloc[:, 0]) == list(matrix.index) == NAMES
+    assert list(table.columns[1:]) == list(matrix.columns) == ["a", "b"]
+    np.testing.assert_array_equal(tables.to_numbers(table[["a", "b"]]), VALUES)
+    np.testing.assert_array_equal(matrix, VALUES)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_reads_as_the_clean_file(tmp_path, form):
+    assert_clean(saved(tmp_path, FORMS[form]))
+
+
+def test_gzip(tmp_path):
+    packed = gzip.compress(CLEAN.encode())
+    assert_clean(saved(tmp_path, packed, "table.csv.gz"))
+    with pytest.raises(ValueError, match="cut short"):
+        tables.read_table(saved(tmp_path, packed[:-12], "table.csv.gz"))
+
+
+def test_excel_names_come_back_as_they_were_typed(tmp_path):
+    book = Workbook()
+    book.active.append(["Notes on this workbook"])
+    sheet = book.create_sheet("data")
+    for row in [["Title"], [], ["name", "a", "b"]]:
+        sheet.append(row)
+    for name, values in zip([7, "NA", datetime(2024, 3, 1), "50-00-0"], VALUES, strict=True):
+        sheet.append([name, *(None if np.isnan(value) else value for value in values)])
+    sheet["A4"].number_format, sheet["A6"].number_format = "000", "d-mmm"
+    book.save(tmp_path / "book.xlsx")
+    assert_clean(tmp_path / "book.xlsx")
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(ValueError, match="several sheets.*'data'"):
+        tables.read_table(tmp_path / "book.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "holds no table"),
+        ("name,a\n", "no rows"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        ("name,a\ncafé,1\n".encode("latin-1"), "not UTF-8"),
+        ('name,a\nx,1\n"y,2\nz,3\n', "line 3.*quote"),
+        ("name,a,b\nx,1,2\ny,1,5,2\nz,1,2\n", "line 3 has more cells"),
+        ("name,a,b\nx,1,2\ny,3,4\nz,1", "cut short"),
+        ("x,0.5,1.5\ny,1,2\n", "add a header"),
+        ("x,0.5,1\ny,1,2\nz,0.1,0.2\n", "add a header"),
+        ("name,a\n\nx,1\ny,<0.1\n", "line 4, column 'a': '<0.1'"),
+        ("name,a\nx,1_0\ny,2\n", "'1_0' is not"),
+        ("name,a\nx,inf\ny,2\n", "'inf' is not"),
+        ('name,a\nx,"1,234"\ny,950\n', "cannot tell whether '1,234'"),
+        ("name;a\nx;1.234\ny;950\n", "cannot tell whether '1.234'"),
+        ("name;a\nx;0,5\ny;0.5\n", "decimal mark"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, content, message):
+    path = saved(tmp_path, content)
+    with pytest.raises(ValueError, match=message):
+        tables.read_matrix(path)
+    with pytest.raises(ValueError, match=message):
+        tables.to_numbers(tables.read_table(path).iloc[:, 1:])
+
+
+def test_text_tables_need_a_header_with_distinct_names(tmp_path):
+    with pytest.raises(ValueError, match="add a header"):
+        tables.read_table(saved(tmp_path, "x,high\ny,low\nz,high\n"))
+    with pytest.raises(ValueError, match="repeats the column name 'a'"):
+        tables.read_table(saved(tmp_path, "name,a,a\nx,1,2\n"))
+
+
+def test_a_missing_file_names_its_neighbour(tmp_path):
+    saved(tmp_path, CLEAN)
+    with pytest.raises(FileNotFoundError, match="Did you mean 'table.csv'"):
+        tables.read_table(tmp_path / "tabel.csv")
+
+
+def test_size_limits(tmp_path, monkeypatch):
+    for limit in (1, 10):  # by the file's size, then by counting cells
+        monkeypatch.setattr(tables, "MAX_TEXT_CELLS", limit)
+        with pytest.raises(ValueError, match=f"limit of {limit} cells"):
+            tables.read_table(saved(tmp_path, CLEAN))
+
+
+def test_columns_and_labels_ignore_case_and_spaces():
+    assert tables.find_column(pd.DataFrame(columns=["Disease  State"]), "disease state") == "Disease  State"
+    with pytest.raises(ValueError, match="Did you mean 'class'"):
+        tables.find_column(pd.DataFrame(columns=["class"]), "clas")
+    assert list(tables.unify_case(pd.Series(["HIGH", "high ", "high", "Low"]))) == ["high"] * 3 + ["Low"]
+
+
+def test_formulas_are_saved_as_text_and_read_back(tmp_path):
+    names = ["=1+1", "@x", "-y", "'=z", "-5", "it's"]
+    text = tables.csv_text(pd.DataFrame({"+a": range(6)}, index=pd.Index(names, name="=n")))
+    assert text.splitlines()[:4] == ["'=n,'+a", "'=1+1,0", "'@x,1", "'-y,2"]
+    back = tables.read_matrix(saved(tmp_path, text))
+    assert (list(back.index), list(back.columns)) == (names, ["+a"])
+
+
+@given(
+    st.lists(st.floats(allow_infinity=False), min_size=2, max_size=8),
+    st.sampled_from([(",", "."), (";", ","), ("\t", ","), ("\t", ".")]),
+)
+def test_numbers_survive_any_separator(tmp_path, values, marks):
+    frame = pd.DataFrame({"a": [0.25, *values], "b": 1.5}, index=[f"s{n}" for n in range(len(values) + 1)])
+    path = saved(tmp_path, frame.to_csv(sep=marks[0], decimal=marks[1]))
+    np.testing.assert_array_equal(tables.read_matrix(path), frame)
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.csv.gz", "t.xlsx"])
+@given(st.binary() | st.text("a1,;.\t\n\r\"' =-").map(str.encode))
+def test_any_bytes_give_a_table_or_our_own_error(tmp_path, name, content):
+    for read in (tables.read_cells, tables.read_table, tables.read_matrix):
+        try:
+            assert len(read(saved(tmp_path, content, name)))
+        except ValueError as error:
+            assert str(error).startswith(name)
