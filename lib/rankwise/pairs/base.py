@@ -27,6 +27,13 @@ def check_number(name: str, value: Any, low: float, high: float = np.inf, whole:
         raise ValueError(f"{name} must be a {'whole ' * whole}number {bounds}; got {value!r}.")
 
 
+def inner_folds(codes: NDArray, count: int = 5) -> list[NDArray[np.bool_]]:
+    """Masks of held-out samples, dealt class by class. There are none if a class has only one sample."""
+    turn = np.argsort(np.argsort(codes, kind="stable")) % count
+    smallest = np.unique(codes, return_counts=True)[1].min()
+    return [turn == fold for fold in range(min(count, len(codes)))] if smallest > 1 else []
+
+
 def gene_label(gene: Any, symbols: Symbols = None) -> str:
     """A gene as people read it: `1636_g_at (ABL1)`, or `gene 7` for a position."""
     name = f"gene {gene}" if isinstance(gene, Integral) else str(gene)
@@ -65,6 +72,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         """Choose the rules and keep them. `codes` are positions in `classes_`; a gap is NaN."""
         raise NotImplementedError
 
+    def _check_search(self, n_samples: int, n_candidates: int) -> None:
+        """Refuse bad settings, and a search that is too large, before any work is done."""
+
     def _training_data(self, X: Any, y: Any) -> tuple[NDArray, NDArray[np.intp]]:
         if self.missing not in ("refuse", "abstain"):
             raise ValueError(f'missing must be "refuse" or "abstain"; got {self.missing!r}.')
@@ -77,6 +87,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
                 f"{MAX_SAMPLES:,} and {MAX_GENES:,}. If its rows are genes, pass X.T; else pass a part of it."
             )
         codes = self._encode(y, values.shape)
+        self._check_search(len(values), min(self.candidates or MAX_GENES, values.shape[1]))
         self.n_features_in_ = values.shape[1]
         self._columns = X.columns if isinstance(X, pd.DataFrame) else None
         vars(self).pop("feature_names_in_", None)
@@ -186,11 +197,14 @@ class PairClassifier(RuleClassifier):
     """A weighted vote of rules "higher above lower".
 
     `pairs_` has a row a rule: `higher`, `lower`, `weight`, `votes` (the class that it supports when
-    higher > lower) and `otherwise` (the class that it supports when not, a tie included).
+    higher > lower) and `otherwise` (the class that it supports when not, a tie included). Among many
+    classes `otherwise` may be None: a rule that fails then takes its weight away from its own class.
     """
 
-    def _keep_pairs(self, higher: Any, lower: Any, weight: Any, votes: Any, otherwise: Any) -> None:
+    def _keep_pairs(self, higher: Any, lower: Any, weight: Any, votes: Any, otherwise: Any = None) -> None:
         """Set `genes_` and `pairs_` from arrays of training columns, weights and class codes."""
+        if otherwise is None and len(self.classes_) == 2:
+            otherwise = 1 - np.asarray(votes)
         self._keep_genes(np.column_stack([higher, lower]))
         self.pairs_ = pd.DataFrame(
             {
@@ -198,7 +212,7 @@ class PairClassifier(RuleClassifier):
                 "lower": self._names(lower),
                 "weight": np.asarray(weight, float),
                 "votes": self.classes_[votes],
-                "otherwise": self.classes_[otherwise],
+                "otherwise": None if otherwise is None else self.classes_[otherwise],
             }
         )
 
@@ -217,7 +231,8 @@ class PairClassifier(RuleClassifier):
         votes, otherwise = (
             self.pairs_[side].to_numpy()[:, None] == self.classes_ for side in ("votes", "otherwise")
         )
-        return self._winners((outcomes > 0) * weights @ votes + (outcomes < 0) * weights @ otherwise)
+        if_not = np.where(otherwise.any(axis=1, keepdims=True), otherwise, -1 * votes)
+        return self._winners((outcomes > 0) * weights @ votes + (outcomes < 0) * weights @ if_not)
 
     def rules(self, symbols: Symbols = None) -> list[str]:
         """The rules in words, a sentence each. `symbols` maps probes to the gene symbols shown beside them."""
@@ -225,7 +240,8 @@ class PairClassifier(RuleClassifier):
         weighted = self.pairs_["weight"].nunique() > 1
         return [
             f"If {gene_label(rule.higher, symbols)} is above {gene_label(rule.lower, symbols)}, vote "
-            f"{rule.votes}; otherwise {rule.otherwise}{f' (weight {rule.weight:.3g})' if weighted else ''}."
+            f"{rule.votes}; otherwise {'against it' if pd.isna(rule.otherwise) else rule.otherwise}"
+            + (f" (weight {rule.weight:.3g})." if weighted else ".")
             for rule in self.pairs_.itertuples()
         ]
 

@@ -9,6 +9,7 @@ from rankwise.kernels import kernel
 from rankwise.runs import progress
 
 GENES_IN_CACHE = 256
+GAP = np.finfo(np.float64).max
 
 
 def spans(total: int, size: int, label: str) -> Iterable[slice]:
@@ -25,30 +26,46 @@ def within_sample_ranks(values: ArrayLike) -> NDArray[np.float32]:
     """
     values = np.asarray(values)
     ranks = np.empty(values.shape, np.float32)
-    for rows in spans(len(values), max(8, 200_000 // values.shape[1]), "Ranking genes"):
-        block = np.array(values[rows], dtype=np.float64, order="C")
-        block[np.isnan(block)] = np.inf  # One NaN would turn off NumPy's vectorised sort.
-        _average_ranks(block, np.argsort(block, axis=1), ranks[rows])
+    for rows in spans(len(values), max(8, 50_000 // values.shape[1]), "Ranking genes"):
+        block = np.fmin(values[rows], GAP, dtype=np.float64, order="C")  # NaN would slow NumPy's sort.
+        if not _average_ranks(block, _nearly_argsort(block), ranks[rows]):
+            _average_ranks(block, np.argsort(block, axis=1), ranks[rows])
     return ranks
 
 
+def _nearly_argsort(values: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Twice as fast as argsort: each position rides in the last bits of its value through a plain sort.
+
+    Values that differ only in those bits may come out in the wrong order.
+    """
+    last_bits = (1 << values.shape[1].bit_length()) - 1
+    keys = values.view(np.int64) & ~last_bits
+    keys |= np.arange(values.shape[1])
+    keys.view(np.float64).sort(axis=1)
+    keys &= last_bits
+    return keys
+
+
 @kernel
-def _average_ranks(values: NDArray, order: NDArray, ranks: NDArray) -> None:
-    n_genes = values.shape[1]
+def _average_ranks(values: NDArray, order: NDArray, ranks: NDArray) -> bool:
+    """Fill `ranks`, and say whether `order` did sort the values."""
+    n_genes, misplaced = values.shape[1], 0
     ascending, first_tied = np.empty(n_genes), np.empty(n_genes, np.int64)
     for sample in range(len(values)):
         first, previous, measured = 0, np.nan, 0
         for place in range(n_genes):
             value = values[sample, np.uint64(order[sample, place])]
-            first = first if value == previous else place
+            misplaced += value < previous
+            measured += value < GAP
+            first = max(first, place * (value != previous))
             ascending[place], first_tied[place], previous = value, first, value
-            measured += value < np.inf
-        stretch, last, previous = (n_genes + 1) / (measured + 1) / 2, 0, np.nan
+        stretch, last, previous = (n_genes + 1) / (measured + 1) / 2, n_genes, np.nan
         for place in range(n_genes - 1, -1, -1):
-            last = last if ascending[place] == previous else place
+            last = min(last, place + n_genes * (ascending[place] == previous))
             previous = ascending[place]
             rank = (first_tied[place] + last + 2) * stretch
             ranks[sample, np.uint64(order[sample, place])] = rank if place < measured else np.nan
+    return misplaced == 0
 
 
 def wilcoxon(ranks: NDArray, in_class: NDArray, weights: NDArray | None = None) -> NDArray[np.float64]:
