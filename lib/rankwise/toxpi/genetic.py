@@ -52,7 +52,7 @@ def climb(
 def climb_each(
     x: Floats, rows: Ints, levels: Ints, sizes: Ints, start: Floats, patience: int, seeds: NDArray[np.uint64]
 ) -> tuple[Floats, Floats]:
-    """Search once for each row of `rows`, `start` and `seeds`. Returns weights, and fitness before and after."""
+    """Search once for each row of `rows`. Returns the weights, and the fitness before and after."""
     order, starts, edges = _group(levels, sizes)
     weights, fitness = start.copy(), np.empty((len(rows), 2))
     grouped = np.ascontiguousarray(rows[:, order])
@@ -90,6 +90,36 @@ def _rank(scores: Floats, row: int, first: bool) -> float:
 
 
 @kernel
+def _penalty(rank: float, level: int, edges: Ints) -> float:
+    """One reference's part of the fitness: positive if it ranks above its level, negative if below."""
+    found = 0
+    while rank > edges[found + 1]:
+        found += 1
+    return (level - found) * (edges[level] + 1 - rank if found < level else rank - edges[level + 1])
+
+
+@kernel
+def _least_fitness(scores: Floats, rows: Ints, starts: Ints, edges: Ints) -> tuple[float, int]:
+    """Lower bounds on the fitness and on the number of misplaced references, from a histogram of scores."""
+    top = len(scores) // 4 + 1
+    below = np.zeros(top + 2, np.uint32)
+    for i in range(len(scores)):
+        below[np.uint32(scores[i] * top + 1)] += 1
+    for bucket in range(1, top + 2):
+        below[bucket] += below[bucket - 1]
+    total, misplaced = 0.0, 0
+    for level in range(len(edges) - 1):
+        for k in range(starts[level], starts[level + 1]):
+            bucket = int(scores[rows[k]] * top + 1)
+            best = len(scores) + 1.0 - below[bucket]
+            worst = len(scores) - (below[bucket - 1] if bucket > 0 else 0.0)
+            if best > edges[level + 1] or worst <= edges[level]:
+                total += abs(_penalty(best if best > edges[level + 1] else worst, level, edges))
+                misplaced += 1
+    return total, misplaced
+
+
+@kernel
 def _fitness(scores: Floats, rows: Ints, starts: Ints, edges: Ints, first: bool, limit: float) -> float:
     """The fitness, or some value of at least `limit`. Reorders `rows` within their levels.
 
@@ -105,14 +135,10 @@ def _fitness(scores: Floats, rows: Ints, starts: Ints, edges: Ints, first: bool,
                 if lead > 0 or (lead == 0 and sign * (rows[best] - rows[m]) > 0):
                     best = m
             rows[k], rows[best] = rows[best], rows[k]
-            rank = _rank(scores, rows[k], first)
-            found = 0
-            while rank > edges[found + 1]:
-                found += 1
-            missed = sign * (level - found)
-            if missed <= 0:
+            penalty = sign * _penalty(_rank(scores, rows[k], first), level, edges)
+            if penalty <= 0:
                 break
-            total += missed * (edges[level] + 1 - rank if sign > 0 else rank - edges[level + 1])
+            total += penalty
             if total >= limit:
                 return total
     return total
@@ -148,6 +174,8 @@ def _breed(
 ) -> tuple[int, float]:
     """Try children until one is fitter or the step is `stop`. `weights` and `scores[0]` follow the parent."""
     p, parent, child = len(weights), scores[0], scores[1]
+    # Counting costs a pass for each misplaced reference; past a few, one histogram rejects children sooner.
+    screen = len(parent) > 1000 and _least_fitness(parent, rows, starts, edges)[1] > 12
     while step < stop:
         step += 1
         a = int(_uniform(seed, 3 * step) * p)
@@ -160,6 +188,8 @@ def _breed(
         shift, gaining, losing = new_a - old_a, columns[a], columns[b]
         for i in range(len(child)):
             child[i] = parent[i] + shift * (gaining[i] - losing[i])
+        if screen and _least_fitness(child, rows, starts, edges)[0] >= fitness:
+            continue
         if _fitness(child, rows, starts, edges, first, fitness) < fitness:
             weights[a], weights[b] = new_a, old_a + old_b - new_a
             # Scored afresh, so that rounding in the update never decides a tie or piles up.

@@ -18,7 +18,7 @@ RIDGE = 1e-8  # separable references have no maximum without it
 def fit_ordinal(x: Floats, rows: Ints, levels: Ints) -> tuple[Floats, Floats, Floats]:
     """Fit once for each row of `rows`, a set of references whose levels (from 0) are `levels`.
 
-    Returns the coefficients, the thresholds between the levels that occur, and the log-likelihood of each fit.
+    Returns the coefficients, the thresholds between the levels that occur, and the log-likelihoods.
     """
     counts = np.bincount(levels)
     present = counts > 0
