@@ -34,7 +34,7 @@ operator = kernel(_nrt=False, fastmath={"reassoc"})
 class Problem(NamedTuple):
     """The training data, sorted by class and padded with samples of weight 0, and room to work."""
 
-    values: NDArray[np.float64]  # genes by samples, then a gene below all others and a gene above them
+    values: NDArray  # genes by samples, then a gene below all others and a gene above them
     genes: NDArray[np.intp]  # the candidates
     codes: NDArray[np.int32]
     weights: NDArray[np.float64]
@@ -214,10 +214,9 @@ def cross(problem: Problem, individual: NDArray, mate: NDArray, both_ways: bool)
 
 
 @operator
-def _polish(problem: Problem, individual: NDArray) -> None:
-    """Local search: put the best of a run of candidates in place of a random gene, unless fitness falls."""
+def _polish(problem: Problem, individual: NDArray, rule: NDArray, side: int) -> None:
+    """Put the best of a run of candidates in place of one gene of a rule, unless fitness falls."""
     values, gain, before = problem.values, problem.credit[1], fitness(problem, individual)
-    rule, side = individual[_below(problem, individual[COUNT])], int(_uniform(problem) < 0.5)
     old, partner = rule[side], values[rule[1 - side]]
     # What each sample gains if the rule holds there, found by forcing the rule to fail and then to hold.
     for holds in range(2):
@@ -235,6 +234,24 @@ def _polish(problem: Problem, individual: NDArray) -> None:
             rule[side], best = gene, gained
     if fitness(problem, individual) < before:
         rule[side] = old
+
+
+@operator
+def improve(problem: Problem, individual: NDArray) -> None:
+    """Local search: replace a rule, add two or do neither, and then tune every gene, the newest first.
+
+    One new rule cannot outvote an old one of its weight, so single mutations seldom grow a model.
+    """
+    kick, count = int(_uniform(problem) * 3), individual[COUNT]
+    chosen = _below(problem, count)
+    weight = individual[chosen, WEIGHT]
+    first, stop = (chosen, chosen + kick) if kick < 2 else (count, min(count + 2, MAX_RULES))
+    for at in range(first, stop):
+        _dipole(problem, individual[at])
+        individual[at, WEIGHT] = weight
+    individual[COUNT] = max(count, stop)
+    for place in range(2 * individual[COUNT] - 1, -1, -1):
+        _polish(problem, individual, individual[place // 2], place % 2)
 
 
 @operator
@@ -305,8 +322,8 @@ def evolve(
         for at in range(1, len(children)):
             if _uniform(problem) < mutation and mutate(problem, children[at], int(_uniform(problem) * 6)):
                 child_scores[at] = np.nan
-            if local_search and at % 25 == 1:
-                _polish(problem, children[at])
+            if local_search and at % 100 == 1:
+                improve(problem, children[at])
                 child_scores[at] = np.nan
             if np.isnan(child_scores[at]):
                 child_scores[at] = fitness(problem, children[at])

@@ -11,7 +11,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from rankwise.messages import listing
 from rankwise.pairs import evolution
 from rankwise.pairs.base import PairClassifier, check_number, inner_folds
-from rankwise.pairs.evolution import COUNT, MAX_CLASSES, MAX_RULES, UNIT, Problem
+from rankwise.pairs.evolution import COUNT, MAX_CLASSES, MAX_RULES, Problem
 from rankwise.pairs.ranks import best_genes, spans, within_sample_ranks
 from rankwise.runs import progress
 
@@ -92,7 +92,7 @@ class EvoTSP(PairClassifier):
         best, history = self._evolve(training.problem(weights, *self._prices(self.alpha_)))
         rules = best[: best[COUNT]]
         higher, lower, votes, weight = rules[np.argsort(-rules[:, evolution.WEIGHT], kind="stable")].T
-        self._keep_pairs(higher, lower, weight / UNIT, votes)
+        self._keep_pairs(higher, lower, weight / weight.min(), votes)
         self.history_ = pd.DataFrame(history, columns=["best", "mean", "pairs", "genes"])
         self.history_.index.name = "generation"
         self.fitness_ = float(history[-1, 0])
@@ -143,7 +143,7 @@ class EvoTSP(PairClassifier):
         evolution.populate(problem, populations[0], scores[0])
         patience = int(min(self.patience, len(history)))
         settings = (patience, float(self.crossover), float(self.mutation), bool(self.local_search))
-        work = self.population * problem.tally.size * (20 if self.local_search else 1)
+        work = max(self.population, 100) * problem.tally.size * (20 if self.local_search else 1)
         for span in spans(len(history), 200_000_000 // work, "Evolving"):
             last, stalled = evolution.evolve(
                 problem, populations, scores, history, span.start, span.stop, *settings
@@ -164,7 +164,7 @@ class Training:
         self.priority = np.argsort(np.argsort(self.priority)).astype(np.int32)
         # An order that follows from the samples, so that shuffling them changes nothing.
         self.order = np.lexsort((*np.argsort(values[:, :32], axis=1, kind="stable").T, codes))
-        self.by_gene = np.zeros((values.shape[1] + 2, len(self.arranged(codes))))
+        self.by_gene = np.zeros((values.shape[1] + 2, len(self.arranged(codes))), values.dtype)
         for start in range(0, values.shape[1], 512):
             block = values[:, start : start + 512][self.order].T
             self.by_gene[start : start + len(block), : len(codes)] = block

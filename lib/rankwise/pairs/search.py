@@ -18,6 +18,8 @@ from rankwise.runs import progress
 
 TILE = 512  # genes that the screen compares with one gene at a time
 STAGE = 16  # samples of one class between two chances to give up
+GROUP = 16  # genes that meet a stage of a tile while it is in the fastest cache
+FEW = 2  # pairs that are quicker to score than to screen further
 WHOLE_CLASS = 30_000  # a share of 1 in the screen's 16-bit counts
 OUTSIDE = 1 << 16  # samples outside the class are counted in the high half of an integer
 COMPARISONS_A_CALL = 4_000_000_000
@@ -100,7 +102,7 @@ def _lay_out(ranks: NDArray, in_class: NDArray, slots: NDArray, scale: float) ->
     n_genes, n_tiles = ranks.shape[1], -(-ranks.shape[1] // TILE)
     by_gene = np.empty((n_genes, len(slots)), np.float32)
     ups = np.empty((n_genes, len(slots)), np.uint8)
-    downs = np.empty((n_tiles, len(slots) // STAGE, STAGE * TILE), np.uint8)
+    downs = _aligned(n_tiles * len(slots) * TILE).reshape(n_tiles, len(slots) // STAGE, STAGE * TILE)
     off_bottom = np.zeros((2, n_genes), np.int32)  # samples in which a gene is above some other, by class
     for slot, sample in enumerate(slots):
         bottom, counts = np.float32(np.inf), off_bottom[0 if in_class[sample] else 1]
@@ -142,46 +144,80 @@ def _scan(
     for one in tally:
         total += one
     n_in, n_out = total % OUTSIDE, total // OUTSIDE
-    miss_in, miss_out = np.uint16(WHOLE_CLASS // n_in), np.uint16(WHOLE_CLASS // n_out)
-    fresh, misses, alive = np.empty(TILE, np.uint8), np.empty(TILE, np.uint16), np.empty(TILE, np.uint8)
+    prices = np.empty(downs.shape[1], np.uint16)  # of a miss, by stage
+    for stage in range(len(prices)):
+        prices[stage] = WHOLE_CLASS // (n_in if tally[stage * STAGE] == 1 else n_out)
+    misses = _aligned(2 * GROUP * TILE).view(np.uint16).reshape(GROUP, TILE)
+    allowed, n_alive, alive = np.empty(GROUP, np.uint16), np.empty(GROUP, np.uint16), _aligned(TILE)
     alive_by_eight = alive.view(np.uint64)
     for tile in range(len(downs)):
-        for up in range(start, stop):
-            needed = max(floor, deltas[up, -1])
-            allowed, n_alive = np.uint16((1 - needed) * WHOLE_CLASS + 1), np.uint16(0)
-            misses[:] = 0
-            for stage in range(downs.shape[1]):
-                own, others = ups[up, stage * STAGE :], downs[tile, stage]
+        for first in range(start, stop, GROUP):
+            size = min(GROUP, stop - first)
+            for at in range(size):
+                allowed[at] = (1 - max(floor, deltas[first + at, -1])) * WHOLE_CLASS + 1
+            _screen(ups[first : first + size], downs[tile], prices, allowed, misses, n_alive, alive)
+            for at in range(size):
+                if n_alive[at] == 0:
+                    continue
+                up, own, most = first + at, misses[at], allowed[at]
                 for lane in range(TILE):
-                    count = np.uint8(0)
-                    for slot in range(STAGE):
-                        count = np.uint8(count + np.uint8(own[slot] < others[slot * TILE + lane]))
-                    fresh[lane] = count
-                miss, n_alive = miss_in if tally[stage * STAGE] == 1 else miss_out, np.uint16(0)
-                for lane in range(TILE):
-                    misses[lane] = np.uint16(misses[lane] + np.uint16(miss * fresh[lane]))
-                    n_alive = np.uint16(n_alive + np.uint16(misses[lane] <= allowed))
-                if n_alive <= 1:
-                    break
-            if n_alive == 0:
-                continue
-            for lane in range(TILE):
-                alive[lane] = misses[lane] <= allowed
-            for eight in range(TILE // 8):
-                for lane in range(8 * eight, 8 * eight + 8 if alive_by_eight[eight] else 0):
-                    down = tile * TILE + lane
-                    if not alive[lane] or down == up or down >= len(by_gene):
+                    alive[lane] = own[lane] <= most
+                for eight in range(TILE // 8):
+                    if not alive_by_eight[eight]:
                         continue
-                    # Genes that are mostly zero tie with each other, which the screen cannot hold against them.
-                    if max(off_bottom[0, up] / n_in, off_bottom[1, down] / n_out) < needed - 1e-9:
-                        continue
-                    delta, flipped = _delta(by_gene, up, down, tally, n_in, n_out)
-                    if delta >= needed:
-                        _insert(deltas, partners, shifts, up, 2 * down + flipped, delta)
+                    for down in range(
+                        tile * TILE + 8 * eight, min(tile * TILE + 8 * eight + 8, len(by_gene))
+                    ):
+                        if not alive[down % TILE] or down == up:
+                            continue
                         needed = max(floor, deltas[up, -1])
+                        # Genes that are mostly zero tie with each other, and a tie is never a miss.
+                        if max(off_bottom[0, up] / n_in, off_bottom[1, down] / n_out) < needed - 1e-9:
+                            continue
+                        delta, flipped = _delta(by_gene, up, down, tally, n_in, n_out)
+                        if delta >= needed:
+                            _insert(deltas, partners, shifts, up, 2 * down + flipped, delta)
+
+
+@kernel(_nrt=False)
+def _screen(
+    ups: NDArray,
+    tile: NDArray,
+    prices: NDArray,
+    allowed: NDArray,
+    misses: NDArray,
+    n_alive: NDArray,
+    fresh: NDArray,
+) -> None:
+    """Count the misses of a group of genes against a tile, until hardly a pair is within what is allowed."""
+    for at in range(len(ups)):
+        misses[at], n_alive[at] = 0, TILE
+    for stage in range(len(tile)):
+        others, price = tile[stage], prices[stage]
+        for at in range(len(ups)):
+            if n_alive[at] <= FEW:
+                continue
+            own, total, most, alive = ups[at, stage * STAGE :], misses[at], allowed[at], np.uint16(0)
+            for lane in range(TILE):
+                count = np.uint8(0)
+                for slot in range(STAGE):
+                    count = np.uint8(count + np.uint8(own[slot] < others[slot * TILE + lane]))
+                fresh[lane] = count
+            for lane in range(TILE):
+                total[lane] = np.uint16(total[lane] + np.uint16(price * fresh[lane]))
+                alive = np.uint16(alive + np.uint16(total[lane] <= most))
+            n_alive[at] = alive
 
 
 @kernel
+def _aligned(size: int) -> NDArray[np.uint8]:
+    """Bytes that start on a cache line, so that no vector straddles two."""
+    room = np.empty(size + 63, np.uint8)
+    skip = -np.int64(room.ctypes.data) % 64
+    return room[skip : skip + size]
+
+
+@kernel(_nrt=False)
 def _delta(by_gene: NDArray, up: int, down: int, tally: NDArray, n_in: int, n_out: int) -> tuple[float, bool]:
     """The better of "up > down votes for the class" and, flipped, "down > up votes against it".
 
@@ -200,7 +236,7 @@ def _delta(by_gene: NDArray, up: int, down: int, tally: NDArray, n_in: int, n_ou
     return max(straight, flipped) / max(seen_in * n_out, seen_out * n_in, 1), flipped > straight
 
 
-@kernel
+@kernel(_nrt=False)
 def _insert(deltas: NDArray, partners: NDArray, shifts: NDArray, up: int, partner: int, delta: float) -> None:
     """Put a partner in its place in a gene's list, which is sorted by delta and then by the tie-break."""
     tie_break = abs(shifts[up] - shifts[partner // 2])

@@ -1,0 +1,129 @@
+"""What the lesson on gene pairs needs beyond the classifiers: diagrams, and the operators one at a time."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rankwise import drawing
+from rankwise.messages import did_you_mean
+from rankwise.pairs import evolution
+from rankwise.pairs.base import Symbols, gene_label
+from rankwise.pairs.evolution import COUNT, MAX_RULES, MUTATIONS, UNIT
+from rankwise.pairs.evotsp import Training
+
+
+def find_gene(text: str, genes: pd.Index, symbols: Symbols = None) -> str:
+    """The probe that was typed as a probe, as its label, or as a gene symbol (then the first of its probes)."""
+    text = text.strip()
+    for name in (text, text.split(" (")[0]):
+        if name in genes:
+            return name
+    known = pd.Series(symbols, dtype=object).reindex(genes).dropna()
+    if len(probes := known.index[known.str.casefold() == text.casefold()]) == 0:
+        raise ValueError(f"No probe or gene symbol is called {text!r}.{did_you_mean(text, [*genes, *known])}")
+    return probes[0]
+
+
+def operators_at_work(
+    X: pd.DataFrame, y: pd.Series, alpha: float, seed: int, symbols: Symbols = None
+) -> tuple[list[str], pd.DataFrame]:
+    """The fittest individual of three rules in a first generation, and what each operator makes of it."""
+    classes, codes = np.unique(y, return_inverse=True)
+    is_larger = np.arange(len(classes)) == np.bincount(codes).argmax()
+    problem = Training(X.to_numpy(float), codes, is_larger, None, seed).problem(
+        np.ones(len(y)), 2 * alpha, alpha
+    )
+    population, scores = np.zeros((200, MAX_RULES + 1, 4), np.int32), np.empty(200)
+    evolution.populate(problem, population, scores)
+    ranked = population[np.argsort(-scores, kind="stable")]
+    best, parent, mate = ranked[0], *[one for one in ranked[1:] if one[COUNT] == 3][:2]
+
+    def in_words(individual: np.ndarray) -> list[str]:
+        return [
+            f"{gene_label(X.columns[higher], symbols)} > {gene_label(X.columns[lower], symbols)} "
+            f"→ {classes[votes]}, weight {weight / UNIT:g}"
+            for higher, lower, votes, weight in individual[: individual[COUNT]]
+        ]
+
+    children = {
+        name: parent.copy() for name in ("none", "cross with a mate", "cross with the best", *MUTATIONS)
+    }
+    evolution.cross(problem, children["cross with a mate"], mate, True)
+    evolution.cross(problem, children["cross with the best"], best, False)
+    for variant, name in enumerate(MUTATIONS):
+        evolution.mutate(problem, children[name], variant)
+    before, rows = in_words(parent), {}
+    for name, child in children.items():
+        after = in_words(child)
+        lost = ", ".join(str(number) for number, rule in enumerate(before, 1) if rule not in after)
+        gained = "; ".join(rule for rule in after if rule not in before)
+        rows[name] = {"loses rule": lost, "gains": gained, "fitness": evolution.fitness(problem, child)}
+    return before, pd.DataFrame.from_dict(rows, orient="index").rename_axis("operator")
+
+
+def family_tree() -> Figure:
+    """How the methods descend from TSP, after Figure 1 of Czajkowski and Kretowski (2014)."""
+    boxes = {
+        "TSP\none pair": (0, 1),
+        "k-TSP\nk pairs that share no gene": (1.1, 2),
+        "TST\nthe order of three genes": (1.1, 0),
+        "TSPDT\na tree of k-TSP tests": (2.4, 2.6),
+        "TSN\nthe order of N genes": (2.4, 0),
+        "EvoTSP\nweighted pairs that\nmay share genes": (3.3, 1.2),
+    }
+    arrows = [(0, 1, "more pairs"), (0, 2, "more genes"), (1, 3, ""), (2, 4, ""), (1, 5, ""), (4, 5, "")]
+    figure, axes = drawing.figure(size=(8, 3.2))
+    _diagram(axes, boxes, arrows)
+    return figure
+
+
+def evolutionary_loop() -> Figure:
+    """The steps of the search, after Figure 2 of the same paper."""
+    boxes = {
+        "Start\n1 to 5 dipole\nrules each": (0, 1),
+        "Score\nfitness of each\nindividual": (1, 1),
+        "Stop?\nno gain for long,\nor out of time": (2, 1),
+        "The best\nindividual is\nthe model": (3.1, 1),
+        "Select\nby rank; keep\nthe best as it is": (2, 0),
+        "Vary\ncrossover,\nthen mutation": (1, 0),
+    }
+    figure, axes = drawing.figure(size=(8, 2.8))
+    _diagram(axes, boxes, [(0, 1, ""), (1, 2, ""), (2, 3, "yes"), (2, 4, "no"), (4, 5, ""), (5, 1, "")])
+    return figure
+
+
+def rule_graphs(models: dict[str, pd.DataFrame], symbols: Symbols = None) -> Figure:
+    """Each table of rules as a graph: an arrow leads from `higher` to `lower` and shows the weight."""
+    figure, panels = drawing.figure(1, len(models), (3.2 * len(models), 3.2), squeeze=False)
+    for axes, (title, rules) in zip(panels.flat, models.items(), strict=True):
+        genes = list(dict.fromkeys(rules[["higher", "lower"]].to_numpy().ravel()))
+        rows = (len(genes) - 1) // 2 or 1
+        boxes = {
+            gene_label(gene, symbols).replace(" (", "\n("): (at % 2, -(at // 2) / rows - at % 2 * 0.02)
+            for at, gene in enumerate(genes)
+        }
+        arrows = [(genes.index(r.higher), genes.index(r.lower), f"{r.weight:g}") for r in rules.itertuples()]
+        _diagram(axes, boxes, arrows)
+        axes.set(xlim=(-0.4, 1.4), ylim=(-1.25, 0.25))
+        axes.set_title(title, loc="center")
+    return figure
+
+
+def _diagram(axes: Axes, boxes: dict[str, Any], arrows: list[tuple[int, int, str]]) -> None:
+    frame = {"boxstyle": "round,pad=0.5", "facecolor": "#e8f1f8", "edgecolor": drawing.COLOURS[0]}
+    places = np.array(list(boxes.values()), float)
+    texts = [axes.text(*place, name, ha="center", va="center", bbox=frame) for name, place in boxes.items()]
+    for tail, head, label in arrows:
+        ends = {"patchA": texts[tail].get_bbox_patch(), "patchB": texts[head].get_bbox_patch()}
+        axes.annotate(
+            "", places[head], places[tail], arrowprops={"arrowstyle": "-|>", "color": "0.3", **ends}
+        )
+        if label:
+            middle = (places[tail] + places[head]) / 2
+            axes.text(*middle, label, ha="center", va="center", bbox={"color": "white", "pad": 1}, zorder=5)
+    (left, bottom), (right, top) = places.min(axis=0) - 0.45, places.max(axis=0) + 0.45
+    axes.set(xlim=(left, right), ylim=(bottom, top))
+    axes.set_axis_off()

@@ -1,0 +1,93 @@
+"""Figures of pair rules and of EvoTSP's search."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
+
+from rankwise import drawing
+from rankwise.pairs.base import PairClassifier, Symbols, gene_label
+from rankwise.pairs.evotsp import EvoTSP
+
+MARKERS = "o^sDvPX"
+MOST_PANELS = 12
+
+
+def pair_scatter(X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols = None) -> Figure:
+    """Two genes, a point a sample, with the diagonal above which `higher` > `lower`."""
+    figure, axes = drawing.figure(size=(4.8, 4.2))
+    _draw_pair(axes, X, y, higher, lower, symbols)
+    axes.legend()
+    return figure
+
+
+def rule_scatters(model: PairClassifier, X: Any, y: ArrayLike, symbols: Symbols = None) -> Figure:
+    """`pair_scatter` for each rule of a fitted model, up to the first twelve."""
+    rules = model.pairs_.head(MOST_PANELS)
+    columns = min(len(rules), 3)
+    rows = -(-len(rules) // columns)
+    figure, panels = drawing.figure(rows, columns, (max(3.1 * columns, 4.4), 3.1 * rows + 0.4), squeeze=False)
+    for axes, rule in zip(panels.flat, rules.itertuples(), strict=False):
+        _draw_pair(axes, X, y, rule.higher, rule.lower, symbols)
+        axes.set_title(f"Above the line: {rule.votes} (weight {rule.weight:.3g})")
+    for axes in panels.flat[len(rules) :]:
+        axes.remove()
+    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    if len(model.pairs_) > MOST_PANELS:
+        figure.suptitle(f"The first {MOST_PANELS} of {len(model.pairs_)} rules")
+    return figure
+
+
+def before_and_after(
+    tables: dict[str, Any], y: ArrayLike, higher: Any, lower: Any, symbols: Symbols = None
+) -> Figure:
+    """`pair_scatter` of one pair in several versions of a study, side by side under their titles."""
+    figure, panels = drawing.figure(1, len(tables), (3.7 * len(tables), 3.7), squeeze=False)
+    for axes, (title, X) in zip(panels.flat, tables.items(), strict=True):
+        _draw_pair(axes, X, y, higher, lower, symbols)
+        axes.set_title(title)
+    panels[0, 0].legend()
+    return figure
+
+
+def _draw_pair(axes: Axes, X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols) -> None:
+    values, classes = pd.DataFrame(X)[[lower, higher]].to_numpy(float), np.asarray(y)
+    names = np.unique(classes)
+    for at, (name, colour) in enumerate(zip(names, drawing.colours(len(names)), strict=True)):
+        marker = MARKERS[at % len(MARKERS)]
+        axes.plot(*values[classes == name].T, marker, color=colour, markersize=4, alpha=0.8, label=str(name))
+    low, high = np.nanmin(values), np.nanmax(values)
+    axes.plot([low, high], [low, high], color="0.3", linewidth=1)
+    if 0 < 50 * low < high:  # The same scale on both axes keeps the diagonal, and so the rule.
+        axes.set(xscale="log", yscale="log")
+        for axis in (axes.xaxis, axes.yaxis):
+            _plain_numbers(axis, LogLocator(numticks=5))
+    axes.set(xlabel=gene_label(lower, symbols), ylabel=gene_label(higher, symbols), box_aspect=1)
+
+
+def fitness_by_generation(model: EvoTSP, mark: int | None = None) -> Figure:
+    """The best and mean fitness of each generation, with a line at the generation `mark`."""
+    history = model.history_
+    figure, axes = drawing.figure(size=(7, 3.2))
+    axes.plot(history["best"], drawstyle="steps-post", linewidth=2, label="best individual", zorder=3)
+    axes.plot(history["mean"], linewidth=0.7, label="population mean")
+    if mark is not None:
+        axes.axvline(min(mark, history.index[-1]), color="0.3", linestyle="--", linewidth=1)
+    if len(history) > 30:
+        axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+    axes.set(xlabel="generation", ylabel="fitness: accuracy less the price of size", xlim=(0, len(history)))
+    _plain_numbers(
+        axes.xaxis, axes.xaxis.get_major_locator() if len(history) > 30 else MaxNLocator(integer=True)
+    )
+    axes.legend(loc="lower right")
+    return figure
+
+
+def _plain_numbers(axis: Any, locator: Any) -> None:
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+    axis.set_minor_locator(NullLocator())
