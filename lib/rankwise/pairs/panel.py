@@ -1,0 +1,158 @@
+"""PairPanel: a score card of a few rules "A above B", with probabilities."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+from sklearn.utils.validation import check_is_fitted
+
+from rankwise.pairs.base import PairClassifier, Symbols, check_number, gene_label, inner_folds
+from rankwise.pairs.copies import Card, compare, learn_card
+from rankwise.pairs.ranks import best_genes
+from rankwise.runs import progress
+
+MAX_PANEL_GENES, MAX_CLASSES = 40, 100
+
+
+class PairPanel(PairClassifier):
+    """A score card: each rule that holds earns whole points, and a tie or a gap earns half of them.
+
+    Two classes share one card, whose points count toward the second. With more, each class has a card
+    against the rest. Classes count equally, so probabilities are those for equally common classes.
+
+    Settings, besides `candidates` and `missing`:
+        max_genes: the most genes on a card. They are chosen two at a time.
+        calibrate: temper the probabilities by inner cross-validation. It changes no predicted class, and
+            without it a fit is quicker but far too sure of itself on a hard study.
+        random_state: seeds the noisy copies on which the rules are chosen.
+
+    After fit, `pairs_.weight` holds the points, and `cards_` has a row a card: a class's log odds are
+    `slope` times (points earned - `threshold`).
+    """
+
+    many_classes = True
+
+    def __init__(
+        self,
+        max_genes: int = 10,
+        candidates: int | None = None,
+        missing: str = "refuse",
+        calibrate: bool = True,
+        random_state: int | None = 0,
+    ) -> None:
+        self.max_genes = max_genes
+        self.candidates = candidates
+        self.missing = missing
+        self.calibrate = calibrate
+        self.random_state = random_state
+
+    def _check_search(self, n_samples: int, n_candidates: int) -> None:
+        check_number("max_genes", self.max_genes, 2, MAX_PANEL_GENES)
+        if len(self.classes_) > MAX_CLASSES:
+            raise ValueError(
+                f"y has {len(self.classes_):,} classes and the limit is {MAX_CLASSES}. "
+                "Check that y holds classes, not names or measurements."
+            )
+
+    def _learn(self, ranks: NDArray[np.float32], codes: NDArray[np.intp]) -> None:
+        rng = np.random.default_rng(self.random_state)
+        cards = self._cards(ranks, codes, np.ones(len(codes), bool), rng)
+        trust = self._trust(ranks, codes, rng) if self.calibrate else 1.0
+        votes = np.repeat(self._card_codes(), [len(card.points) for card in cards])
+        higher, lower, points = (np.concatenate([card[part] for card in cards]) for part in range(3))
+        self._keep_pairs(higher, lower, points, votes, np.zeros_like(votes))
+        if len(cards) > 1:
+            self.pairs_["otherwise"] = None  # a rule that fails counts against its class, and for no other
+        self.cards_ = pd.DataFrame(
+            [(card.threshold, trust * card.slope) for card in cards],
+            pd.Index(self.classes_[self._card_codes()], name="class"),
+            ["threshold", "slope"],
+        )
+
+    def _card_codes(self) -> list[int]:
+        return [1] if len(self.classes_) == 2 else list(range(len(self.classes_)))
+
+    def _cards(self, ranks: NDArray, codes: NDArray, used: NDArray, rng: np.random.Generator) -> list[Card]:
+        genes = best_genes(ranks, codes, self.candidates, used.astype(float))
+        cards = []
+        for code in progress(self._card_codes(), "Choosing rules"):
+            rest, own = np.flatnonzero(used & (codes != code)), np.flatnonzero(used & (codes == code))
+            cards.append(learn_card(ranks, rest, own, genes, self.max_genes, rng))
+        return cards
+
+    def _trust(self, ranks: NDArray, codes: NDArray, rng: np.random.Generator) -> float:
+        """The factor on the log odds that best fits samples which the rules have not seen."""
+        folds, sizes = inner_folds(codes, 3), np.bincount(codes)
+        if not folds:
+            return 0.1  # a class of one sample cannot be checked
+        held_out = np.empty((len(codes), len(self._card_codes())))
+        for test in progress(folds, "Calibrating"):
+            cards, unseen = self._cards(ranks, codes, ~test, rng), ranks[test]
+            held_out[test] = np.column_stack([card.log_odds(unseen) for card in cards])
+        # Platt's targets: a class of n samples can vouch for no more than (n + 1) / (n + 2).
+        doubt = 1 / (sizes[codes, None] + 2)
+        target = np.where(codes[:, None] == np.arange(len(sizes)), 1 - doubt, doubt / (len(sizes) - 1))
+        target /= sizes[codes, None]
+
+        def loss(trust: float) -> float:
+            return -np.sum(target * log_softmax(trust * _by_class(held_out), axis=1))
+
+        return float(minimize_scalar(loss, bounds=(0.01, 2), options={"xatol": 1e-3}).x)
+
+    def outcomes(self, X: Any) -> NDArray[np.int8]:
+        """Samples by rules: 1 where higher > lower, -1 where higher < lower, and 0 for a tie or a gap."""
+        values, genes = self.gene_values(X), pd.Index(self.genes_)
+        return compare(*(values[:, genes.get_indexer(self.pairs_[side])] for side in ("higher", "lower")))
+
+    def points(self, X: Any) -> NDArray[np.float64]:
+        """The points that each sample earns, a column for each row of `cards_`."""
+        earned = (1 + self.outcomes(X)) / 2 * self.pairs_["weight"].to_numpy()
+        return earned @ (self.pairs_["votes"].to_numpy()[:, None] == self.cards_.index.to_numpy())
+
+    def _log_odds(self, X: Any) -> NDArray[np.float64]:
+        points = self.points(X)
+        return _by_class((points - self.cards_["threshold"].to_numpy()) * self.cards_["slope"].to_numpy())
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probability of each of `classes_`, were all classes equally common."""
+        return softmax(self._log_odds(X), axis=1)
+
+    def predict(self, X: Any) -> NDArray:
+        """The most probable class."""
+        best = self._log_odds(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def score_card(self, symbols: Symbols = None) -> pd.DataFrame:
+        """A row a rule: the rule in words, its points, and the class toward which they count."""
+        check_is_fitted(self, "pairs_")
+        rows = [
+            (f"{gene_label(higher, symbols)} above {gene_label(lower, symbols)}", int(points), votes)
+            for higher, lower, points, votes in self.pairs_.iloc[:, :4].itertuples(index=False)
+        ]
+        return pd.DataFrame(rows, columns=["rule", "points", "toward"])
+
+    def rules(self, symbols: Symbols = None) -> list[str]:
+        """The rules in words, a sentence each."""
+        card = self.score_card(symbols).itertuples(index=False)
+        return [f"{rule}: {points} point{'s' * (points > 1)} toward {to}." for rule, points, to in card]
+
+    def decision(self) -> str:
+        """How points become a class, in words."""
+        check_is_fitted(self, "cards_")
+        if len(self.cards_) == 1:
+            return (
+                f"More than {self.cards_['threshold'].iloc[0]:.2f} of the {self.pairs_['weight'].sum():.0f} "
+                f"points means {self.classes_[1]}; fewer means {self.classes_[0]}."
+            )
+        terms = (
+            f"{name}: {slope:.3g} × (points − {cut:.2f})" for name, cut, slope in self.cards_.itertuples()
+        )
+        return f"The class with the highest score wins. {'; '.join(terms)}."
+
+
+def _by_class(log_odds: NDArray) -> NDArray:
+    """A column a class. With one card, the first class is the level from which the second is measured."""
+    return np.column_stack([np.zeros(len(log_odds)), log_odds]) if log_odds.shape[1] == 1 else log_odds
