@@ -142,8 +142,8 @@ def advance(
 ) -> None:
     """Try each move once a sweep, and record the state after each sweep in `states`.
 
-    Everything costly is linear in the state, so a step only adds a multiple of a row of `moves` to `position`:
-    the state, a vector whose length is the scores' deviation, then the references' centred scores. `crowd` and
+    All that is costly is linear in the state, so a step adds a multiple of a row of `moves` to `position`:
+    the state, a vector as long as the scores' deviation, then the references' centred scores. `crowd` and
     `crowd_moves` do the same for all samples, of which `counts`, give or take `slack`, lie above each cut.
     """
     size, n_cuts = states.shape[1], len(starts) - 2

@@ -14,13 +14,17 @@ from rankwise.toxpi.genetic import climb, rank_fitness
 from rankwise.toxpi.inputs import Problem, check_choice, check_count, check_problem
 from rankwise.toxpi.ordinal import fit_ordinal
 from rankwise.toxpi.posterior import Posterior, sample_posterior
-from rankwise.toxpi.ranking import Floats, rank_scores, weighted_scores
+from rankwise.toxpi.ranking import Floats, Ints, rank_scores, weighted_scores
 
 MAX_PATIENCE = 1_000_000
 MAX_GA_SIZE = 2_000_000_000  # samples times references: the comparisons that one fitness may need
 NOT_CONVERGED = (
     "The chains did not converge, so the weights and intervals are rough. "
     "Merge related slices, check doubtful labels and shares, and compare a few seeds."
+)
+REVERSED = (
+    "The levels seem reversed: references of higher levels have lower slice scores on the whole. "
+    "Level 1, or the first of `levels`, must be the one with the highest scores."
 )
 
 
@@ -105,6 +109,7 @@ class Fit:
         return pd.DataFrame(self.sampled().level_probabilities(), self.ranks.index, list(self.level_names))
 
     def sampled(self) -> Posterior:
+        """The posterior's draws, or a ValueError if this fit has none."""
         if self.posterior is None:
             raise ValueError(f"Uncertainty needs method='posterior'; this fit used {self.method!r}.")
         return self.posterior
@@ -136,7 +141,7 @@ def fit_weights(
     x, rows, codes, sizes = problem.x, problem.rows, problem.levels, problem.sizes
     details: dict[str, Any]
     if method == "posterior":
-        _refuse_reversed(problem)
+        _check_direction(problem)
         details = {"posterior": sample_posterior(x, rows, codes, len(problem.level_names), sizes, seed)}
         weights = details["posterior"].weights
         if not details["posterior"].converged:
@@ -173,16 +178,23 @@ def _ordinal(problem: Problem) -> tuple[Floats, dict[str, Any]]:
     return b / b.sum(), {"coefficients": b, "thresholds": a, "log_likelihood": float(log_likelihood)}
 
 
-def _refuse_reversed(problem: Problem) -> None:
-    """No weights can fit when every slice falls as the level rises; the posterior would hide that."""
-    if not level_trends(problem).max() > 0:
+def _check_direction(problem: Problem) -> None:
+    """No weights fit when every slice falls as the level rises, yet the posterior would return some."""
+    if not level_trends(problem.x[problem.rows], problem.levels).max() > 0:
         raise _reversed(problem, "No slice rises with the references' level")
+    if seems_reversed(problem):
+        warnings.warn(REVERSED, stacklevel=3)
 
 
-def level_trends(problem: Problem) -> Floats:
-    """Each slice's covariance with the height of the references' levels; 0 for a constant slice."""
-    x, heights = problem.x[problem.rows], problem.levels.mean() - problem.levels
-    return (heights @ (x - x[0]) / len(x)).round(14)
+def seems_reversed(problem: Problem) -> bool:
+    """Whether references of higher levels have clearly lower scores under equal weights."""
+    return bool(level_trends(problem.x[problem.rows].mean(axis=1, keepdims=True), problem.levels)[0] < -1.5)
+
+
+def level_trends(x: Floats, levels: Ints) -> Floats:
+    """Each column's correlation with the height of the level, in standard errors; 0 if it is constant."""
+    heights, x = (levels.mean() - levels) / levels.std(), x - x[0]
+    return (heights @ x / np.sqrt(len(x)) / (x.std(axis=0) + 1e-12)).round(9)
 
 
 def _reversed(problem: Problem, symptom: str) -> ValueError:

@@ -12,6 +12,7 @@ from rankwise.messages import did_you_mean, listing
 from rankwise.toxpi.ranking import rank_scores, weighted_scores
 from rankwise.toxpi.transforms import scale_slices, transformed
 
+MAX_SLICES = 500
 Weights = pd.Series | Mapping[Any, float] | Sequence[float]
 
 
@@ -89,6 +90,15 @@ def sample_names(names: pd.Series, file: str) -> pd.Index:
     return pd.Index(names.tolist(), name="sample")
 
 
+def check_slice_count(count: int, file: str) -> None:
+    if not 0 < count <= MAX_SLICES:
+        remedy = "Check that a row is a sample, and group columns into slices." if count else ""
+        raise ValueError(
+            f"{file} gives {count:,} slices, and a model has 1 to {MAX_SLICES}. "
+            f"{remedy or 'It needs a column of names and at least one of numbers.'}"
+        )
+
+
 def _check_weights(weights: Weights | None, names: pd.Index) -> pd.Series:
     if isinstance(weights, Mapping | pd.Series):
         given = dict(weights.items())
@@ -102,6 +112,7 @@ def _check_weights(weights: Weights | None, names: pd.Index) -> pd.Series:
     values = np.ones(len(names)) if weights is None else np.asarray(weights, dtype=float)
     if values.shape != (len(names),) or not ((values >= 0).all() and 0 < values.sum() < np.inf):
         raise ValueError(
-            f"weights must be {len(names)} numbers, none negative and not all 0; got {listing(values.ravel(), 8)}."
+            f"weights must be {len(names)} numbers, none negative and not all 0; "
+            f"got {listing(values.ravel(), 8)}."
         )
     return pd.Series(values / values.sum(), names, name="weight")

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rankwise.runs import progress
 from rankwise.toxpi.chains import THIN, Chains
@@ -55,17 +56,25 @@ class Posterior:
         return ranks[:, np.round(tails * (len(draws) - 1)).astype(int)].astype(float)
 
     def level_probabilities(self) -> Floats:
-        return np.vstack([chances.mean(axis=2).T for chances in self.chances_in_blocks()])
+        above = np.hstack([block.mean(axis=2, dtype=float) for block in self.above_in_blocks()])
+        return np.diff(above, axis=0, prepend=0, append=1).clip(0).T
 
-    def chances(self, rows: Ints | slice) -> Floats:
-        """The chance of each level (first axis) for some samples (second) under each draw (third)."""
-        z = (self.x[rows] @ self.draws.T - self.cuts.T[:, None]) / self.noise
-        return np.diff(0.5 + 0.5 * z / np.sqrt(1 + z * z), axis=0, prepend=0, append=1).clip(0)
+    def chances(self, row: int) -> Floats:
+        """One sample's chance of each level (a row) under each draw (a column)."""
+        return np.diff(self.above(np.array([row]))[:, 0], axis=0, prepend=0, append=1).clip(0)
 
-    def chances_in_blocks(self) -> Iterator[Floats]:
-        """`chances` of all samples, a few at a time to bound the memory."""
+    def above(self, rows: Ints | slice) -> NDArray[np.float32]:
+        """The chance of lying above each cut (first axis) for some samples (second) in each draw (third)."""
+        # In place and in single precision, since this runs over every sample and draw.
+        z = (self.x[rows] @ self.draws.T - self.cuts.T[:, None]).astype(np.float32)
+        z /= 2 * np.sqrt(z * z + np.square(self.noise, dtype=np.float32))
+        z += 0.5
+        return z
+
+    def above_in_blocks(self) -> Iterator[NDArray[np.float32]]:
+        """`above` for all samples, in blocks that fit the processor's cache."""
         for start in progress(range(0, len(self.x), 32), "Level probabilities"):
-            yield self.chances(slice(start, start + 32))
+            yield self.above(slice(start, start + 32))
 
 
 def sample_posterior(
@@ -90,7 +99,7 @@ def sample_posterior(
     deviation = chains.deviation(draws)
     cuts = (draws @ x.mean(axis=0))[:, None] + deviation[:, None] * states[:, n_slices:-2]
     noise, wrong = deviation * np.exp(states[:, -2]), 1 / (1 + np.exp(-states[:, -1]))
-    return Posterior(x, draws, cuts, noise, wrong, rhat, history.shape[1] * THIN)
+    return Posterior(x, draws, np.asfortranarray(cuts), noise, wrong, rhat, history.shape[1] * THIN)
 
 
 def split_rhat(history: Floats) -> float:

@@ -4,10 +4,9 @@ import numpy as np
 
 from rankwise.toxpi.fit import Fit
 from rankwise.toxpi.inputs import check_count
-from rankwise.toxpi.ranking import Floats
 
 MAX_BATCH = 500
-SHORTLIST = 2000
+SHORTLIST = 1000
 NEAR_COPY = 0.02  # no slice score differs by more
 
 
@@ -18,24 +17,20 @@ def suggest_references(fit: Fit, n: int = 5) -> list:
     disagreement that the earlier ones would leave, so a batch asks different questions.
     """
     n, posterior = check_count("n", n, 0, MAX_BATCH), fit.sampled()
-    doubt = np.concatenate([_mean_levels(chances).var(axis=1) for chances in posterior.chances_in_blocks()])
+    doubt = np.concatenate([block.sum(axis=0).var(axis=1) for block in posterior.above_in_blocks()])
     order = np.argsort(-doubt, kind="stable")
     order = order[~np.isin(order, fit.problem.rows)]
     # Exact copies go last, or a sample with thousands of them would fill the shortlist.
     first = np.isin(np.arange(len(order)), np.unique(posterior.x[order], axis=0, return_index=True)[1])
     rows = np.r_[order[first], order[~first]][:SHORTLIST]
-    left = _mean_levels(posterior.chances(rows))
+    left = posterior.above(rows).sum(axis=0)  # the expected level, counted from the lowest
     left -= left.mean(axis=1, keepdims=True)
     x, penalty, chosen = posterior.x[rows], np.zeros(len(rows)), []
     for _ in range(min(n, len(rows))):
         gain = np.einsum("ij,ij->i", left, left)
-        best = int(np.argmax(gain / (1e-300 + gain.max()) - penalty))
+        best = int(np.argmax(gain / (1e-30 + gain.max()) - penalty))
         chosen.append(rows[best])
         penalty[np.abs(x - x[best]).max(axis=1) <= NEAR_COPY] += 2
         penalty[best] = np.inf
-        left -= np.outer(left @ left[best] / (1e-300 + gain[best]), left[best])
+        left -= np.outer(left @ left[best] / (1e-30 + gain[best]), left[best])
     return fit.problem.samples[chosen].tolist()
-
-
-def _mean_levels(chances: Floats) -> Floats:
-    return np.tensordot(np.arange(len(chances)), chances, axes=1)

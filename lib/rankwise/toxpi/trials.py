@@ -1,0 +1,103 @@
+"""The posterior and its suggestions on trial against the GA, where the true ranking is known."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from rankwise.runs import run_units
+from rankwise.toxpi.fit import fit_weights
+from rankwise.toxpi.inputs import check_count, check_shares
+from rankwise.toxpi.ranking import Ints, apportion, level_of_rank, rank_error
+from rankwise.toxpi.simulation import DISTRIBUTIONS, simulate
+from rankwise.toxpi.suggest import suggest_references
+
+
+def compare_methods(
+    trials: int = 28, wrong: Sequence[float] = (0.0, 0.1), true_weights: str = "dirichlet", seed: int = 0
+) -> pd.DataFrame:
+    """Rank errors on simulated data: 500 samples, 4 to 10 slices, 5 references a slice, three levels.
+
+    A row for each trial and share of `wrong` labels. `covered` is the share of the true weights that lie in
+    their 90 % intervals.
+    """
+    units = list(product(range(check_count("trials", trials, 1, 100_000)), wrong))
+    return pd.DataFrame(run_units(_compare, units, label="Simulated trials", shared=(true_weights, seed)))
+
+
+def label_curves(
+    slices: pd.DataFrame,
+    true_ranks: pd.Series,
+    shares: Sequence[float] = (0.2, 0.3, 0.5),
+    counts: Sequence[int] = range(20, 61, 5),
+    wrong: Sequence[float] = (0.0, 0.1),
+    repeats: int = 3,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Rank error against the number of labels, for random references and for suggested ones.
+
+    Each repeat starts from `counts[0]` random references, drawn from the levels in proportion. A share
+    `wrong` of all samples would be mislabelled if tested. Samples with no slice above 0 are never drawn.
+    """
+    if not 0 < counts[0] <= counts[-1] <= (usable := int(slices.any(axis=1).sum())):
+        raise ValueError(f"counts must rise from 1 or more to at most {usable} samples; got {list(counts)}.")
+    shared = slices, true_ranks[slices.index], check_shares(shares, len(slices)), list(counts), seed
+    units = list(product(range(check_count("repeats", repeats, 1, 10_000)), wrong, (True, False)))
+    rows = [row for unit in run_units(_curve, units, label="Label curves", shared=shared) for row in unit]
+    return pd.DataFrame(rows, columns=["repeat", "wrong", "strategy", "labels", "error"])
+
+
+def mislabel(levels: Ints, share: float, n_levels: int, rng: np.random.Generator) -> Ints:
+    """Move a share of the levels, counted from 1, to one of the other levels at random."""
+    count = int(share * len(levels) + rng.random())  # rounds up or down so that the mean share is exact
+    moved = rng.permutation(len(levels)) < count
+    return (levels - 1 + moved * rng.integers(1, n_levels, len(levels))) % n_levels + 1
+
+
+def _compare(true_weights: str, seed: int, unit: tuple[int, float]) -> dict[str, float]:
+    trial, wrong = unit
+    rng = np.random.default_rng([seed, trial])
+    own_seed = int(rng.integers(2**32))
+    truth = simulate(4 + trial % 7, 5, 500, 3, DISTRIBUTIONS[trial % 4], true_weights, own_seed)
+    slices, known = truth.slices, truth.references()
+    known[:] = mislabel(known.to_numpy(), wrong, 3, rng)
+    ga, posterior = (
+        fit_weights(slices, known, truth.shares, name, seed=own_seed) for name in ("ga", "posterior")
+    )
+    interval = posterior.weight_interval(0.9)
+    return {
+        "wrong": wrong,
+        "slices": slices.shape[1],
+        "ga": rank_error(ga.ranks, truth.ranks),
+        "posterior": rank_error(posterior.ranks, truth.ranks),
+        "covered": truth.weights.between(interval["low"], interval["high"]).mean(),
+    }
+
+
+def _curve(
+    slices: pd.DataFrame,
+    true_ranks: pd.Series,
+    shares: tuple[float, ...],
+    counts: list[int],
+    seed: int,
+    unit: tuple[int, float, bool],
+) -> list[tuple]:
+    repeat, wrong, suggested = unit
+    rng = np.random.default_rng([seed, repeat])
+    levels = pd.Series(level_of_rank(true_ranks, apportion(shares, len(slices))) + 1, slices.index)
+    pool = levels[slices.any(axis=1)].sample(frac=1, random_state=rng)
+    turn = (pool.groupby(pool).cumcount() + 0.5) / np.array(shares)[pool - 1]
+    queue = turn.sort_values(kind="stable").index.tolist()  # every start of it is in proportion
+    labels = pd.Series(mislabel(levels.to_numpy(), wrong, len(shares), rng), slices.index)
+    rows = []
+    for count, following in zip(counts, [*counts[1:], counts[-1]], strict=True):
+        for method in ("posterior",) if suggested else ("ga", "posterior"):
+            if method == "posterior" and not suggested and count not in (*counts[::4], counts[-1]):
+                continue  # a smooth curve, and a costly one
+            fit = fit_weights(slices, labels[queue[:count]], shares, method, seed=int(rng.integers(2**32)))
+            strategy = f"{'GA' if method == 'ga' else method}, {'suggested' if suggested else 'random'}"
+            rows.append((repeat, wrong, strategy, count, rank_error(fit.ranks, true_ranks)))
+        if suggested and following > count:
+            queue = queue[:count] + suggest_references(fit, following - count)
+    return rows
