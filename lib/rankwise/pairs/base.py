@@ -108,6 +108,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         if len(unlabelled := np.flatnonzero(pd.isna(labels))):
             where = y.index[unlabelled] if isinstance(y, pd.Series) else unlabelled
             raise ValueError(f"y is NaN for samples {listing(where)}. Give them a class or remove them.")
+        if labels.dtype == object and len({isinstance(label, str) for label in labels}) > 1:
+            raise ValueError(f"y mixes text and numbers: {listing(pd.unique(labels))}. Use y.astype(str).")
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
@@ -235,7 +237,7 @@ class PairClassifier(RuleClassifier):
         return self._winners((outcomes > 0) * weights @ votes + (outcomes < 0) * weights @ if_not)
 
     def rules(self, symbols: Symbols = None) -> list[str]:
-        """The rules in words, a sentence each. `symbols` maps probes to the gene symbols shown beside them."""
+        """The rules in words, a sentence each. `symbols` maps probes to gene symbols."""
         check_is_fitted(self, "pairs_")
         weighted = self.pairs_["weight"].nunique() > 1
         return [

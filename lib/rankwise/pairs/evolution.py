@@ -286,7 +286,7 @@ def evolve(
     mutation: float,
     local_search: bool,
 ) -> tuple[int, bool]:
-    """Record and breed generations from `start`. Return the last one recorded and whether it ran out of patience.
+    """Record and breed generations from `start`. Return the last recorded, and if patience ran out.
 
     Generation g is populations[g % 2]; once it is recorded, its best individual leads the other population.
     A row of `history` gets the best and mean fitness, and the best individual's numbers of pairs and genes.

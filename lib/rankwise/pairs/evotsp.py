@@ -140,6 +140,7 @@ class EvoTSP(PairClassifier):
         """The best individual, and the history."""
         populations = np.zeros((2, self.population, MAX_RULES + 1, 4), np.int32)
         scores, history = np.empty((2, self.population)), np.empty((self.max_generations + 1, 4))
+        problem = problem._replace(random=problem.random.copy())  # Every run starts from the seed.
         evolution.populate(problem, populations[0], scores[0])
         patience = int(min(self.patience, len(history)))
         settings = (patience, float(self.crossover), float(self.mutation), bool(self.local_search))

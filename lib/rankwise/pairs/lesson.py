@@ -16,7 +16,7 @@ from rankwise.pairs.evotsp import Training
 
 
 def find_gene(text: str, genes: pd.Index, symbols: Symbols = None) -> str:
-    """The probe that was typed as a probe, as its label, or as a gene symbol (then the first of its probes)."""
+    """The probe meant by a probe name, a label or a gene symbol (which gives its first probe)."""
     text = text.strip()
     for name in (text, text.split(" (")[0]):
         if name in genes:

@@ -20,8 +20,7 @@ MOST_PANELS = 12
 def pair_scatter(X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols = None) -> Figure:
     """Two genes, a point a sample, with the diagonal above which `higher` > `lower`."""
     figure, axes = drawing.figure(size=(4.8, 4.2))
-    _draw_pair(axes, X, y, higher, lower, symbols)
-    axes.legend()
+    axes.legend(*_draw_pair(axes, X, y, higher, lower, symbols))
     return figure
 
 
@@ -32,11 +31,11 @@ def rule_scatters(model: PairClassifier, X: Any, y: ArrayLike, symbols: Symbols 
     rows = -(-len(rules) // columns)
     figure, panels = drawing.figure(rows, columns, (max(3.1 * columns, 4.4), 3.1 * rows + 0.4), squeeze=False)
     for axes, rule in zip(panels.flat, rules.itertuples(), strict=False):
-        _draw_pair(axes, X, y, rule.higher, rule.lower, symbols)
+        key = _draw_pair(axes, X, y, rule.higher, rule.lower, symbols)
         axes.set_title(f"Above the line: {rule.votes} (weight {rule.weight:.3g})")
     for axes in panels.flat[len(rules) :]:
         axes.remove()
-    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(*key, loc="outside lower center", ncols=4)
     if len(model.pairs_) > MOST_PANELS:
         figure.suptitle(f"The first {MOST_PANELS} of {len(model.pairs_)} rules")
     return figure
@@ -48,18 +47,19 @@ def before_and_after(
     """`pair_scatter` of one pair in several versions of a study, side by side under their titles."""
     figure, panels = drawing.figure(1, len(tables), (3.7 * len(tables), 3.7), squeeze=False)
     for axes, (title, X) in zip(panels.flat, tables.items(), strict=True):
-        _draw_pair(axes, X, y, higher, lower, symbols)
+        key = _draw_pair(axes, X, y, higher, lower, symbols)
         axes.set_title(title)
-    panels[0, 0].legend()
+    panels[0, 0].legend(*key)
     return figure
 
 
-def _draw_pair(axes: Axes, X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols) -> None:
+def _draw_pair(axes: Axes, X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols) -> tuple:
+    """Returns the legend's entries, since matplotlib would not collect a class whose name starts with _."""
     values, classes = pd.DataFrame(X)[[lower, higher]].to_numpy(float), np.asarray(y)
     names = np.unique(classes)
     for at, (name, colour) in enumerate(zip(names, drawing.colours(len(names)), strict=True)):
         marker = MARKERS[at % len(MARKERS)]
-        axes.plot(*values[classes == name].T, marker, color=colour, markersize=4, alpha=0.8, label=str(name))
+        axes.plot(*values[classes == name].T, marker, color=colour, markersize=4, alpha=0.8)
     low, high = np.nanmin(values), np.nanmax(values)
     axes.plot([low, high], [low, high], color="0.3", linewidth=1)
     if 0 < 50 * low < high:  # The same scale on both axes keeps the diagonal, and so the rule.
@@ -67,6 +67,7 @@ def _draw_pair(axes: Axes, X: Any, y: ArrayLike, higher: Any, lower: Any, symbol
         for axis in (axes.xaxis, axes.yaxis):
             _plain_numbers(axis, LogLocator(numticks=5))
     axes.set(xlabel=gene_label(lower, symbols), ylabel=gene_label(higher, symbols), box_aspect=1)
+    return axes.lines[: len(names)], [str(name) for name in names]
 
 
 def fitness_by_generation(model: EvoTSP, mark: int | None = None) -> Figure:

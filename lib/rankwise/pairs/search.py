@@ -22,7 +22,7 @@ GROUP = 16  # genes that meet a stage of a tile while it is in the fastest cache
 FEW = 2  # pairs that are quicker to score than to screen further
 WHOLE_CLASS = 30_000  # a share of 1 in the screen's 16-bit counts
 OUTSIDE = 1 << 16  # samples outside the class are counted in the high half of an integer
-COMPARISONS_A_CALL = 4_000_000_000
+COMPARISONS_A_CALL = 2_000_000_000
 
 
 class Pairs(NamedTuple):
@@ -61,7 +61,7 @@ def top_pairs(ranks: NDArray, in_class: NDArray, k: int, n_jobs: int | None = 1)
     laid_out = _lay_out(np.ascontiguousarray(ranks), in_class, slots, 255 / np.fmax.reduce(ranks, axis=None))
     tally = np.where(in_class, 1, OUTSIDE).astype(np.int32)[slots] * (slots >= 0)
     deltas, partners = np.full((n_genes, spare), -1.0), np.zeros((n_genes, spare), np.int32)
-    step = max(1, COMPARISONS_A_CALL // (n_genes * n_samples))
+    step = max(1, COMPARISONS_A_CALL // (n_genes * max(n_samples, 128)))
     calls = [
         (*laid_out, tally, shifts, floor, start, min(start + step, n_genes), deltas, partners)
         for start in range(0, n_genes, step)
@@ -104,9 +104,11 @@ def _lay_out(ranks: NDArray, in_class: NDArray, slots: NDArray, scale: float) ->
     ups = np.empty((n_genes, len(slots)), np.uint8)
     downs = _aligned(n_tiles * len(slots) * TILE).reshape(n_tiles, len(slots) // STAGE, STAGE * TILE)
     off_bottom = np.zeros((2, n_genes), np.int32)  # samples in which a gene is above some other, by class
-    for slot, sample in enumerate(slots):
+    for sample in slots:
+        if sample < 0:
+            continue
         bottom, counts = np.float32(np.inf), off_bottom[0 if in_class[sample] else 1]
-        for gene in range(n_genes if sample >= 0 else 0):
+        for gene in range(n_genes):
             bottom = ranks[sample, gene] if ranks[sample, gene] < bottom else bottom
         for gene in range(n_genes):
             counts[gene] += not ranks[sample, gene] <= bottom

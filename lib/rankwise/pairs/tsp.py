@@ -19,7 +19,7 @@ class _TopPairs(PairClassifier):
         if (n_pairs := n_candidates * (n_candidates - 1) // 2) * n_samples > MAX_COMPARISONS:
             raise ValueError(
                 f"{n_pairs:,} pairs in {n_samples:,} samples are too many to search. Filter the genes: "
-                f"candidates={int((2 * MAX_COMPARISONS / n_samples) ** 0.5)} is the most that is allowed here."
+                f"candidates={int((2 * MAX_COMPARISONS / n_samples) ** 0.5)} is the most allowed here."
             )
 
     def _search(self, ranks: NDArray, codes: NDArray, k: int, rows: NDArray) -> Pairs:

@@ -36,7 +36,7 @@ class TST(RuleClassifier):
         if comb(n_candidates, 3) > allowed:
             raise ValueError(
                 f"{n_candidates:,} genes make {comb(n_candidates, 3):,} triplets, too many to search. Filter "
-                f"them: candidates=200 is quick, and {int((6 * allowed) ** (1 / 3))} is the most allowed here."
+                f"them: candidates=200 is quick, and {int((6 * allowed) ** (1 / 3))} is the limit here."
             )
 
     def _learn(self, ranks: NDArray, codes: NDArray) -> None:
