@@ -13,11 +13,11 @@ from scipy.special import expit, ndtri
 
 from rankwise.kernels import kernel
 
-TEACHER_GENES, SEARCHED_GENES = 160, 60
+TEACHER_GENES, SEARCHED_GENES = 160, 80
 COPIES = 512  # of each side, so that the classes count equally
 NOISE = 0.8  # in standard deviations, at 80 samples
 SHARPNESS = 6  # the teacher's log odds at the centre of a class
-SEARCH_RIDGE, FINAL_RIDGE = 0.05, 0.02
+SEARCH_RIDGE, FINAL_RIDGE = 0.1, 0.02
 MOST_POINTS = 5
 
 
@@ -45,7 +45,7 @@ def learn_card(
 ) -> Card:
     """Rules among the columns `genes` that tell the rows `own` from the rows `rest`."""
     genes, typical = _shortlist(ranks, rest, own, genes)
-    sides = [_normal_scores(ranks[np.ix_(rows, genes)], ranks.shape[1]) for rows in (rest, own)]
+    sides = [_scores(ranks[np.ix_(rows, genes)], ranks.shape[1]) for rows in (rest, own)]
     centre = (np.nanmean(sides[0], axis=0) + np.nanmean(sides[1], axis=0)) / 2
     sides = [np.where(np.isnan(side), centre, side) - centre for side in sides]  # a gap favours neither side
     copies = _noisy_copies(sides, typical, rng)
@@ -59,14 +59,20 @@ def learn_card(
     return card._replace(higher=genes[searched[card.higher]], lower=genes[searched[card.lower]])
 
 
+def _scores(ranks: NDArray, n_genes: int) -> NDArray[np.float64]:
+    """The mean of a rank's normal and Gumbel quantiles, each with a deviation of 1.
+
+    Ranks crowd together at the ends of a sample. This spreads them again, and most at the top, where
+    expression is measured best.
+    """
+    share = np.clip(ranks, 1, n_genes).astype(float) / (n_genes + 1)
+    return (ndtri(share) - np.log(-np.log(share)) * 6**0.5 / np.pi) / 2
+
+
 @lru_cache(maxsize=4)
 def _score_table(n_genes: int) -> NDArray[np.float32]:
-    """The normal quantile of each half rank. Unlike ranks, these keep the extremes of a sample apart."""
-    return ndtri(np.clip(np.arange(2 * n_genes + 1) / 2, 1, n_genes) / (n_genes + 1)).astype(np.float32)
-
-
-def _normal_scores(ranks: NDArray, n_genes: int) -> NDArray[np.float64]:
-    return ndtri(np.clip(ranks, 1, n_genes).astype(float) / (n_genes + 1))
+    """The score of every half rank."""
+    return _scores(np.arange(2 * n_genes + 1) / 2, n_genes).astype(np.float32)
 
 
 def _both_ends(strength: NDArray, count: int) -> NDArray[np.intp]:
@@ -95,7 +101,7 @@ def _shortlist(ranks: NDArray, rest: NDArray, own: NDArray, genes: NDArray) -> t
 
 @kernel
 def _add_moments(ranks: NDArray, rows: NDArray, table: NDArray, sums: NDArray) -> None:
-    """Add to each gene's count, sum and sum of squares of normal scores, passing over gaps."""
+    """Add to each gene's count, sum and sum of squares of scores, passing over gaps."""
     count, total, squares = sums[0], sums[1], sums[2]
     scores, last = np.empty(ranks.shape[1], np.float32), np.float32(len(table) - 1)
     for row in rows:
@@ -125,7 +131,7 @@ def _teacher(sides: list[NDArray], typical: float) -> NDArray:
     """A shrunken linear discriminant, scaled to put the centres of the sides at -1 and 1."""
     shift = sides[1].mean(axis=0) - sides[0].mean(axis=0)
     residuals = np.vstack([side - side.mean(axis=0) for side in sides])
-    ridge = (sides[0].var(axis=0) + sides[1].var(axis=0)) / 2 + 0.7 * typical**2
+    ridge = (sides[0].var(axis=0) + sides[1].var(axis=0)) / 2 + 0.1 * typical**2
     direction = np.linalg.solve(residuals.T @ residuals / len(residuals) + np.diag(ridge), shift)
     return 2 * direction / max(shift @ direction, 1e-12)
 

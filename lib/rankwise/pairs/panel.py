@@ -63,9 +63,7 @@ class PairPanel(PairClassifier):
         trust = self._trust(ranks, codes, rng) if self.calibrate else 1.0
         votes = np.repeat(self._card_codes(), [len(card.points) for card in cards])
         higher, lower, points = (np.concatenate([card[part] for card in cards]) for part in range(3))
-        self._keep_pairs(higher, lower, points, votes, np.zeros_like(votes))
-        if len(cards) > 1:
-            self.pairs_["otherwise"] = None  # a rule that fails counts against its class, and for no other
+        self._keep_pairs(higher, lower, points, votes)
         self.cards_ = pd.DataFrame(
             [(card.threshold, trust * card.slope) for card in cards],
             pd.Index(self.classes_[self._card_codes()], name="class"),
