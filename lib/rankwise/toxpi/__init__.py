@@ -1,5 +1,6 @@
 """ToxPi scores, and slice weights learnt from a few reference samples."""
 
+from rankwise.toxpi.assessment import assess as assess
 from rankwise.toxpi.benchmark import GRID as GRID
 from rankwise.toxpi.benchmark import run_benchmark as run_benchmark
 from rankwise.toxpi.diagnostics import fit_notes as fit_notes

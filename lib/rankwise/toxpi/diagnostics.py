@@ -55,42 +55,44 @@ def ranking_table(fit: Fit, mass: float = 0.9) -> pd.DataFrame:
         fit.rank_interval(mass).add_prefix("rank "),
         fit.scores,
         fit.references.astype(object).reindex(fit.ranks.index, fill_value="").rename("label"),
-        fit.level_probabilities().rename(columns="P({})".format),
+        fit.level_probabilities().round(3).rename(columns="P({})".format),
     ]
     return pd.concat(parts, axis=1).rename_axis("sample").sort_values("rank", kind="stable")
 
 
+def grave_notes(fit: Fit) -> list[str]:
+    """Reasons not to use this fit as it stands."""
+    unsettled = fit.posterior is not None and not fit.converged
+    return [REVERSED] * seems_reversed(fit.problem) + [NOT_CONVERGED] * unsettled
+
+
 def fit_notes(fit: Fit) -> list[str]:
     """What a reader of this fit should know, in plain sentences."""
-    problem, notes = fit.problem, []
+    problem, notes = fit.problem, grave_notes(fit)
     x, names = problem.x[problem.rows], problem.slice_names
-    if seems_reversed(problem):
-        notes.append(REVERSED)
-    if fit.posterior is not None and not fit.converged:
-        notes.append(NOT_CONVERGED)
     if separates(problem):
         notes.append(
-            "The references separate perfectly: some weights put all of them in order, and then many others do "
-            "too. Trust the intervals more than any one set of weights."
+            "The references separate perfectly: some weights put all of them in order, and then many "
+            "others do too. Trust the intervals more than any one set of weights."
         )
     constant = np.ptp(x, axis=0) == 0
     if constant.any():
         notes.append(
-            f"Constant over the references: {listing(names[constant])}. The labels say nothing directly about "
-            "such a slice's weight; label a sample that differs in it."
+            f"Constant over the references: {listing(names[constant])}. The labels say nothing directly "
+            "about such a slice's weight; label a sample that differs in it."
         )
     z = (x - x.mean(axis=0)) / np.where(constant, np.inf, x.std(axis=0))
     if twins := [
         f"{names[b]} duplicates {names[a]}" for a, b in np.argwhere(np.triu(z.T @ z / len(z), 1) > 0.995)
     ]:
         notes.append(
-            f"Over the references, {listing(twins)}. Only the sum of such a pair's weights is learnt, and the "
-            "pair counts twice in the prior; merge them, or label samples in which they differ."
+            f"Over the references, {listing(twins)}. Only the sum of such a pair's weights is learnt, and "
+            "the pair counts twice in the prior; merge them, or label samples in which they differ."
         )
     if (against := level_trends(problem.x[problem.rows], problem.levels) < -2).any():
         notes.append(
-            f"Lower for references of a higher level: {listing(names[against])}. A weight cannot be negative; "
-            "if low values are the worrying ones, mark the slice as lower is worse."
+            f"Lower for references of a higher level: {listing(names[against])}. A weight cannot be "
+            "negative; if low values are the worrying ones, mark the slice as lower is worse."
         )
     if empty := [name for at, name in enumerate(problem.level_names) if at not in problem.levels]:
         notes.append(f"No reference has the level {listing(empty)}, so its probabilities are a guess.")

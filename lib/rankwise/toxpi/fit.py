@@ -28,6 +28,10 @@ REVERSED = (
 )
 
 
+class ReversedLevels(ValueError):
+    """No weights can fit, because the levels run against every slice."""
+
+
 class ConvergenceWarning(UserWarning):
     """The posterior's chains still disagreed when their budget ran out."""
 
@@ -197,8 +201,8 @@ def level_trends(x: Floats, levels: Ints) -> Floats:
     return (heights @ x / np.sqrt(len(x)) / (x.std(axis=0) + 1e-12)).round(9)
 
 
-def _reversed(problem: Problem, symptom: str) -> ValueError:
-    return ValueError(
+def _reversed(problem: Problem, symptom: str) -> ReversedLevels:
+    return ReversedLevels(
         f"{symptom}: the levels seem reversed and run against the slices, or no slice tells them apart. "
         f"Level {str(problem.level_names[0])!r} must be the one with the highest scores; check the order."
     )

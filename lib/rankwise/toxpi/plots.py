@@ -85,6 +85,17 @@ def profile(
     return figure
 
 
+def profiles_and_ranks(model: Model, before: pd.Series) -> Figure:
+    """All profiles of a small model in its row order, each with its rank and the rank that it had `before`."""
+    labels = [
+        f"{short(name, 18)}\nrank {rank:g}" + f" (was {before[name]:g})" * bool(rank != before[name])
+        for name, rank in model.ranks.items()
+    ]
+    figure, axes = drawing.figure(size=(1.15 * len(labels) + 2, 1.9))
+    add_legend(figure, draw_profiles(axes, model.slices, model.weights, labels, len(labels), model.missing))
+    return figure
+
+
 def ranked_profiles(
     slices: pd.DataFrame,
     weights: pd.Series,

@@ -7,6 +7,7 @@ sampled with the weights. Shares, where given, hold each cut near the rank at wh
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,14 +47,18 @@ class Posterior:
         return np.quantile(self.draws, _tails(mass), axis=0).T
 
     def rank_interval(self, mass: float = 0.9) -> Floats:
-        tails = _tails(mass)
+        ranks = self._sorted_ranks
+        return ranks[:, np.round(_tails(mass) * (ranks.shape[1] - 1)).astype(int)].astype(float)
+
+    @cached_property
+    def _sorted_ranks(self) -> NDArray[np.float32]:
         draws = self.draws[:: min(10, 1 + len(self.x) * DRAWS // RANK_CELLS)]
         distinct, copy_of = np.unique(self.x, axis=0, return_inverse=True)  # so that equal rows tie exactly
         ranks = np.empty((len(self.x), len(draws)), dtype=np.float32)
         for at, weights in enumerate(progress(draws, "Rank intervals")):
             ranks[:, at] = rank_scores((distinct @ weights)[copy_of.ravel()])
         ranks.sort(axis=1)
-        return ranks[:, np.round(tails * (len(draws) - 1)).astype(int)].astype(float)
+        return ranks
 
     def level_probabilities(self) -> Floats:
         above = np.hstack([block.mean(axis=2, dtype=float) for block in self.above_in_blocks()])

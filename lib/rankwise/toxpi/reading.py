@@ -93,6 +93,11 @@ def read_model(
     return replace(Model.from_inputs(inputs, recipes), details=table.loc[:, ~used].set_axis(samples))
 
 
+def table_columns(path: PathLike) -> list[str]:
+    """The columns that a user may choose among; none for a GUI file, which has chosen already."""
+    return [] if gui_model(read_cells(path)) else read_table(path).columns.tolist()
+
+
 def read_references(
     model: Model, column: str = "level", file: PathLike = "", given: Mapping[Any, Any] | None = None
 ) -> pd.Series:
@@ -118,7 +123,7 @@ def read_references(
 
 
 def order_levels(references: pd.Series, levels: Sequence[Hashable] = ()) -> tuple[Hashable, ...] | None:
-    """`levels` for `fit_weights`: as given, or familiar words such as high and low in their order, or None."""
+    """`levels` for `fit_weights`: as given, or familiar words such as high and low in order, or None."""
     words = {fold(label): label for label in references}
     for ladder in LEVEL_WORDS:
         if not levels and words and set(words) <= set(ladder) and not {"moderate", "medium"} <= set(words):
@@ -205,6 +210,7 @@ def _matched(names: list[Any], samples: pd.Index, where: str = "") -> list[Any]:
     )
     if unknown := [name for name in names if name not in samples and fold(name) not in spelling]:
         raise ValueError(
-            f"Each reference{where} must be a sample; not found: {listing(unknown)}.{did_you_mean(unknown[0], samples)}"
+            f"Each reference{where} must be a sample; not found: {listing(unknown)}."
+            f"{did_you_mean(unknown[0], samples)}"
         )
     return [name if name in samples else spelling[fold(name)] for name in names]

@@ -1,6 +1,6 @@
 """The posterior and its suggestions on trial against the GA, where the true ranking is known."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 
 import numpy as np
@@ -46,6 +46,20 @@ def label_curves(
     units = list(product(range(check_count("repeats", repeats, 1, 10_000)), wrong, (True, False)))
     rows = [row for unit in run_units(_curve, units, label="Label curves", shared=shared) for row in unit]
     return pd.DataFrame(rows, columns=["repeat", "wrong", "strategy", "labels", "error"])
+
+
+def paired_errors(curves: pd.DataFrame) -> pd.DataFrame:
+    """From `label_curves`: the errors of `ga` and `posterior` on the same random, correct references."""
+    wide = curves[curves["wrong"] == 0].pivot_table("error", ["repeat", "labels"], "strategy")
+    return pd.DataFrame({"ga": wide["GA, random"], "posterior": wide["posterior, random"]}).dropna()
+
+
+def summarise(cases: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Each case's mean errors and coverage, and the share of the GA's error that is saved, in percent."""
+    means = 100 * pd.DataFrame({name: table.mean() for name, table in cases.items()}).T
+    means["gain"] = 100 * (1 - means["posterior"] / means["ga"])
+    means["trials"] = [len(table) for table in cases.values()]
+    return means.filter(["trials", "ga", "posterior", "gain", "covered"]).rename_axis("case")
 
 
 def mislabel(levels: Ints, share: float, n_levels: int, rng: np.random.Generator) -> Ints:
