@@ -57,6 +57,8 @@ def test_only_the_order_within_a_sample_matters(model, X, y):
     assert (model.predict(warped) == predicted).all()
     ranks = within_sample_ranks(X)
     assert (model.fit_ranked(ranks, y).predict(ranks) == predicted).all()
+    with pytest.raises(ValueError, match="takes ranks"):
+        model.fit_ranked(X, y)
 
 
 def test_the_models_own_genes_are_enough_in_any_order(model, X, y):

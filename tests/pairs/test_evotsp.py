@@ -120,7 +120,7 @@ def test_kept_scores_are_never_stale():
     populations, history = np.zeros((2, 100, MAX_RULES + 1, 4), np.int32), np.empty((20, 4))
     evolution.populate(problem, populations[0], scores[0])
     for at in range(20):
-        evolution.evolve(problem, populations, scores, history, at, at + 1, 1000, 0.5, 0.5, False)
+        evolution.evolve(problem, populations, scores, history, at, at + 1, 1000, 0.5, 0.5, None)
         fresh = [evolution.fitness(problem, child) for child in populations[1 - at % 2]]
         np.testing.assert_allclose(scores[1 - at % 2], fresh)
 

@@ -1,4 +1,4 @@
-"""Speed of the pair classifiers against NumPy, a random forest and switchBox, and at ten times the usual size."""
+"""Speed of the pair classifiers against their peers, on a first fit, and at ten times the usual size."""
 
 import os
 import subprocess

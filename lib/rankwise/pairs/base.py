@@ -65,6 +65,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     def fit_ranked(self, ranks: ArrayLike, y: ArrayLike) -> Self:
         """As `fit`, on rows of `within_sample_ranks(X)`, so that many folds can share one ranking."""
         values, codes = self._training_data(ranks, y)
+        if np.fmin.reduce(values, axis=None) < 1:
+            raise ValueError(
+                "fit_ranked takes ranks from 1, as within_sample_ranks gives them; else use fit."
+            )
         self._learn(np.ascontiguousarray(values, np.float32), codes)
         return self
 

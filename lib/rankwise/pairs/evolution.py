@@ -28,7 +28,7 @@ DIPOLE_TRIES = 200  # on constant data no pair separates two samples
 NEIGHBOURS = 1000  # genes that one step of local search tries
 
 # Nothing here allocates. Without reference counts, passing a Problem between kernels is free.
-operator = kernel(_nrt=False, fastmath={"reassoc"})
+operator = kernel(_nrt=False, no_cfunc_wrapper=True, fastmath={"reassoc"})
 
 
 class Problem(NamedTuple):
@@ -284,12 +284,13 @@ def evolve(
     patience: int,
     crossover: float,
     mutation: float,
-    local_search: bool,
+    local_every: int | None,
 ) -> tuple[int, bool]:
     """Record and breed generations from `start`. Return the last recorded, and if patience ran out.
 
     Generation g is populations[g % 2]; once it is recorded, its best individual leads the other population.
     A row of `history` gets the best and mean fitness, and the best individual's numbers of pairs and genes.
+    One child in `local_every` gets local search; with None that is not even compiled.
     """
     for generation in range(start, stop):
         parents, parent_scores = populations[generation % 2], scores[generation % 2]
@@ -322,9 +323,10 @@ def evolve(
         for at in range(1, len(children)):
             if _uniform(problem) < mutation and mutate(problem, children[at], int(_uniform(problem) * 6)):
                 child_scores[at] = np.nan
-            if local_search and at % 100 == 1:
-                improve(problem, children[at])
-                child_scores[at] = np.nan
             if np.isnan(child_scores[at]):
+                child_scores[at] = fitness(problem, children[at])
+        if local_every is not None:
+            for at in range(1, len(children), local_every):
+                improve(problem, children[at])
                 child_scores[at] = fitness(problem, children[at])
     return stop - 1, False

@@ -27,7 +27,7 @@ class EvoTSP(PairClassifier):
     individual's chances of them. `fitness_` is the result and `history_` has a row a generation.
 
     Beyond the paper: any number of classes; `class_weight` ("balanced" or a dict) and sample weights, which
-    weigh the accuracy; `local_search`, which tunes single genes of a few offspring in each generation; and
+    weigh the accuracy; `local_search`, which tunes single genes of one child in a hundred; and
     alpha="auto", chosen by inner cross-validation and kept in `alpha_`.
     `RuleClassifier` explains `candidates` and `missing`.
     """
@@ -143,7 +143,7 @@ class EvoTSP(PairClassifier):
         problem = problem._replace(random=problem.random.copy())  # Every run starts from the seed.
         evolution.populate(problem, populations[0], scores[0])
         patience = int(min(self.patience, len(history)))
-        settings = (patience, float(self.crossover), float(self.mutation), bool(self.local_search))
+        settings = (patience, float(self.crossover), float(self.mutation), 100 if self.local_search else None)
         work = max(self.population, 100) * problem.tally.size * (20 if self.local_search else 1)
         for span in spans(len(history), 200_000_000 // work, "Evolving"):
             last, stalled = evolution.evolve(
