@@ -27,7 +27,7 @@ def convergence(study: pd.DataFrame) -> Figure:
             left.plot(case.patience, case.converged, marker=marker, ms=4, label=f"{value:,}")
             right.plot(case.patience, 1000 * (case.seconds - case.seconds.iloc[0]), marker=marker, ms=4)
         left.set(title=f"{row + 1}A  {_words(factor)}", ylabel="Trials that reach fitness 0")
-        right.set(title=f"{row + 1}B  {_words(factor)}", ylabel="CPU time that the GA adds (ms a trial)")
+        right.set(title=f"{row + 1}B  {_words(factor)}", ylabel="Time added (ms a trial)")
         _percent(left.yaxis)
         left.legend(title=_words(factor), loc="lower right", ncols=2)
     for ax in axes[-1]:
@@ -38,7 +38,7 @@ def convergence(study: pd.DataFrame) -> Figure:
 def error_panels(panels: Mapping[str, pd.DataFrame]) -> Figure:
     """Figure 8: for each factor, the error's distribution in the trials that vary it."""
     figure = _panels(panels, _errors)
-    figure.legend(handles=_method_keys(), loc="outside upper right", ncols=2)
+    figure.legend(handles=_method_keys(), loc="outside lower center", ncols=2)
     return figure
 
 
@@ -52,7 +52,7 @@ def one_slice(trials: pd.DataFrame, factor: str) -> Figure:
     figure, (left, right) = drawing.figure(1, 2, (9, 3.5))
     _errors(left, trials, factor)
     _gains(right, trials, factor)
-    figure.legend(handles=_method_keys(), loc="outside upper left", ncols=2)
+    figure.legend(handles=_method_keys(), loc="outside lower center", ncols=2)
     return figure
 
 
@@ -67,6 +67,7 @@ def trial_errors(trials: pd.DataFrame) -> Figure:
         )
     left.set(xlabel="Rank error", ylabel="Trials")
     left.margins(y=0.25)
+    left.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     left.legend(loc="upper right")
     right.plot([0, top], [0, top], color="#999999", lw=0.8)
     right.plot(trials.ordinal_error, trials.ga_error, ".", ms=3, color=COLOURS[2])
@@ -165,8 +166,8 @@ def _gains(ax: Axes, trials: pd.DataFrame, factor: str) -> None:
             change, density = _density(gain[gain != 0])
             ax.fill_between(change, at, at + 0.85 * density, color=COLOURS[2], alpha=0.7, lw=0)
         place = {"transform": ax.get_yaxis_transform(), "fontsize": 8}
-        ax.text(0.01, at + 0.3, f"{(gain < 0).mean():.1%} worse", **place)
-        ax.text(0.99, at + 0.3, f"{(gain > 0).mean():.1%} better", ha="right", **place)
+        ax.text(0.01, at + 0.6, f"{(gain < 0).mean():.1%} worse", **place)
+        ax.text(0.99, at + 0.6, f"{(gain > 0).mean():.1%} better", ha="right", **place)
     reach = 1.2 * gains[gains != 0].abs().quantile(0.99) if gains.any() else 0.01
     ax.axvline(0, color="black", lw=0.8)
     ax.set_yticks(range(len(groups)), [str(value) for value, _ in groups])

@@ -38,7 +38,8 @@ def planning_table(trials: pd.DataFrame, target: float = 0.05, confidence: float
         safe = tried[tried > max(tried[~column.to_numpy()], default=0)]
         return f"over {tried[-1]}" if safe.empty else f"{safe[0]}{' or fewer' * (len(safe) == len(tried))}"
 
-    return enough.groupby(["slices", "levels"]).apply(fewest).unstack().add_suffix(" levels")
+    table = enough.groupby(["slices", "levels"]).apply(fewest).unstack()
+    return table.add_suffix(" levels").rename_axis(columns=None)
 
 
 def conclusions(trials: pd.DataFrame) -> pd.Series:
@@ -56,13 +57,13 @@ def _claims(trials: pd.DataFrame) -> Iterator[tuple[str, bool, str]]:
         return rows.groupby(factor, sort=False)[column].mean()
 
     def listed(values: pd.Series) -> str:
-        return ", ".join(f"{100 * value:.1f}" for value in values) + " %"
+        return ", ".join(f"{100 * value:.1f}" for value in values) + "\N{NO-BREAK SPACE}%"
 
     top = variance_explained(summary).iloc[:-1].nlargest(2)
     yield (
         "References a slice and levels matter most (variance explained)",
         set(top.index) == {"references_per_slice", "levels"},
-        ", ".join(f"{name.replace('_', ' ')} {share:.0%}" for name, share in top.items()),
+        ", ".join(f"{name.replace('_per_', ' a ')} {share:.0%}" for name, share in top.items()),
     )
     for factor, name in ("references_per_slice", "references a slice"), ("levels", "levels"):
         steps = by(factor).diff().dropna()
@@ -84,7 +85,7 @@ def _claims(trials: pd.DataFrame) -> Iterator[tuple[str, bool, str]]:
         yield f"{name} has no effect (within a tenth)", errors.max() < 1.1 * errors.min(), listed(errors)
     gain = by("slices", "gain")
     claim = "The GA lowers the error with few slices, and less with many (3 against 15)"
-    yield claim, gain[3] > max(gain[15], 0), f"by {100 * gain[3]:.2f} and {100 * gain[15]:.2f} points"
+    yield claim, gain[3] > max(gain[15], 0), f"by {100 * gain[3]:.2f} and {100 * gain[15]:z.2f} points"
     better = by("levels", "ga_better")
     yield "With more levels the GA improves more trials", better.is_monotonic_increasing, listed(better)
     solved = summary.ordinal_zero_fitness.mean()

@@ -43,7 +43,9 @@ def scenarios(*simulations: Simulation) -> Figure:
 
 def misplaced(fits: Mapping[str, Fit], true_ranks: pd.Series) -> Figure:
     """Figure 5: fitted against true ranks, with the references that fall outside their level's box."""
-    figure, axes = drawing.figure(1, len(fits), (4 * len(fits), 4), sharex=True, sharey=True, squeeze=False)
+    figure, axes = drawing.figure(
+        1, len(fits), (1.6 + 3.3 * len(fits), 4.6), sharex=True, sharey=True, squeeze=False
+    )
     true = true_ranks.to_numpy()
     for ax, (name, fit) in zip(axes[0], fits.items(), strict=True):
         ranks, rows, every = fit.ranks.to_numpy(), fit.problem.rows, 1 + len(true) // 2000
@@ -61,7 +63,7 @@ def misplaced(fits: Mapping[str, Fit], true_ranks: pd.Series) -> Figure:
             title=f"{name}: fitness {fit.fitness:g}, error {rank_error(ranks, true):.1%}",
         )
     axes[0, 0].set_ylabel("True rank")
-    axes[0, 0].legend(loc="upper left", fontsize=8)
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3, fontsize=8)
     return figure
 
 
@@ -76,10 +78,11 @@ def rank_shifts(ordinal: Fit, ga: Fit, true_ranks: pd.Series, classes: pd.Series
     groups = {"": np.arange(len(true))} if classes is None else classes.groupby(classes).indices
     for (name, at), colour, marker in zip(groups.items(), cycle(COLOURS), cycle("os^Dv"), strict=False):
         ax.scatter(ranks[at], true[at], 26, colour, marker=marker, edgecolors=edges[at], label=name, zorder=3)
-    for name, fit, height in ("ordinal", ordinal, 0.99), ("GA", ga, 0.94):
+    for name, fit, side in ("ordinal", ordinal, "left"), ("GA", ga, "right"):
         count = int((fit.scores > 0).sum())
         ax.axvline(count + 0.5, color=RED, lw=1)
-        ax.text(count, height, f" {count} ({name})", color=RED, va="top", transform=ax.get_xaxis_transform())
+        place = {"ha": side, "va": "top", "transform": ax.get_xaxis_transform()}
+        ax.text(count + 0.5, 0.99, f" {count} ({name}) ", color=RED, **place)
     if classes is not None:
         for handle in figure.legend(loc="outside right center", title="Class").legend_handles:
             handle.set_edgecolor("none")
@@ -123,6 +126,7 @@ def spread(runs: Mapping[str, pd.DataFrame], marks: Mapping[str, float]) -> Figu
     left.set_yticks(range(len(runs)), list(runs))
     left.set_xlabel("Rank error (bar: median)")
     left.xaxis.set_major_formatter(PercentFormatter(1))
+    left.locator_params("x", nbins=5)
     right.set_xlabel("Weight (median, and 5 % to 95 % of fits)")
     right.legend(loc="lower right", fontsize=8)
     left.invert_yaxis()

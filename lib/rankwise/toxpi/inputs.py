@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rankwise.messages import did_you_mean, listing
+from rankwise.tables import fold
 from rankwise.toxpi.ranking import Floats, Ints, apportion
 
 LIMITS = {"samples": 2_000_000, "slices": 100, "references": 20_000, "levels": 20}
@@ -39,8 +40,8 @@ def check_problem(
     x = check_slices(slices)
     names, labels = _split_references(references)
     rows = _find_rows(slices.index, names)
-    if isinstance(shares, Mapping | pd.Series) and levels is not None:
-        shares = _shares_by_name(shares, levels)
+    if isinstance(shares, Mapping | pd.Series) and list(shares.keys()) != list(range(len(shares))):
+        shares = _shares_by_name(shares, range(1, len(shares) + 1) if levels is None else list(levels))
     checked = None if shares is None else check_shares(shares, len(x))
     level_names, codes = _code_levels(names, labels, levels, checked)
     sizes = None if checked is None else apportion(checked, len(x))
@@ -157,7 +158,7 @@ def _find_rows(samples: pd.Index, names: list[Any]) -> Ints:
 
 def _spelling(label: Any) -> Hashable:
     """One key for 'High' and ' high', and one for 1, 1.0 and '1'."""
-    text = str(label).strip().casefold()
+    text = fold(label)
     whole = text.removesuffix(".0")
     return int(whole) if whole.isdecimal() else text
 
@@ -173,7 +174,10 @@ def _code_levels(
     names: list[Any], labels: list[Any], levels: Sequence[Hashable] | None, shares: Sequence[float] | None
 ) -> tuple[tuple[Hashable, ...], Ints]:
     """Return the levels from the highest, and each reference's position among them."""
-    keys = {label: _spelling(label) for label in dict.fromkeys(labels)}
+    try:
+        keys = {label: _spelling(label) for label in dict.fromkeys(labels)}
+    except TypeError:
+        raise ValueError("Each reference's level must be one number or word, not a list.") from None
     if levels is None:
         numbers = sorted({key for key in keys.values() if isinstance(key, int) and key > 0})
         known: tuple[Hashable, ...] = tuple(numbers if shares is None else range(1, len(shares) + 1))

@@ -150,13 +150,14 @@ def simulate(
     """Make the data of a scenario. `true_weights` is "equal", as in the paper, or one "dirichlet" draw."""
     scenario = Scenario(slices, references_per_slice, samples, levels, distribution).checked()
     equal = check_choice("true_weights", true_weights, TRUE_WEIGHTS) == "equal"
-    rng = scenario.generator(check_count("seed", seed, 0), 0)
+    # Scenarios that differ only in references or levels share their slices, so those comparisons are paired.
+    rng = scenario._replace(references_per_slice=0, levels=0).generator(check_count("seed", seed, 0), 0)
     draws = {"normal": rng.standard_normal, "gamma": rng.standard_exponential, "uniform": rng.random}
     kinds = [DISTRIBUTIONS[j % 3] if distribution == "mixed" else distribution for j in range(slices)]
     columns = np.array([draws[kind](samples) for kind in kinds])  # scaling removes the normal's mean of 10
     columns -= columns.min(axis=1, keepdims=True)
     columns /= columns.max(axis=1, keepdims=True)
-    weights = np.full(slices, 1 / slices) if equal else rng.dirichlet(np.ones(slices))
+    weights = np.full(slices, 1 / slices) if equal else scenario.generator(seed, 2).dirichlet(np.ones(slices))
     order = np.argsort(-weighted_scores(columns.T, weights))
     return Simulation(scenario, seed, columns.take(order, axis=1).T, weights)
 
