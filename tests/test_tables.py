@@ -88,6 +88,7 @@ def test_excel_names_come_back_as_they_were_typed(tmp_path):
         ('name,a\nx,1\n"y,2\nz,3\n', "line 3.*quote"),
         ("name,a,b\nx,1,2\ny,1,5,2\nz,1,2\n", "line 3 has more cells"),
         ("name,a,b\nx,1,2\ny,3,4\nz,1", "cut short"),
+        ("name,a\nx,1\ny,2\nTotal,3\n", "line 4 is a summary row"),
         ("x,0.5,1.5\ny,1,2\n", "add a header"),
         ("x,0.5,1\ny,1,2\nz,0.1,0.2\n", "add a header"),
         ("name,a\n\nx,1\ny,<0.1\n", "line 4, column 'a': '<0.1'"),

@@ -19,6 +19,7 @@ MAX_TEXT_CELLS = 30_000_000
 MAX_MATRIX_CELLS = 250_000_000
 _BYTES_A_CELL = 20  # turns those limits into file sizes, which can be refused without reading
 
+_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -121,7 +122,7 @@ def csv_text(table: pd.DataFrame, index: bool = True) -> str:
 
 
 def _as_typed(cell: str) -> str:
-    cell = cell.strip()
+    cell = cell.strip().replace("\u00a0", " ")
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
@@ -204,6 +205,11 @@ def _at_width(rows: Iterable[Row], width: int, path: Path, separator: str) -> It
         if len(cells) < width:
             short_lines.append(line)
         yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
+    label = next(filter(None, map(fold, cells))).rstrip(":")
+    if label in _SUMMARIES:  # as a sample it would stretch every column's range
+        raise ValueError(
+            f"{path.name}, line {line} is a summary row ({label!r}); delete it, or rename the sample"
+        )
     if separator and short_lines == [line] and width > 2:
         raise ValueError(
             f"{path.name} ends on line {line} with {len(cells)} of {width} cells: "
