@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from rankwise.messages import listing
 from rankwise.pairs.ranks import within_sample_ranks
 
 MAX_SAMPLES, MAX_GENES = 20_000, 2_000_000
-Symbols = Mapping[Any, str] | pd.Series | None
+Symbols: TypeAlias = Mapping[Any, str] | pd.Series | None
 
 
 def check_number(name: str, value: Any, low: float, high: float = np.inf, whole: bool = True) -> None:
@@ -94,7 +94,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         self._check_search(len(values), min(self.candidates or MAX_GENES, values.shape[1]))
         self.n_features_in_ = values.shape[1]
         self._columns = X.columns if isinstance(X, pd.DataFrame) else None
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if self._columns is not None:
             _refuse_repeats(self._columns)
             if self._columns.inferred_type == "string":

@@ -97,17 +97,18 @@ def evolutionary_loop() -> Figure:
 
 def rule_graphs(models: dict[str, pd.DataFrame], symbols: Symbols = None) -> Figure:
     """Each table of rules as a graph: an arrow leads from `higher` to `lower` and shows the weight."""
-    figure, panels = drawing.figure(1, len(models), (3.2 * len(models), 3.2), squeeze=False)
+    rows = max(map(len, models.values()))
+    figure, panels = drawing.figure(1, len(models), (3.2 * len(models), 0.5 + 0.65 * rows), squeeze=False)
     for axes, (title, rules) in zip(panels.flat, models.items(), strict=True):
-        genes = list(dict.fromkeys(rules[["higher", "lower"]].to_numpy().ravel()))
-        rows = (len(genes) - 1) // 2 or 1
-        boxes = {
-            gene_label(gene, symbols).replace(" (", "\n("): (at % 2, -(at // 2) / rows - at % 2 * 0.02)
-            for at, gene in enumerate(genes)
-        }
+        places: dict[Any, tuple[int, int]] = {}
+        for row, rule in enumerate(rules.itertuples()):  # A gene stays in the row of its first rule.
+            places.setdefault(rule.higher, (0, -row))
+            places.setdefault(rule.lower, (1 - places[rule.higher][0], -row))
+        genes = list(places)
         arrows = [(genes.index(r.higher), genes.index(r.lower), f"{r.weight:g}") for r in rules.itertuples()]
+        boxes = {gene_label(gene, symbols).replace(" (", "\n("): place for gene, place in places.items()}
         _diagram(axes, boxes, arrows)
-        axes.set(xlim=(-0.4, 1.4), ylim=(-1.25, 0.25))
+        axes.set_ylim(0.5 - rows, 0.5)
         axes.set_title(title, loc="center")
     return figure
 
@@ -115,15 +116,15 @@ def rule_graphs(models: dict[str, pd.DataFrame], symbols: Symbols = None) -> Fig
 def _diagram(axes: Axes, boxes: dict[str, Any], arrows: list[tuple[int, int, str]]) -> None:
     frame = {"boxstyle": "round,pad=0.5", "facecolor": "#e8f1f8", "edgecolor": drawing.COLOURS[0]}
     places = np.array(list(boxes.values()), float)
-    texts = [axes.text(*place, name, ha="center", va="center", bbox=frame) for name, place in boxes.items()]
+    texts = [axes.text(x, y, name, ha="center", va="center", bbox=frame) for name, (x, y) in boxes.items()]
     for tail, head, label in arrows:
         ends = {"patchA": texts[tail].get_bbox_patch(), "patchB": texts[head].get_bbox_patch()}
         axes.annotate(
             "", places[head], places[tail], arrowprops={"arrowstyle": "-|>", "color": "0.3", **ends}
         )
         if label:
-            middle = (places[tail] + places[head]) / 2
-            axes.text(*middle, label, ha="center", va="center", bbox={"color": "white", "pad": 1}, zorder=5)
+            x, y = 0.55 * places[tail] + 0.45 * places[head]
+            axes.text(x, y, label, ha="center", va="center", bbox={"color": "white", "pad": 1}, zorder=5)
     (left, bottom), (right, top) = places.min(axis=0) - 0.45, places.max(axis=0) + 0.45
     axes.set(xlim=(left, right), ylim=(bottom, top))
     axes.set_axis_off()

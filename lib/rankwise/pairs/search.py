@@ -7,7 +7,7 @@ pairs once they have too many to beat a delta that is known to be reached. The f
 on the full ranks. Each gene keeps only its best partners, so memory is linear in the genes.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -75,7 +75,8 @@ def top_pairs(ranks: NDArray, in_class: NDArray, k: int, n_jobs: int | None = 1)
     up, place = np.nonzero(deltas >= 0)
     delta, (down, flipped) = deltas[up, place], np.divmod(partners[up, place], 2)
     waiting = np.lexsort((down, up, -np.abs(shifts[up] - shifts[down]), -delta))
-    chosen, used = [], np.zeros(n_genes, bool)
+    chosen: list[int] = []
+    used = np.zeros(n_genes, bool)
     while len(waiting) and len(chosen) < k:
         chosen.append(best := waiting[0])
         used[[up[best], down[best]]] = True
@@ -86,7 +87,7 @@ def top_pairs(ranks: NDArray, in_class: NDArray, k: int, n_jobs: int | None = 1)
 
 def _slots(in_class: NDArray) -> NDArray[np.intp]:
     """The samples in stages of one class each, with the classes in turn; -1 pads a class's last stage."""
-    stages = []
+    stages: list[tuple[int, NDArray]] = []
     for members in (np.flatnonzero(in_class), np.flatnonzero(~in_class)):
         padded = np.concatenate([members, np.full(-len(members) % STAGE, -1)])
         stages += enumerate(padded.reshape(-1, STAGE))
@@ -118,11 +119,11 @@ def _lay_out(ranks: NDArray, in_class: NDArray, slots: NDArray, scale: float) ->
             down = downs[tile, slot // STAGE, slot % STAGE * TILE :]
             down[:TILE] = 255
             for lane in range(min(TILE, n_genes - tile * TILE)):
-                gene = np.uint64(tile * TILE + lane)
-                rank = ranks[sample, gene] if sample >= 0 else np.float32(np.nan)
+                column = np.uint64(tile * TILE + lane)
+                rank = ranks[sample, column] if sample >= 0 else np.float32(np.nan)
                 level = np.uint8(rank * scale) ^ reverse
-                by_gene[gene, slot] = rank
-                ups[gene, slot] = level if rank == rank else 255
+                by_gene[column, slot] = rank
+                ups[column, slot] = level if rank == rank else 255
                 down[lane] = level if rank == rank else 0
     return by_gene, ups, downs, off_bottom
 
@@ -226,7 +227,8 @@ def _delta(by_gene: NDArray, up: int, down: int, tally: NDArray, n_in: int, n_ou
     They differ only through ties. With gaps, frequencies are taken where both genes are measured, and delta
     shrinks by the smaller of the two classes' measured shares.
     """
-    above = below = seen = nothing = np.int32(0)
+    nothing: Any = np.int32(0)
+    above = below = seen = nothing
     for slot in range(len(tally)):
         difference, one = by_gene[up, slot] - by_gene[down, slot], tally[slot]
         above = np.int32(above + (one if difference > 0 else nothing))

@@ -97,7 +97,7 @@ class KTSP(_TopPairs):
                 (found, everyone)
             ]
             hits = [self._hits_by_k(pairs, ranks, codes, held) for pairs, held in trials]
-            accuracy = sum(row[: min(map(len, hits))] for row in hits)[::2] / len(codes)
+            accuracy = np.sum([row[: min(map(len, hits)) : 2] for row in hits], axis=0) / len(codes)
             self.k_accuracy_ = pd.Series(accuracy, index=pd.RangeIndex(1, 2 * len(accuracy), 2, name="k"))
         elif len(found.delta) < self.k:
             raise ValueError(
