@@ -1,4 +1,4 @@
-"""What the report on a user's own table says: the fit if one is possible, its doubts, and the next samples."""
+"""A user's own table assessed: the fit if one is possible, its doubts, and the next samples."""
 
 import warnings
 from collections.abc import Hashable, Sequence

@@ -177,7 +177,8 @@ def advance(
                     above, height = np.int32(0), np.float32(cuts[cut + 1])
                     for i in range(len(crowd)):
                         above = np.int32(above + np.int32(crowd[i] + short_step * shift[i] > height))
-                    density -= 0.5 * ((above - counts[cut]) / slack[cut]) ** 2
+                    # Student's t, so that enough labels can overrule shares that were a poor guess.
+                    density -= 2.5 * math.log(1 + ((above - counts[cut]) / slack[cut]) ** 2 / 4)
             if density > needed:
                 current = density
                 accepted[move] += 1

@@ -11,7 +11,7 @@ from rankwise.toxpi.posterior import sample_posterior
 from rankwise.toxpi.ranking import Floats
 
 DOUBTFUL = 0.1  # a label looks wrong if the other references give it less chance than this
-ENOUGH_DRAWS = 200
+ENOUGH_DRAWS = 500  # of the thousand
 MOST_REFITS = 40
 
 
@@ -94,6 +94,14 @@ def fit_notes(fit: Fit) -> list[str]:
             f"Lower for references of a higher level: {listing(names[against])}. A weight cannot be "
             "negative; if low values are the worrying ones, mark the slice as lower is worse."
         )
+    if fit.posterior is not None and fit.shares is not None:
+        above = (fit.scores.to_numpy()[:, None] > fit.posterior.cuts.mean(axis=0)).mean(axis=0)
+        found = np.diff(above, prepend=0, append=1)
+        if np.abs(found - fit.shares).max() > 0.05 + 1 / np.sqrt(len(fit.scores)):
+            notes.append(
+                f"The references, or tied scores, overrule the shares: the levels hold "
+                f"{', '.join(f'{share:.0%}' for share in found)} of the samples. Revise the shares or omit them."
+            )
     if empty := [name for at, name in enumerate(problem.level_names) if at not in problem.levels]:
         notes.append(f"No reference has the level {listing(empty)}, so its probabilities are a guess.")
     if len(x) < 3 * len(names):

@@ -162,6 +162,8 @@ def fit_weights(
             )
         details["steps"] = climb(x, rows, codes, sizes, weights, patience, ties, seed)
         weights = details["steps"][-1, 2:]
+    if seems_reversed(problem):
+        warnings.warn(REVERSED, stacklevel=2)
     scores, ranks, fitness = _apply(problem, weights, ties)
     return Fit(
         method,
@@ -186,13 +188,13 @@ def _check_direction(problem: Problem) -> None:
     """No weights fit when every slice falls as the level rises, yet the posterior would return some."""
     if not level_trends(problem.x[problem.rows], problem.levels).max() > 0:
         raise _reversed(problem, "No slice rises with the references' level")
-    if seems_reversed(problem):
-        warnings.warn(REVERSED, stacklevel=3)
 
 
 def seems_reversed(problem: Problem) -> bool:
     """Whether references of higher levels have clearly lower scores under equal weights."""
-    return bool(level_trends(problem.x[problem.rows].mean(axis=1, keepdims=True), problem.levels)[0] < -1.5)
+    totals, levels = problem.x[problem.rows].sum(axis=1), problem.levels
+    rising = totals @ (levels.sum() / len(levels) - levels) >= 0  # the usual case, settled cheaply
+    return not rising and bool(level_trends(totals[:, None], levels)[0] < -1.5)
 
 
 def level_trends(x: Floats, levels: Ints) -> Floats:

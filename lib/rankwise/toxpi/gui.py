@@ -31,17 +31,19 @@ def gui_model(cells: pd.DataFrame) -> Model | None:
     """The model in the cells of a file, or None if they bear no sign of the GUI."""
     cells = cells.loc[:, (cells != "").any().cummax()]
     above: dict[int, list[str]] = {}
+    slice_lines: list[int] = []
     for line, *row in cells.head(HEADER_WITHIN).itertuples():
         keys = [fold(cell) for cell in row]
-        if "name" in keys and any(map(_HEADING.fullmatch, row)):
+        if "name" in keys and any(map(_HEADING.fullmatch, row)) and not slice_lines:
             return _results(_body(cells, line, keys.index("name")), line)
-        if keys[:1] + keys[2:4] == ["row", "casrn", "name"]:
-            if any(map(_is_slice_line, above.values())):
+        if keys[0] == "row" and len(keys) > 4 and (keys[2] == "casrn" or keys[3] == "name"):
+            if slice_lines:
                 return _data(_body(cells, line, 3), above, 3)
             stacked = {at: row for at, row in above.items() if not any(row[:4])}
             return _format_a(_body(cells, line, 3), stacked) if len(stacked) > 1 else None
         above[line] = row
-    if not (slice_lines := [line for line, row in above.items() if _is_slice_line(row)]):
+        slice_lines += [line] * _is_slice_line(row)
+    if not slice_lines:
         return None
     header = next((line for line, row in above.items() if line > slice_lines[0] and not row[0]), None)
     if header is None:
@@ -148,7 +150,10 @@ def _assemble(body: pd.DataFrame, name_at: int, recipes: dict[str, Recipe], weig
     samples = sample_names(body.iloc[:, name_at], body.attrs["file"])
     used = body.columns.isin([column for recipe in recipes.values() for column in recipe.columns])
     inputs = to_numbers(body.loc[:, used]).set_axis(samples)
-    model = Model.from_inputs(inputs, recipes, negatives_missing=True).with_weights(weights)
+    try:
+        model = Model.from_inputs(inputs, recipes, negatives_missing=True).with_weights(weights)
+    except ValueError as error:
+        raise ValueError(f"{body.attrs['file']}: {error}") from None
     return replace(model, details=body.loc[:, ~used].drop(columns=body.columns[name_at]).set_axis(samples))
 
 
@@ -164,6 +169,8 @@ def _results(body: pd.DataFrame, line: int) -> Model:
             raise ValueError(f"{file}, line {line}: {error}") from None
         colours.append(colour)
     check_slice_count(len(headings), file)
+    if not any(weights.values()):
+        raise ValueError(f"{file}, line {line}: the weights must not all be 0.")
     numbers = to_numbers(body[headings + [by_key[key] for key in ["toxpi score"] if key in by_key]])
     if (outside := ((numbers < -1e-9) | (numbers > 1 + 1e-9)).any(axis=1)).any():
         raise ValueError(f"{file}, line {outside.idxmax()}: scores in a results file must be in [0, 1].")

@@ -44,7 +44,7 @@ def level_curves(fit: Fit) -> Figure:
         bottom.plot(own, np.full(len(own), level), "o", color=COLOURS[at], mec="white")
     top.set(ylabel="Probability")
     bottom.set(xlabel="ToxPi score", ylabel="Label", yticks=fit.level_names, ylim=(len(chances) + 0.6, 0.4))
-    figure.legend(loc="outside right upper")
+    figure.legend(loc="outside right center")
     return figure
 
 

@@ -86,7 +86,7 @@ def profile(
 
 
 def profiles_and_ranks(model: Model, before: pd.Series) -> Figure:
-    """All profiles of a small model in its row order, each with its rank and the rank that it had `before`."""
+    """All profiles of a small model in its row order, each with its rank now and its rank `before`."""
     labels = [
         f"{short(name, 18)}\nrank {rank:g}" + f" (was {before[name]:g})" * bool(rank != before[name])
         for name, rank in model.ranks.items()

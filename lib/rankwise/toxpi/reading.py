@@ -110,7 +110,7 @@ def read_references(
     if column and (in_table or (column != "level" and not file)):
         found.append(_labelled(model.details[find_column(model.details, column)]))
     if file:
-        found.append(_labelled(_reference_file(file, column, samples)))
+        found.append(_labelled(_reference_file(file, column or "level", samples)))
     known = unify_case(pd.concat(found)) if found else pd.Series([], dtype=object)
     disputed = known.groupby(level=0).nunique() > 1
     if disputed.any():
@@ -138,7 +138,14 @@ def _listed(names: Sequence[str]) -> Sequence[str]:
 def _name_column(table: pd.DataFrame) -> str:
     by_key = {fold(column): column for column in table.columns}
     column = next((by_key[key] for key in NAME_COLUMNS if key in by_key), table.columns[0])
-    if fold(column) not in {*NAME_COLUMNS, *ID_COLUMNS} and all(map(is_number, table[column])):
+    if fold(column) in {*NAME_COLUMNS, *ID_COLUMNS}:
+        return column
+    if 2 * sum(map(is_number, table.columns)) >= len(table.columns):
+        raise ValueError(
+            f"{table.attrs['file']} seems to have no header: it starts {listing(table.columns, 3)}. Add one; "
+            f"or if those are the columns' names, give {column!r} as name_column."
+        )
+    if all(map(is_number, table[column])):
         raise ValueError(
             f"{table.attrs['file']}: the first column, {column!r}, holds numbers. If they name the samples, "
             "give it as name_column; otherwise add a column of names."
@@ -197,7 +204,8 @@ def _reference_file(path: PathLike, column: str, samples: pd.Index) -> pd.Series
     )
     if fold(names) in keys:
         raise ValueError(f"{file} starts with the sample {names!r}; add a header such as name,level.")
-    others = table.drop(columns=names)
+    if (others := table.drop(columns=names)).empty:
+        raise ValueError(f"{file} has one column; it needs the samples' names and their levels.")
     labels = _labelled(others.iloc[:, 0] if others.shape[1] == 1 else others[find_column(others, column)])
     return labels.set_axis(_matched(table[names][labels.index].tolist(), samples, f" of {file}"))
 

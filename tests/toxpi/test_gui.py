@@ -1,0 +1,189 @@
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rankwise import toxpi
+from rankwise.toxpi.model import Recipe
+from rankwise.toxpi.transforms import TRANSFORMS
+
+DATA = """\
+# Liver!3/2!0xFF0000!linear(x),,,,x,x
+# Potency!0.5!0x00FF00ff!-log10(x),,,,,x
+Row,Source,CASRN,Name,a,b
+1,lab,50-00-0,007,1.5,1
+2,lab,NA,NA,-4,10
+3,lab,NA,1-Mar,NA,100
+4,lab,NA,d,2.5,0
+"""
+SCORES = [0.25, 0.75 * 7.5 / 97.5 + 0.125, 0.75, 0]
+FORMAT_A = ",,,,3,3,1\n,,,,Liver,Liver,Other\nRow,Source,CASRN,Name,a,b,a\n1,s,c,p,1,1,5\n2,s,c,q,2,4,1\n"
+FORMAT_D = '# Liver!1!0xFF0000!sqrt(x),x,\n"",a,b\np,4,1\nq,16,1\nr,9,1\n'
+RESULTS = "ToxPi Score,Name,Source,One!1!0xff0000ff,Two!3!0x0000ffff\n0.5,p,s,0.2,0.6\n0.25,q,s,0.4,0.2\n"
+SHARED = [
+    *(f"toxpi_gui/{name}.csv" for name in ("format_A", "format_B", "format_C", "format_D", "NA_example")),
+    *(f"toxpi_gui/{name}.csv" for name in ("missing", "gui_test_data", "gui_test_results")),
+    "pvi/PracticeData_Full.csv",
+    "uvcb/qcpheno.out_results.csv",
+]
+
+
+def read(content):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "in.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+        return toxpi.read_gui(Path(folder, "in.csv"))
+
+
+def exported(model):
+    with tempfile.TemporaryDirectory() as folder:
+        toxpi.write_gui(model, Path(folder, "out.csv"))
+        return Path(folder, "out.csv").read_bytes().decode()
+
+
+def assert_round_trip(model):
+    back = read(exported(model))
+    assert back.slices.index.tolist() == model.slices.index.tolist()
+    assert back.slices.columns.tolist() == model.slices.columns.tolist()
+    np.testing.assert_allclose(back.slices, model.slices, atol=1e-12)
+    np.testing.assert_allclose(back.scores, model.scores, atol=1e-6)
+    np.testing.assert_array_equal(back.ranks, model.ranks)
+    return back
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        DATA,
+        "\ufeffMy model\n\n" + DATA.replace("\n", "\r\n"),
+        DATA.replace(",", ";").replace(".5", ",5"),
+        DATA.replace(",x", ", X ").replace("Row,Source,CASRN,Name", "row,SID,casrn,NAME"),
+        DATA.replace("\n", ",,\n"),
+    ],
+)
+def test_a_data_file_worked_by_hand(text):
+    model = read(text)
+    assert model.scores.index.tolist() == ["007", "NA", "1-Mar", "d"]
+    assert model.scores.tolist() == pytest.approx(SCORES)
+    assert model.weights.to_dict() == {"Liver": 0.75, "Potency": 0.25}
+    assert model.missing.to_numpy().tolist() == [[0, 0], [0.5, 0], [0.5, 0], [0, 1]]
+    assert model.ranks.tolist() == [2, 3, 1, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "scores"), [(FORMAT_A, [0.25, 0.75]), (FORMAT_D, [0, 1, 0.5]), (RESULTS, [0.5, 0.25])]
+)
+def test_the_other_formats_worked_by_hand(text, scores):
+    assert read(text).scores.tolist() == pytest.approx(scores)
+    assert_round_trip(read(text))
+
+
+def test_scores_equal_toxpir(shared):
+    for name, expected in pd.read_csv(shared / "expected/toxpir_scores.csv").groupby("file"):
+        scores = toxpi.read_gui(shared / "data/toxpi_gui" / name).scores
+        np.testing.assert_allclose(scores, expected.sort_values("row")["score"], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("data", "results"), [(SHARED[6], SHARED[7]), *((name, name) for name in SHARED[7:])]
+)
+def test_scores_equal_those_of_the_gui(shared, data, results):
+    expected = pd.read_csv(shared / "data" / results, index_col="Name")
+    model = toxpi.read_gui(shared / "data" / data)
+    np.testing.assert_allclose(model.scores[expected.index], expected["ToxPi Score"], atol=1e-6)
+    np.testing.assert_allclose(model.slices.loc[expected.index], expected.filter(like="!"), atol=1e-6)
+
+
+@pytest.mark.parametrize("name", SHARED)
+def test_real_files_round_trip_under_their_own_and_fitted_weights(shared, name):
+    model = toxpi.read_gui(shared / "data" / name)
+    np.testing.assert_allclose(assert_round_trip(model).weights, model.weights, rtol=1e-12)
+    assert_round_trip(model.with_weights(np.random.default_rng(0).dirichlet(np.ones(len(model.weights)))))
+
+
+def test_an_export_keeps_inputs_and_writes_whole_weights():
+    lines = exported(read(DATA)).splitlines()
+    assert lines[:2] == ["# Liver!3!0xff0000!linear(x),,,,x,x", "# Potency!1!0x00ff00ff!-log10(x),,,,,x"]
+    assert lines[2:5] == ["Row,Source,CASRN,Name,a,b", "1,lab,50-00-0,007,1.5,1.0", "2,lab,NA,NA,-4.0,10.0"]
+
+
+@given(st.integers(0, 9999), st.lists(st.sampled_from(list(TRANSFORMS)), min_size=1, max_size=4))
+def test_negatives_gaps_shared_inputs_and_odd_names_survive_an_export(seed, transforms):
+    rng = np.random.default_rng(seed)
+    names = ["=1+1", "<b>x</b>", "$x^$", "# a!1!0xffffff!linear(x)", 'a,"b";c', "007", "NA", "'=2", "é\nz"]
+    inputs = pd.DataFrame(rng.integers(-2, 9, (9, 3)) / 2, names, ["-a", "Name", "b!1!0xffffff"])
+    recipes = {
+        f"={at}, x": Recipe(tuple(rng.choice(inputs.columns, 2, replace=False)), name, rng.random() < 0.3)
+        for at, name in enumerate(transforms)
+    }
+    model = toxpi.Model.from_inputs(inputs.where(rng.random((9, 3)) > 0.2), recipes)
+    model = model.with_weights(rng.dirichlet(np.ones(len(recipes))))
+    assert_round_trip(model)
+    assert ",=1+1" not in exported(model)
+
+
+def test_an_export_refuses_what_it_cannot_carry_and_keeps_old_files(tmp_path):
+    with pytest.raises(ValueError, match="rename the slice 'a!b'"):
+        exported(toxpi.Model.from_slices(pd.DataFrame({"a!b": [0.0, 1.0]})))
+    with pytest.raises(ValueError, match="name of its own"):
+        exported(toxpi.Model.from_slices(pd.DataFrame({"a": [0.0, 1.0]}, ["p", "p "])))
+    (tmp_path / "old.csv").write_bytes(b"mine")
+    with pytest.raises(FileExistsError):
+        toxpi.write_gui(read(DATA), tmp_path / "old.csv")
+    assert (tmp_path / "old.csv").read_bytes() == b"mine"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (DATA.replace("linear(x)", "print(x)"), r"line 1: 'print\(x\)' is not a transform"),
+        (DATA.replace("3/2", "3/0"), "line 1: the weight '3/0'"),
+        (DATA.replace("3/2", "-1"), "line 1: the weight '-1'"),
+        (DATA.replace("3/2", "0").replace("!0.5", "!0"), "not all 0"),
+        (DATA.replace("!-log10(x)", ""), "line 2: .* is not of the form"),
+        (DATA.replace("Potency", "Liver"), "already a slice 'Liver'"),
+        (DATA.replace(",,,,,x", ",,,,,"), "line 2: slice 'Potency' needs an x"),
+        (DATA.replace("1-Mar", "d"), "repeats the sample 'd', on lines 6 and 7"),
+        (DATA.replace("1-Mar", ""), "line 6: the sample has no name"),
+        (DATA.replace("1-Mar", "1,2-diol"), "line 6 has more cells"),
+        (DATA.replace("100", "<5"), "line 6, column 'b'"),
+        (DATA[:-3], "cut short on line 7"),
+        (DATA[: DATA.index("1,lab")], "no samples"),
+        (DATA[: DATA.index("Row")], "no header"),
+        (FORMAT_A.replace("3,3", "3,2"), "two weights"),
+        (RESULTS.replace("Two!3", "Two!1"), "line 2: the ToxPi Score is not"),
+        (RESULTS.replace("0.6", "6"), r"line 2: .*\[0, 1\]"),
+        ("name,a\np,1\nq,2\n", "not a ToxPi GUI file"),
+    ],
+)
+def test_a_faulty_file_gets_its_cause(text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+@st.composite
+def damaged(draw):
+    content = draw(st.sampled_from([DATA, FORMAT_A, FORMAT_D, RESULTS])).encode()
+    pieces = st.sampled_from([b"", b",", b"\n", b'"', b"!", b"#", b"x", b"Name", b"1e308", b";"]) | st.binary(
+        max_size=3
+    )
+    for _ in range(draw(st.integers(1, 4))):
+        at = draw(st.integers(0, len(content)))
+        content = content[:at] + draw(pieces) + content[at + draw(st.sampled_from([0, 1, 2, 8, 30])) :]
+    return content
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=500)
+@given(damaged() | st.binary())
+def test_any_bytes_give_a_model_or_our_own_error(content):
+    try:
+        model = read(content)
+    except ValueError as error:
+        assert "in.csv" in str(error)
+    else:
+        assert model.scores.between(-1e-8, 1 + 1e-8).all() and model.scores.index.is_unique
+        assert model.weights.sum() == pytest.approx(1)
