@@ -48,6 +48,19 @@ def numpy_search(start, patience):
             return step + 1
 
 
+def against_statsmodels(name, slices, references):
+    def theirs():
+        with warnings.catch_warnings(action="ignore"):
+            model = OrderedModel(-references, slices.loc[references.index], distr="logit")
+            return model.fit(method="bfgs", disp=False)
+
+    rival = "statsmodels" if theirs().mle_retvals["converged"] else "statsmodels, which does not converge"
+    seconds = best(lambda: toxpi.fit_weights(slices, references, SHARES, "ordinal"), 200)
+    report(f"ordinal, {name}", seconds, best(theirs, 3), rival, "100x")
+
+
+against_statsmodels("141 x 6, 36 noisy references", *noisy(141, 6, 36, 1))
+against_statsmodels("1,000 x 15, 135 noisy references", *noisy(1000, 15, 135, 1))
 for name, samples, noise in ("exact", 70_000, 0), ("noisy", 70_000, 0.6), ("noisy", 700_000, 0.6):
     data = noisy(samples, 15, 135, noise)
     for method in "ordinal", "ga":
@@ -86,12 +99,7 @@ def fit_uvcb(method, seed=0):
     return toxpi.fit_weights(slices, references, SHARES, method, patience=2000, ties="first", seed=seed)
 
 
-def statsmodels_fit():
-    with warnings.catch_warnings(action="ignore"):
-        OrderedModel(-references, slices.loc[references.index], distr="logit").fit(method="bfgs", disp=False)
-
-
-report("ordinal, UVCB", best(lambda: fit_uvcb("ordinal"), 200), best(statsmodels_fit), "statsmodels", "100x")
+against_statsmodels("UVCB", slices, references)
 
 # The two searches draw different numbers and so differ in length: NumPy is timed a child, for our children.
 DRAWS = np.random.default_rng(0).random((50_000, 3)).tolist()

@@ -75,22 +75,20 @@ def vary(factor: str, held: Mapping[str, Any], **settings: Any) -> pd.DataFrame:
 
 def summarise(trials: pd.DataFrame, by: Sequence[str] = tuple(FACTORS)) -> pd.DataFrame:
     """A row for each scenario, or each value of `by`, with the columns of the authors' own summary."""
-    keys = [trials[name] for name in by]
-    errors = trials[["ordinal_error", "ga_error"]].groupby(keys, sort=False)
-    quantiles = {"median": errors.median(), "q025": errors.quantile(0.025), "q975": errors.quantile(0.975)}
     events = {
         "ordinal_zero_fitness": trials.ordinal_fitness == 0,
         "ga_zero_fitness": trials.ga_fitness == 0,
         "ga_better": trials.ga_error < trials.ordinal_error,
         "ga_worse": trials.ga_error > trials.ordinal_error,
     }
+    groups = trials.assign(**events).groupby(list(by), sort=False)
     columns = {
-        f"{method}_{name}": values[f"{method}_error"]
+        f"{method}_{name}": groups[f"{method}_error"].quantile(share)
         for method in ("ordinal", "ga")
-        for name, values in quantiles.items()
+        for name, share in {"median": 0.5, "q025": 0.025, "q975": 0.975}.items()
     }
-    rates = pd.DataFrame(events).groupby(keys, sort=False).mean()
-    return pd.DataFrame({"trials": errors.size(), **columns}).join(rates).reset_index()
+    rates = {name: groups[name].mean() for name in events}
+    return pd.DataFrame({"trials": groups.size(), **columns, **rates}).reset_index()
 
 
 def patience_study(

@@ -120,15 +120,17 @@ def spread(runs: Mapping[str, pd.DataFrame], marks: Mapping[str, float]) -> Figu
             middle, places, xerr=[middle - low, high - middle], fmt="o", ms=4, color=colour, label=name
         )
         right.set_yticks(range(len(middle)), weights.columns)
-    for name, error in marks.items():
+    for line, (name, error) in enumerate(marks.items()):
         left.axvline(error, color=GREY, ls="--", lw=1)
-        left.text(error, 1.01, name, ha="center", fontsize=8, transform=left.get_xaxis_transform())
+        left.text(
+            error, 1.01 + 0.05 * line, name, ha="center", fontsize=8, transform=left.get_xaxis_transform()
+        )
     left.set_yticks(range(len(runs)), list(runs))
     left.set_xlabel("Rank error (bar: median)")
-    left.xaxis.set_major_formatter(PercentFormatter(1))
+    left.xaxis.set_major_formatter(PercentFormatter(1, decimals=1))
     left.locator_params("x", nbins=5)
     right.set_xlabel("Weight (median, and 5 % to 95 % of fits)")
-    right.legend(loc="lower right", fontsize=8)
+    figure.legend(loc="outside lower center", ncols=len(runs), fontsize=8)
     left.invert_yaxis()
     right.invert_yaxis()
     return figure

@@ -150,6 +150,6 @@ def _practice(n: int = 141) -> Substances:
     amounts = (total * rng.lognormal(0, 0.8, n) / shape.sum(axis=1))[:, None] * shape
     names = pd.Index([f"practice_{number:03}" for number in range(1, n + 1)], name="substance")
     contents = pd.DataFrame(amounts.round(2), names, list(RINGS.values()))
-    activity = np.log(scale_slices(contents) @ [0.05, 0.5, 0.15, 0.2, 0.1, 0] + 0.005) + rng.normal(0, 0.6, n)
+    activity = np.log(scale_slices(contents) @ [0, 0.8, 0.1, 0.1, 0, 0] + 0.002) + rng.normal(0, 0.6, n)
     true_ranks = activity.rank(ascending=False).astype(int).rename("true rank")
     return Substances(contents, pd.Series(classes, names, name="Class"), true_ranks)
