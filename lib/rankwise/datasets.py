@@ -7,10 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rankwise import geo
-from rankwise.downloads import data_folders, download, find
+from rankwise.downloads import download, find
 from rankwise.files import shipped
 from rankwise.messages import did_you_mean, listing
 from rankwise.tables import find_column, fold, read_matrix, read_table, unify_case
@@ -49,7 +50,7 @@ def at_hand(name: str) -> bool:
 
 
 def files(name: str) -> list[Path]:
-    """The files of a data set, downloaded if need be. A FileNotFoundError says how to get them."""
+    """The files of a data set, downloaded if need be. FileNotFoundError says how to get them."""
     name, entry = _entry(name)
     if "accession" in entry:
         return [geo.locate(entry["accession"])]
@@ -63,14 +64,16 @@ def files(name: str) -> list[Path]:
         else:
             raise FileNotFoundError(
                 f"The study {name} is not at hand. Download it from {entry['address']} and put it in "
-                f"{(data_folders()[0] / path).parent} as expression.csv.gz (a row a probe, a column a sample) "
-                "and samples.csv (columns sample and class)."
+                f"{(data_folders()[0] / path).parent} as expression.csv.gz (a row a probe, a column a "
+                "sample) and samples.csv (columns sample and class)."
             )
     return found
 
 
 def fetch(name: str) -> list[Path]:
-    """Make a catalogue name or any GEO accession available offline, with any gene symbols from GEO."""
+    """Make a catalogue name, a GEO accession or "paper" available offline, with GEO's gene symbols."""
+    if name.casefold() == "paper":
+        return [path for study in study_names([name]) for path in fetch(study)]
     found = files(name)
     if "accession" in _entry(name)[1]:
         found += geo.fetch_annotations(found[0])
@@ -78,7 +81,7 @@ def fetch(name: str) -> list[Path]:
 
 
 def study_names(asked: list[str]) -> list[str]:
-    """Spell out "paper" (the EvoTSP paper's eight) and "auto" (what is at hand), and check other names."""
+    """Spell out "paper" (the EvoTSP paper's eight) and "auto" (the folders at hand); check other names."""
     names: list[str] = []
     for name in asked:
         if name.casefold() == "paper":
@@ -88,6 +91,17 @@ def study_names(asked: list[str]) -> list[str]:
         else:
             names.append(_entry(name)[0])
     return list(dict.fromkeys(names))
+
+
+def paper_results() -> pd.DataFrame:
+    """The EvoTSP paper's printed results, a row a study and method."""
+    rows = [
+        (name, method, *scores, entry["paper"]["features"])
+        for name, entry in catalogue().items()
+        for method, scores in entry.get("paper", {}).get("scores", {}).items()
+    ]
+    columns = ["study", "method", "accuracy", "deviation", "genes", "features"]
+    return pd.DataFrame(rows, columns=columns).set_index(["study", "method"])
 
 
 def load_study(name: str) -> Study:
@@ -100,7 +114,10 @@ def load_study(name: str) -> Study:
     paths = files(name)
     if "accession" in entry:
         found = geo.read_geo(entry["accession"])
-        expression, samples, symbols = found.expression, found.samples, found.symbols
+        samples, symbols = found.samples, found.symbols
+        expression = found.expression
+        if np.isinf(expression.to_numpy()).any():  # a submitter's logarithm of 0, which the user cannot mend
+            expression = expression.mask(np.isinf(expression))
         entry = {"title": found.title, "credit": f"NCBI GEO, {found.accession}"} | entry
     else:
         expression, samples, symbols = _read_folder(*paths)

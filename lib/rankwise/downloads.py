@@ -67,10 +67,12 @@ def retrieve(
         with requests.get(url, stream=True, timeout=TIMEOUT) as response, Path(output).open("wb") as file:
             response.raise_for_status()
             size = int(response.headers.get("Content-Length", 0))
+            _check_size(url, size)
+            if "gzip" in response.headers.get("Transfer-Encoding", ""):  # requests heeds only the other
+                response.raw.headers.setdefault("Content-Encoding", "gzip")
             blocks = response.iter_content(2**16)
             for block in progress(blocks, f"Downloading {path.name}", total=-(-size // 2**16) or None):
-                if max(size, file.tell()) > MAX_BYTES:
-                    raise DownloadError(f"{url} is larger than the limit of {MAX_BYTES / 2**30:g} GB.")
+                _check_size(url, file.tell())
                 file.write(block)
 
     pooch.get_logger().setLevel("WARNING")
@@ -95,3 +97,8 @@ def retrieve(
     failure = DownloadError(f"Could not download {url}: {reason}. {advice}.")
     failure.status = status
     raise failure
+
+
+def _check_size(url: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise DownloadError(f"{url} is larger than the limit of {MAX_BYTES / 2**30:g} GB for a download.")

@@ -9,7 +9,7 @@ from pathlib import Path
 from rankwise.messages import listing
 
 MAX_BYTES = 2 * 2**30
-TABLE_BEGIN = re.compile(rb"^(!\w+_table_)(begin).*\n", re.MULTILINE | re.IGNORECASE)
+TABLE_BEGIN = re.compile(rb"\n((?i:!\w+_table_))((?i:begin)).*\n")
 CUT = "the file is cut short: {}. Download it again"
 
 
@@ -65,20 +65,25 @@ def unquote(value: str) -> str:
 def _unpack(path: Path) -> bytes:
     with path.open("rb") as file:
         zipped = file.read(2) == b"\x1f\x8b"
+    _check_size(path.stat().st_size)
     blocks: list[bytes] = []
     try:
         with gzip.open(path) if zipped else path.open("rb") as file:
-            while block := file.read(2**27):
+            while block := file.read(2**24 if zipped else -1):
                 blocks.append(block)
-                if max(path.stat().st_size, sum(map(len, blocks))) > MAX_BYTES:
-                    raise ValueError(
-                        f"the file holds more than the limit of {MAX_BYTES / 2**30:g} GB of text; "
-                        "read one platform's series matrix instead"
-                    )
+                _check_size(sum(map(len, blocks)))
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ValueError(f"the file is cut short or damaged ({error}). Download it again") from None
     data = b"".join(blocks).removeprefix(b"\xef\xbb\xbf").lstrip()
     return data.replace(b"\r\n", b"\n") if b"\r" in data else data
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise ValueError(
+            f"the file holds more than the limit of {MAX_BYTES / 2**30:g} GB of text; "
+            "read one platform's series matrix, or a sub-series, instead"
+        )
 
 
 def _table(data: bytes, begin: re.Match[bytes]) -> tuple[memoryview, int]:

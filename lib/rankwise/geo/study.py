@@ -157,4 +157,5 @@ def _describe(samples: list[Record], index: pd.Index) -> pd.DataFrame:
     names = [
         f"Sample_{key}" if own and (False, key) in columns else columns[own, key][0] for own, key in slots
     ]
-    return pd.DataFrame(dict(zip(names, (columns[slot][1] for slot in slots), strict=True)), index)
+    table = np.array([columns[slot][1] for slot in slots], object).reshape(len(slots), len(samples))
+    return pd.DataFrame(table.T, index, names, dtype=object)

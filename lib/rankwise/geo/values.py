@@ -29,7 +29,9 @@ GAPS = [
     "#DIV/0!",
     "#VALUE!",
 ]
-BLOCK_BYTES = 2**24
+COMMON_GAPS = ("", "null", "NA")  # left to the parser; the others take a slower way
+UNEVEN = "a row of the table has more or fewer fields than the {} in its heading"
+BLOCK_BYTES = 2**25
 NEWLINE = re.compile(rb"\n")
 SYMBOL_COLUMNS = ("gene symbol", "gene_symbol", "genesymbol", "symbol", "ilmn_gene")
 
@@ -44,11 +46,15 @@ def read_values(table: memoryview, columns: list[int]) -> tuple[pd.Index, np.nda
     probes: list[str] = []
     parts = [np.empty((0, len(columns)))]
     for block in progress(list(_blocks(table)), "Reading the table"):
-        # Columns with a converter skip pandas' search for gaps, so a probe called NA keeps its name.
-        as_text = dict.fromkeys(set(range(len(names))).difference(columns), str)
-        frame = _parse(block, len(names), converters=as_text, na_values=GAPS)
-        probes += frame.pop(0).tolist()
-        parts.append(_numbers(frame if len(as_text) == 1 else frame[columns], names, probes))
+        # Only columns of values have gaps, so a probe called NA keeps its name.
+        frame = _parse(block, len(names), dtype={0: object}, na_values=dict.fromkeys(columns, COMMON_GAPS))
+        probes += frame[0].tolist()
+        parts.append(_numbers(frame[columns], names, probes))
+        # pandas pads a short row with gaps, though the lost field may have been any of them.
+        if len(columns) > 1 and np.isnan(parts[-1][:, -1]).any() and columns[-1] == len(names) - 1:
+            tabs = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\t"))
+            if tabs < len(frame) * columns[-1]:
+                raise ValueError(UNEVEN.format(len(names)))
     return _distinct(probes), parts[1] if len(parts) == 2 else np.concatenate(parts)
 
 
@@ -78,9 +84,8 @@ def _blocks(table: memoryview) -> Iterator[memoryview]:
 
 
 def _parse(rows: memoryview, width: int, **options: Any) -> pd.DataFrame:
-    if 0 in np.frombuffer(rows, np.uint8).min(initial=1, keepdims=True):
+    if not np.frombuffer(rows, np.uint8).min(initial=1):
         raise ValueError("the table holds zero bytes, so the file is damaged. Download it again")
-    uneven = f"a row of the table has more fields than the {width} in its heading"
     try:
         frame = pd.read_csv(
             io.BytesIO(rows),
@@ -94,9 +99,9 @@ def _parse(rows: memoryview, width: int, **options: Any) -> pd.DataFrame:
             **options,
         )
     except pd.errors.ParserError:
-        raise ValueError(uneven.replace("more", "more or fewer")) from None
+        raise ValueError(UNEVEN.format(width)) from None
     if not isinstance(frame.index, pd.RangeIndex):  # pandas takes a long first row's surplus for an index
-        raise ValueError(uneven)
+        raise ValueError(UNEVEN.format(width))
     return frame
 
 

@@ -1,0 +1,154 @@
+"""The EvoTSP paper's comparison: every method on every study, by repeated cross-validation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from rankwise.messages import did_you_mean, listing
+from rankwise.pairs.base import RuleClassifier
+from rankwise.pairs.evotsp import EvoTSP
+from rankwise.pairs.folds import cross_validate, make_folds
+from rankwise.pairs.panel import PairPanel
+from rankwise.pairs.svm import RankSVM
+from rankwise.pairs.tsp import KTSP, TSP
+from rankwise.pairs.tst import TST
+from rankwise.runs import progress
+
+if TYPE_CHECKING:
+    from rankwise.datasets import Study
+
+# The paper ran its baselines in AUREA, which searches only a few genes and chooses k by training error.
+METHODS: dict[str, RuleClassifier] = {
+    "TSP-AUREA": TSP(candidates=10),
+    "TST-AUREA": TST(candidates=10),
+    "k-TSP-AUREA": KTSP(candidates=20, choose_k="training"),
+    "EvoTSP": EvoTSP(),
+    "TSP": TSP(candidates=None),
+    "TST": TST(candidates=100),
+    "k-TSP": KTSP(candidates=100),
+    "PairPanel": PairPanel(calibrate=False),  # the same classes, without the cost of probabilities
+    "SVM": RankSVM(),
+    "EvoTSP-balanced": EvoTSP(class_weight="balanced"),
+    "EvoTSP-local": EvoTSP(local_search=True),
+    "EvoTSP-auto": EvoTSP(alpha="auto"),
+}
+PAPER = ["TSP-AUREA", "TST-AUREA", "k-TSP-AUREA", "EvoTSP"]
+OPTIONS = [name for name in METHODS if name.startswith("EvoTSP")]
+STANDARD = [name for name in METHODS if not name.startswith("EvoTSP-")]
+
+
+def compare(
+    studies: Sequence[Study],
+    methods: Iterable[str] | Mapping[str, RuleClassifier] = tuple(STANDARD),
+    *,
+    repeats: int = 20,
+    folds: int = 10,
+    by_person: bool = True,
+    seed: int = 0,
+    **running: Any,
+) -> pd.DataFrame:
+    """A row a study and method: accuracy, its deviation over repeats, balanced accuracy and the majority
+    class's share, all in percent; then mean genes, and CPU seconds a fit.
+
+    `methods` are names from METHODS, or classifiers by name. Gaps cast no vote. A method for two classes
+    skips a study that has more. `by_person=False` is the paper's protocol, in which one person's samples
+    can fall on both sides. `running` holds `n_jobs`, `scheduler` and `cache` for `runs.run_units`.
+    """
+    models = {name: clone(model).set_params(missing="abstain") for name, model in _named(methods).items()}
+    if not studies or not models or len({study.name for study in studies}) < len(studies):
+        raise ValueError("Give at least one study and one method, and each study a name of its own.")
+    tables = {}
+    for study in progress(studies, "Studies"):
+        able = {
+            name: model
+            for name, model in models.items()
+            if model.many_classes or study.classes.nunique() == 2
+        }
+        if not able:
+            continue
+        try:
+            split = make_folds(study.classes, study.groups if by_person else None, folds, repeats, seed)
+            tested = cross_validate(
+                able, study.expression, study.classes, split, seed=seed, label=study.name, **running
+            )
+        except ValueError as error:
+            raise ValueError(f"{study.name}: {error}") from None
+        by_method = tested.scores().drop(columns="repeat").groupby("method", sort=False)
+        table = by_method.mean()
+        table.insert(1, "deviation", by_method["accuracy"].std())
+        table.insert(3, "majority", majority_rate(study))
+        tables[study.name] = table
+    if not tables:
+        raise ValueError(
+            f"{listing(models)} need two classes, and no study has two. Add EvoTSP or PairPanel."
+        )
+    return pd.concat(tables, names=["study"])
+
+
+def _named(methods: Iterable[str] | Mapping[str, RuleClassifier]) -> Mapping[str, RuleClassifier]:
+    if isinstance(methods, Mapping):
+        return methods
+    spelling = {name.casefold(): name for name in METHODS}
+    names = [spelling.get(name.casefold(), name) for name in methods]
+    if unknown := [name for name in names if name not in METHODS]:
+        raise ValueError(
+            f"There is no method {unknown[0]!r} among {listing(METHODS, 20)}."
+            f"{did_you_mean(unknown[0], METHODS)}"
+        )
+    return {name: METHODS[name] for name in names}
+
+
+def majority_rate(study: Study) -> float:
+    """The accuracy, in percent, of always naming the largest class."""
+    return 100 * study.classes.value_counts(normalize=True).iloc[0]
+
+
+def shuffled(study: Study, seed: int) -> Study:
+    """The study with its classes dealt out at random, so that there is nothing to learn."""
+    classes = pd.Series(np.random.default_rng(seed).permutation(study.classes), study.classes.index)
+    return replace(study, name=f"{study.name}, shuffle {seed}", classes=classes)
+
+
+def describe(studies: Iterable[Study]) -> pd.DataFrame:
+    """The paper's Table 1, with the classes, people and gaps that it leaves out."""
+    rows = {
+        study.name: {
+            "probes": study.expression.shape[1],
+            "samples": len(study.classes),
+            "people": "unknown" if study.groups is None else study.groups.nunique(),
+            "classes": ", ".join(f"{name} {n}" for name, n in study.classes.value_counts().items()),
+            "gaps %": round(100 * np.isnan(study.expression.to_numpy()).mean(), 1),
+            "source": study.credit,
+        }
+        for study in studies
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("study")
+
+
+def by_study(results: pd.DataFrame, column: str) -> pd.DataFrame:
+    """One column of the results as studies by methods, in their own order."""
+    studies, methods = (results.index.unique(level) for level in (0, 1))
+    return results[column].unstack().reindex(index=studies, columns=methods)
+
+
+def averages(results: pd.DataFrame) -> pd.DataFrame:
+    """Each method's mean over the studies on which every method ran, so that the means compare."""
+    complete = by_study(results, "accuracy").dropna().index
+    return results.loc[complete].groupby("method", sort=False).mean()
+
+
+def accuracy_table(results: pd.DataFrame) -> pd.DataFrame:
+    """The paper's Table 2: "accuracy ± deviation (genes)" by study and method, and their average."""
+    rows = pd.concat([results, pd.concat({"average": averages(results)}, names=["study"])])
+    rows["cell"] = [
+        f"{row.accuracy:.1f}{'' if np.isnan(row.deviation) else f'±{row.deviation:.1f}'} "
+        f"({row.genes:,.{int(row.genes < 50)}f})"
+        for row in rows.itertuples()
+    ]
+    return by_study(rows, "cell").fillna("")
