@@ -122,7 +122,9 @@ def patience_study(
 
 def _scenarios(*factors: Any) -> list[Scenario]:
     """Every combination, checked, once each and in one order."""
-    values = [[f] if isinstance(f, str) or not isinstance(f, Iterable) else list(f) for f in factors]
+    values: list[list[Any]] = [
+        [f] if isinstance(f, str) or not isinstance(f, Iterable) else list(f) for f in factors
+    ]
     if empty := [name for name, given in zip(FACTORS, values, strict=True) if not given]:
         raise ValueError(f"{empty[0]} needs at least one value.")
     scenarios = {Scenario(*combination).checked() for combination in product(*values)}

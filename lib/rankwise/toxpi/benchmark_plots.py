@@ -165,7 +165,7 @@ def _gains(ax: Axes, trials: pd.DataFrame, factor: str) -> None:
         if gain.any():
             change, density = _density(gain[gain != 0])
             ax.fill_between(change, at, at + 0.85 * density, color=COLOURS[2], alpha=0.7, lw=0)
-        place = {"transform": ax.get_yaxis_transform(), "fontsize": 8}
+        place: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "fontsize": 8}
         ax.text(0.01, at + 0.6, f"{(gain < 0).mean():.1%} worse", **place)
         ax.text(0.99, at + 0.6, f"{(gain > 0).mean():.1%} better", ha="right", **place)
     reach = 1.2 * gains[gains != 0].abs().quantile(0.99) if gains.any() else 0.01

@@ -1,5 +1,6 @@
 """One scenario of the simulation study (Fleming et al. 2024, section 2.2): its data and its trials."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -152,6 +153,7 @@ def simulate(
     equal = check_choice("true_weights", true_weights, TRUE_WEIGHTS) == "equal"
     # Scenarios that differ only in references or levels share their slices, so those comparisons are paired.
     rng = scenario._replace(references_per_slice=0, levels=0).generator(check_count("seed", seed, 0), 0)
+    draws: dict[str, Callable[[int], Floats]]
     draws = {"normal": rng.standard_normal, "gamma": rng.standard_exponential, "uniform": rng.random}
     kinds = [DISTRIBUTIONS[j % 3] if distribution == "mixed" else distribution for j in range(slices)]
     columns = np.array([draws[kind](samples) for kind in kinds])  # scaling removes the normal's mean of 10
@@ -167,7 +169,7 @@ def _draw_rows(words: NDArray[np.uint64], sizes: Ints, drawn: Ints, rows: Ints) 
     """Draw from each level without replacement, by Floyd's method: one random word for each reference."""
     taken_in = np.zeros(sizes.sum(), np.int64)
     for trial in range(len(rows)):
-        k = top = 0
+        k, top = 0, np.int64(0)
         for level in range(len(sizes)):
             for last in range(sizes[level] - drawn[level], sizes[level]):
                 row = top + np.int64(words[trial, k] % np.uint64(last + 1))
@@ -214,7 +216,7 @@ def _rank_errors(columns: Floats, weights: Floats, errors: Floats) -> None:
                 order[k] = order[k - 1]
                 k -= 1
             order[k] = sample
-        total = 0
+        distance = np.int64(0)
         for k in range(n):
-            total += abs(np.int64(order[k]) - k)
-        errors[t] = total / (n * n)
+            distance += abs(np.int64(order[k]) - k)
+        errors[t] = distance / (n * n)

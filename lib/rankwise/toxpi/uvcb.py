@@ -144,9 +144,8 @@ def _practice(n: int = 141) -> Substances:
     }
     classes = rng.choice(list(kinds), n)
     rings, total = np.array([kinds[kind] for kind in classes]).T
-    shape = np.exp(-((np.arange(2, 8) - rng.normal(rings, 0.7)[:, None]) ** 2) / 2) * rng.lognormal(
-        0, 0.4, (n, 6)
-    )
+    peaks = rings + rng.normal(0, 0.7, n)
+    shape = np.exp(-((np.arange(2, 8) - peaks[:, None]) ** 2) / 2) * rng.lognormal(0, 0.4, (n, 6))
     amounts = (total * rng.lognormal(0, 0.8, n) / shape.sum(axis=1))[:, None] * shape
     names = pd.Index([f"practice_{number:03}" for number in range(1, n + 1)], name="substance")
     contents = pd.DataFrame(amounts.round(2), names, list(RINGS.values()))
