@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rankwise import geo
-from rankwise.downloads import download, find
+from rankwise.downloads import data_folders, download, find
 from rankwise.files import shipped
 from rankwise.messages import did_you_mean, listing
 from rankwise.tables import find_column, fold, read_matrix, read_table, unify_case
@@ -114,8 +114,7 @@ def load_study(name: str) -> Study:
     paths = files(name)
     if "accession" in entry:
         found = geo.read_geo(entry["accession"])
-        samples, symbols = found.samples, found.symbols
-        expression = found.expression
+        expression, samples, symbols = found.expression, found.samples, found.symbols
         if np.isinf(expression.to_numpy()).any():  # a submitter's logarithm of 0, which the user cannot mend
             expression = expression.mask(np.isinf(expression))
         entry = {"title": found.title, "credit": f"NCBI GEO, {found.accession}"} | entry

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 from rankwise.files import cache_folder, shipped
 from rankwise.runs import progress
@@ -84,8 +85,9 @@ def retrieve(
                 check(path)
             return path
         except requests.HTTPError as error:
-            status, asked = error.response.status_code, error.response.headers.get("Retry-After", "")
-            reason = f"the server answered {status} {error.response.reason}"
+            answer = cast(requests.Response, error.response)
+            status, asked = answer.status_code, answer.headers.get("Retry-After", "")
+            reason = f"the server answered {status} {answer.reason}"
         except requests.RequestException as error:
             reason = f"the connection failed, stalled or was cut ({type(error).__name__})"
         except ValueError as error:

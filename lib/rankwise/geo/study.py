@@ -12,7 +12,7 @@ import pandas as pd
 from rankwise.files import PathLike
 from rankwise.geo.archive import choose_platform, find_annotation, is_accession, locate, split_accession
 from rankwise.geo.layout import Record, of_kind, platforms, read_records
-from rankwise.geo.values import SYMBOL_COLUMNS, heading, read_symbols, read_values
+from rankwise.geo.values import SYMBOL_COLUMNS, heading, probe_index, read_symbols, read_values
 from rankwise.messages import listing
 from rankwise.runs import progress
 
@@ -75,7 +75,7 @@ def _study(path: Path, records: list[Record], platform: str | None) -> GeoStudy:
     names = [sample.name for sample in samples]
     if repeated := [name for name, n in Counter(names).items() if n > 1]:
         raise ValueError(f"the samples {listing(repeated)} appear more than once")
-    if main.kind == "series" and any(sample.table is not None for sample in samples) or main.table is None:
+    if main.table is None or any(sample.table is not None for sample in samples):
         probes, values = _join_samples(samples)
     else:
         probes, values = _shared_table(main.table, names)
@@ -114,24 +114,27 @@ def _shared_table(table: memoryview, samples: list[str]) -> tuple[pd.Index, np.n
         raise ValueError(f"the table's heading and the list of samples disagree on {listing(sorted(odd))}")
     if not samples:
         raise ValueError("the table's heading names no sample (GSM...)")
-    return read_values(table, [column[name] for name in samples])
+    probes, values = read_values(table, [column[name] for name in samples])
+    return probe_index(probes), values
 
 
 def _join_samples(samples: list[Record]) -> tuple[pd.Index, np.ndarray]:
     """Each sample of a family file has its own table, in its own order; they are joined by probe."""
     probes = pd.Index([], name="probe", dtype=str)
-    tables = {}
+    tables, previous = {}, None
     for position, sample in enumerate(progress(samples, "Reading samples")):
         if sample.table is not None:
             names = [name.upper() for name in heading(sample.table)]
             if "VALUE" not in names[1:] or names[0] != "ID_REF":
                 raise ValueError(f"the table of {sample.name} needs the columns ID_REF, first, and VALUE")
-            own, values = read_values(sample.table, [names.index("VALUE")])
-            if own.equals(probes):
-                tables[position] = slice(len(own)), values[:, 0]
-            else:
-                probes = probes.append(own.difference(probes, sort=False))
-                tables[position] = probes.get_indexer(own), values[:, 0]
+            written, values = read_values(sample.table, [names.index("VALUE")])
+            if written != previous:  # most samples list their probes as the one before did
+                own, previous = probe_index(written), written
+                rows = probes.get_indexer(own)
+                if (new := rows < 0).any():
+                    rows[new] = len(probes) + np.arange(new.sum())
+                    probes = probes.append(own[new])
+            tables[position] = rows, values[:, 0]
     joined = np.full((len(samples), len(probes)), np.nan)
     for position, (rows, values) in tables.items():
         joined[position, rows] = values

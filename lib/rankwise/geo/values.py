@@ -40,8 +40,8 @@ def heading(table: memoryview) -> list[str]:
     return [unquote(name) for name in text(table[: _line_end(table, 0)]).rstrip().split("\t")]
 
 
-def read_values(table: memoryview, columns: list[int]) -> tuple[pd.Index, np.ndarray]:
-    """The probes, and the numbers in the given columns as probes by columns."""
+def read_values(table: memoryview, columns: list[int]) -> tuple[list[str], np.ndarray]:
+    """The probes as written, and the numbers in the given columns as probes by columns."""
     names = heading(table)
     probes: list[str] = []
     parts = [np.empty((0, len(columns)))]
@@ -55,7 +55,7 @@ def read_values(table: memoryview, columns: list[int]) -> tuple[pd.Index, np.nda
             tabs = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\t"))
             if tabs < len(frame) * columns[-1]:
                 raise ValueError(UNEVEN.format(len(names)))
-    return _distinct(probes), parts[1] if len(parts) == 2 else np.concatenate(parts)
+    return probes, parts[1] if len(parts) == 2 else np.concatenate(parts)
 
 
 def read_symbols(table: memoryview, candidates: tuple[str, ...] = SYMBOL_COLUMNS) -> pd.Series:
@@ -65,7 +65,7 @@ def read_symbols(table: memoryview, candidates: tuple[str, ...] = SYMBOL_COLUMNS
     if not column or _line_end(table, 0) == len(table):
         return pd.Series(dtype=str, name="symbol")
     frame = _parse(table[_line_end(table, 0) :], len(names), usecols=[0, column], dtype=str, na_filter=False)
-    symbols = pd.Series(frame[column].str.strip().to_numpy(), _distinct(frame[0].tolist()), name="symbol")
+    symbols = pd.Series(frame[column].str.strip().to_numpy(), probe_index(frame[0].tolist()), name="symbol")
     return symbols[~symbols.isin(["", "---", "--Control"]) & (symbols != symbols.index)]
 
 
@@ -119,7 +119,7 @@ def _numbers(frame: pd.DataFrame, names: list[str], probes: list[str]) -> np.nda
     return frame.to_numpy(dtype=float)
 
 
-def _distinct(probes: list[str]) -> pd.Index:
+def probe_index(probes: list[str]) -> pd.Index:
     """Every row keeps its values: a blank name becomes "(blank)", and repeats become "name#2" and so on."""
     names = [probe.strip(' "') or "(blank)" for probe in probes]
     taken = set(names)
