@@ -83,6 +83,10 @@ def test_too_few_references_leave_the_weights_alone(model, known, count):
     assert drawing.as_png(posterior_plots.overview(result, result.suggestions())).startswith(b"\x89PNG")
 
 
+def test_a_level_without_references_can_still_be_given(model, known):
+    assert toxpi.assess(model, known[known != "moderate"]).levels() == ["high", "moderate", "low"]
+
+
 def test_a_profile_has_weights_as_angles_and_scores_as_radii():
     figure = plots.profile(pd.Series({"a": 1.0, "b": 0.5}, name="p"), pd.Series({"b": 3, "a": 1}))
     first, second = (path.vertices for path in figure.axes[0].collections[1].get_paths())

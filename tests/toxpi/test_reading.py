@@ -69,6 +69,7 @@ def test_numbered_levels_never_become_a_slice(saved):
         (TABLE.replace("2,NA,2", "2,NA,<2"), {}, "line 3, column 'ALT'"),
         ("name,a,b\np,1,<0.1\nq,2,<0.2\n", {}, "line 2, column 'b'"),
         ("a,b\n0.5,1\n0.7,2\n", {}, "add a column of names"),
+        ("name,a,b\np,1,5 µM\nq,2,7.5 µM\n", {}, "line 2, column 'b'"),
         ("p,5,3\nq,2,4\nr,1,8\n", {}, "no header"),
         ("name,a\np,x\nq,y\n", {}, "gives 0 slices"),
         (TABLE.replace("1-Mar", "007"), {}, "on lines 2 and 4"),

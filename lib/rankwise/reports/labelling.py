@@ -14,20 +14,21 @@ def table_controls(columns_of: Callable[[str], list[str]], path: str) -> dict[st
     """An upload, menus of its columns and `Labels`, by parameter. Another file clears the old choices."""
     upload, labels = Upload("Upload a table"), Labels()
     pick, turn = widgets.SelectMultiple(), widgets.SelectMultiple()
-    levels = widgets.Combobox(description="levels in column")
+    samples, levels = (widgets.Combobox(description=f"{what} in column") for what in ("names", "levels"))
 
     def follow(_: Any) -> None:
         names = []
         with suppress(OSError, ValueError):  # the redraw reads the file too, and shows the message
             names = columns_of(upload.value)
-        pick.value, turn.value, labels.value = (), (), {}
-        pick.options = turn.options = levels.options = names
+        pick.value, turn.value, labels.value, samples.value = (), (), {}, ""
+        pick.options = turn.options = samples.options = levels.options = names
 
     upload.value = path
     follow(None)
     upload.observe(follow, "value")
     return {
         "data": upload,
+        "name_column": samples,
         "columns": pick,
         "lower_is_worse": turn,
         "reference_column": levels,
@@ -50,9 +51,10 @@ class Labels(widgets.ValueWidget, widgets.HBox):
         self.undo.on_click(lambda _: setattr(self, "value", dict(list(self.value.items())[:-1])))
 
     def offer(self, samples: Iterable[object], levels: Iterable[object]) -> None:
-        for menu, choices in (self.sample, samples), (self.level, levels):
-            chosen, menu.options = menu.value, [str(choice) for choice in choices]
-            menu.value = chosen if chosen in menu.options else next(iter(menu.options), None)
+        chosen = self.level.value
+        self.sample.options, self.level.options = list(map(str, samples)), list(map(str, levels))
+        self.sample.index = 0 if self.sample.options else None
+        self.level.value = chosen if chosen in self.level.options else self.level.options[0]
 
     def _add(self, _: Any) -> None:
         if self.sample.value is not None:

@@ -34,11 +34,11 @@ class Assessment:
 
     def levels(self) -> Sequence[Hashable]:
         """The levels that a further reference might be given."""
-        if self.fit:
-            return self.fit.level_names
-        used = [str(level) for level in self.references.unique()]
-        ladder = ("1", "2", "3") if "".join(used).isdecimal() else ("high", "moderate", "low")
-        return tuple(dict.fromkeys([*used, *ladder]))
+        used = [str(level) for level in (self.fit.level_names if self.fit else self.references.unique())]
+        ladder = ["1", "2", "3"] if "".join(used).isdecimal() else ["high", "moderate", "low"]
+        spelling = {level.casefold(): level for level in used}
+        fixed = bool(self.fit and self.fit.shares) or not set(spelling) <= set(ladder)
+        return used if fixed else [spelling.get(level, level) for level in ladder]
 
     def recipes(self) -> pd.DataFrame:
         """What each slice is made of, and the percentage of its inputs that are missing."""
@@ -81,6 +81,9 @@ class Assessment:
             "Undefined values": "The logarithm of 0 is a gap. A constant slice scores 0.",
             "Columns in no slice": listing(model.details.columns, 30) or "None.",
         }
+        if model.inputs is None:
+            rules["Negatives"] = "The file holds ready slice scores, which are taken as they are."
+            rules["Gaps"] = "A results file shows a gap as 0, so it cannot be told from the lowest value."
         return pd.Series(rules, name="rule").rename_axis("case").to_frame()
 
 

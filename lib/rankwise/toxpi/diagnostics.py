@@ -100,7 +100,8 @@ def fit_notes(fit: Fit) -> list[str]:
         if np.abs(found - fit.shares).max() > 0.05 + 1 / np.sqrt(len(fit.scores)):
             notes.append(
                 f"The references, or tied scores, overrule the shares: the levels hold "
-                f"{', '.join(f'{share:.0%}' for share in found)} of the samples. Revise the shares or omit them."
+                f"{', '.join(f'{share:.0%}' for share in found)} of the samples. "
+                "Revise or omit the shares."
             )
     if empty := [name for at, name in enumerate(problem.level_names) if at not in problem.levels]:
         notes.append(f"No reference has the level {listing(empty)}, so its probabilities are a guess.")

@@ -21,10 +21,11 @@ def gaps(model: Model) -> Figure:
     """For each slice, the samples that score 0 for lack of data, and those that truly are the lowest."""
     figure, axes = drawing.figure(size=(7.5, _height(model)))
     absent = model.missing == 1
+    zero = "Scored 0: the file does not say why" if model.inputs is None else "Complete, and scored 0"
     parts = {
         "No input: scored 0": (absent, GAP_COLOUR),
         "Some inputs missing": ((model.missing > 0) & ~absent, COLOURS[3]),
-        "Complete, and scored 0": ((model.missing == 0) & (model.slices == 0), COLOURS[5]),
+        zero: ((model.missing == 0) & (model.slices == 0), COLOURS[5]),
     }
     left = np.zeros(len(model.weights))
     for label, (cells, colour) in parts.items():
@@ -32,7 +33,8 @@ def gaps(model: Model) -> Figure:
         left = left + cells.mean().to_numpy()
     _name_slices(axes, model)
     axes.set(xlabel="Share of samples", xlim=(0, max(0.1, 1.05 * left.max())))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     figure.legend(loc="outside lower center", ncols=3)
     return figure
 

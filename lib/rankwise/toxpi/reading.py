@@ -1,5 +1,6 @@
 """A user's own files: a model from a plain table, and references from a column, a file or a dict."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -31,6 +32,7 @@ ID_COLUMNS = {
     "source",
     "column 1",
 }
+_AMOUNT = re.compile(r"\W*\d[\d.,\s]*([eE][+-]?\d+)?[^\d-]{0,12}")  # 5, but also <0.1, $3 and 12 mg/kg
 LEVEL_WORDS = (
     ("very high", "high", "moderate", "medium", "low", "very low", "none"),
     ("positive", "negative"),
@@ -68,6 +70,8 @@ def read_model(
     name_column = find_column(table, name_column) if name_column else _name_column(table)
     samples = sample_names(table[name_column], file)
     table = table.drop(columns=name_column)
+    if fold(name_column) in map(fold, _listed(columns)):
+        raise ValueError(f"The column {name_column!r} names the samples, so it cannot be a slice.")
     groups = {name: _columns(table, own) for name, own in (slices or {}).items()}
     alone = [find_column(table, name) for name in _listed(columns)]
     if clash := [name for name in alone if name in groups]:
@@ -154,12 +158,12 @@ def _name_column(table: pd.DataFrame) -> str:
 
 
 def _measured(table: pd.DataFrame, level_column: str) -> list[str]:
-    """One number is enough, so that a column full of '<0.1' is refused and not quietly dropped."""
+    """One number is enough, so that a column full of '<0.1' or '5 mg' is refused and not quietly dropped."""
     others = {*ID_COLUMNS, *NAME_COLUMNS, "level", fold(level_column)}
     return [
         name
         for name, cells in table.items()
-        if fold(name) not in others and any(is_number(cell.strip("<>=%$−≤≥ ")) for cell in cells)
+        if fold(name) not in others and any(map(_AMOUNT.fullmatch, cells))
     ]
 
 
