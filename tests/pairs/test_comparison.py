@@ -177,6 +177,6 @@ def test_friedman_and_dunn_on_the_papers_table():
 
 
 def test_too_few_studies_and_nothing_but_ties():
-    with pytest.raises(ValueError, match="Too few.*there are 2"):
+    with pytest.raises(ValueError, match="Too few.*has 2 with 4"):
         significance.rank_test(pd.DataFrame(np.eye(2, 4)))
     assert significance.rank_test(pd.DataFrame(np.ones((6, 3)))).p == 1

@@ -30,7 +30,7 @@ def why_untestable(scores: pd.DataFrame) -> str:
         return ""
     return (
         f"Too few for Friedman's and Dunn's tests: they need {FEWEST_STUDIES} studies that "
-        f"{FEWEST_METHODS} or more methods all ran on, and there are {n_studies} with {n_methods} methods."
+        f"{FEWEST_METHODS} or more methods all ran on, and this run has {n_studies} with {n_methods}."
     )
 
 
