@@ -130,6 +130,8 @@ def test_an_export_refuses_what_it_cannot_carry_and_keeps_old_files(tmp_path):
         exported(toxpi.Model.from_slices(pd.DataFrame({"a!b": [0.0, 1.0]})))
     with pytest.raises(ValueError, match="name of its own"):
         exported(toxpi.Model.from_slices(pd.DataFrame({"a": [0.0, 1.0]}, ["p", "p "])))
+    with pytest.raises(ValueError, match="scale_slices"):
+        toxpi.Model.from_slices(pd.DataFrame({"a": [0.0, 2.0]}))
     (tmp_path / "old.csv").write_bytes(b"mine")
     with pytest.raises(FileExistsError):
         toxpi.write_gui(read(DATA), tmp_path / "old.csv")

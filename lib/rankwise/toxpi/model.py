@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from rankwise.toxpi.ranking import rank_scores, weighted_scores
 from rankwise.toxpi.transforms import scale_slices, transformed
 
 MAX_SLICES = 500
-Weights = pd.Series | Mapping[Any, float] | Sequence[float]
+Weights: TypeAlias = pd.Series | Mapping[Any, float] | Sequence[float]
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class Model:
     @classmethod
     def from_slices(cls, slices: pd.DataFrame, weights: Weights | None = None) -> Self:
         """A model of ready slice scores, taken as they are. A gap scores 0."""
+        if len(outside := slices.columns[((slices < -1e-9) | (slices > 1 + 1e-9)).any()]):
+            raise ValueError(f"Slice scores must be in [0, 1]; put {listing(outside)} through scale_slices.")
         shares = _check_weights(weights, slices.columns)
         return cls(slices.fillna(0.0), shares, slices.isna().astype(float), slices[[]])
 

@@ -88,7 +88,7 @@ def sample_posterior(
     """Run the chains until they agree on every weight, or until `ROUNDS` are spent."""
     chains, n_slices = Chains(x, rows, levels, n_levels, sizes, seed), x.shape[1]
     history = chains.states[:, None][:, :0]
-    for number, sweeps in enumerate(progress(ROUNDS, "Sampling weights")):
+    for number, sweeps in progress(enumerate(ROUNDS), "Sampling weights"):  # no total: most fits stop early
         history = np.concatenate([history, chains.run(sweeps)], axis=1)
         kept = history[:, history.shape[1] // 4 :]
         if (
