@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, ndtri
 
 from rankwise.kernels import kernel
+from rankwise.threads import one_blas_thread
 
 TEACHER_GENES, SEARCHED_GENES = 160, 80
 COPIES = 512  # of each side, so that the classes count equally
@@ -40,6 +41,7 @@ def compare(higher: NDArray, lower: NDArray) -> NDArray[np.int8]:
     return (higher > lower).astype(np.int8) - (higher < lower)
 
 
+@one_blas_thread()
 def learn_card(
     ranks: NDArray, rest: NDArray, own: NDArray, genes: NDArray, max_genes: int, rng: np.random.Generator
 ) -> Card:

@@ -61,42 +61,46 @@ class PairPanel(PairClassifier):
         rng = np.random.default_rng(self.random_state)
         cards = self._cards(ranks, codes, np.ones(len(codes), bool), rng)
         trust = self._trust(ranks, codes, rng) if self.calibrate else 1.0
-        votes = np.repeat(self._card_codes(), [len(card.points) for card in cards])
+        votes = np.repeat(_card_codes(codes), [len(card.points) for card in cards])
         higher, lower, points = (np.concatenate([card[part] for card in cards]) for part in range(3))
         self._keep_pairs(higher, lower, points, votes)
         self.cards_ = pd.DataFrame(
             [(card.threshold, trust * card.slope) for card in cards],
-            pd.Index(self.classes_[self._card_codes()], name="class"),
+            pd.Index(self.classes_[_card_codes(codes)], name="class"),
             ["threshold", "slope"],
         )
-
-    def _card_codes(self) -> list[int]:
-        return [1] if len(self.classes_) == 2 else list(range(len(self.classes_)))
 
     def _cards(self, ranks: NDArray, codes: NDArray, used: NDArray, rng: np.random.Generator) -> list[Card]:
         genes = best_genes(ranks, codes, self.candidates, used.astype(float))
         cards = []
-        for code in progress(self._card_codes(), "Choosing rules"):
+        for code in progress(_card_codes(codes), "Choosing rules"):
             rest, own = np.flatnonzero(used & (codes != code)), np.flatnonzero(used & (codes == code))
             cards.append(learn_card(ranks, rest, own, genes, self.max_genes, rng))
         return cards
+
+    def held_out_log_odds(
+        self, ranks: NDArray, codes: NDArray, folds: list[NDArray[np.bool_]], rng: np.random.Generator
+    ) -> NDArray[np.float64]:
+        """Samples by classes, from cards that were learnt without the sample's fold. Nothing is checked."""
+        held_out = np.empty((len(codes), len(_card_codes(codes))))
+        for test in progress(folds, "Trying the rules"):
+            cards, unseen = self._cards(ranks, codes, ~test, rng), ranks[test]
+            held_out[test] = np.column_stack([card.log_odds(unseen) for card in cards])
+        return _by_class(held_out)
 
     def _trust(self, ranks: NDArray, codes: NDArray, rng: np.random.Generator) -> float:
         """The factor on the log odds that best fits samples which the rules have not seen."""
         folds, sizes = inner_folds(codes, 3), np.bincount(codes)
         if not folds:
             return 0.1  # a class of one sample cannot be checked
-        held_out = np.empty((len(codes), len(self._card_codes())))
-        for test in progress(folds, "Calibrating"):
-            cards, unseen = self._cards(ranks, codes, ~test, rng), ranks[test]
-            held_out[test] = np.column_stack([card.log_odds(unseen) for card in cards])
+        held_out = self.held_out_log_odds(ranks, codes, folds, rng)
         # Platt's targets: a class of n samples can vouch for no more than (n + 1) / (n + 2).
         doubt = 1 / (sizes[codes, None] + 2)
         target = np.where(codes[:, None] == np.arange(len(sizes)), 1 - doubt, doubt / (len(sizes) - 1))
         target /= sizes[codes, None]
 
         def loss(trust: float) -> float:
-            return -np.sum(target * log_softmax(trust * _by_class(held_out), axis=1))
+            return -np.sum(target * log_softmax(trust * held_out, axis=1))
 
         return float(minimize_scalar(loss, bounds=(0.01, 2), options={"xatol": 1e-3}).x)
 
@@ -149,6 +153,11 @@ class PairPanel(PairClassifier):
             f"{name}: {slope:.3g} × (points − {cut:.2f})" for name, cut, slope in self.cards_.itertuples()
         )
         return f"The class with the highest score wins. {'; '.join(terms)}."
+
+
+def _card_codes(codes: NDArray) -> list[int]:
+    """The classes that have a card."""
+    return [1] if codes.max() == 1 else list(range(codes.max() + 1))
 
 
 def _by_class(log_odds: NDArray) -> NDArray:

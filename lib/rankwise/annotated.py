@@ -1,0 +1,83 @@
+"""A matrix of numbers that also has columns or rows of words, such as classes or gene symbols."""
+
+from collections.abc import Collection
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rankwise.cells import GAPS, NotANumber, as_floats, is_number
+from rankwise.files import PathLike
+from rankwise.runs import progress
+from rankwise.tables import MAX_MATRIX_CELLS, _as_typed, _mark, _open, _split_header, fold
+
+
+class Annotated(NamedTuple):
+    """`beside` describes the rows of `numbers`, and `above` its columns."""
+
+    numbers: pd.DataFrame
+    beside: pd.DataFrame
+    above: pd.DataFrame
+
+    def turned(self) -> "Annotated":
+        return Annotated(self.numbers.T, self.above, self.beside)
+
+
+def read_annotated(path: PathLike, as_text: Collection[str] = ()) -> Annotated:
+    """Split a table whose first column holds names. Rows and columns named in `as_text` count as words."""
+    path, separator, rows = _open(path, MAX_MATRIX_CELLS)
+    names, body = _split_header(rows, path, separator)
+    head = list(islice(body, max(20, 200_000 // len(names))))
+    as_text = {fold(name) for name in as_text if name}
+    first = min(next(at for at, cell in enumerate(cells) if cell.strip()) for _, cells in head)
+    unnamed = [at for at in range(len(names)) if at != first and not names[at]]
+    worded: list[int] = []
+    numeric: list[int] = []
+    for at in (at for at in range(first + 1, len(names)) if names[at]):
+        words, numbers = _count([cells[at] for _, cells in head[:200]])
+        (worded if words > numbers or fold(names[at]) in as_text else numeric).append(at)
+    if not numeric:
+        raise ValueError(
+            f"{path.name} has no column of numbers; separate columns by commas, semicolons or tabs"
+        )
+    mark = _mark((cells[at] for _, cells in head for at in numeric), path.name, separator)
+    index, values, beside, above = [], [], [], []
+    for line, cells in progress(chain(head, body), f"Reading {path.name}"):
+        if stray := [at for at in unnamed if cells[at].strip()]:
+            raise ValueError(f"{path.name}, line {line}: column {stray[0] + 1} has a value but no name")
+        name, own = _as_typed(cells[first]), [cells[at] for at in numeric]
+        if not name:
+            raise ValueError(f"{path.name}, line {line} has no name in its first column")
+        try:
+            row = None if fold(name) in as_text else as_floats(own, mark)
+        except NotANumber as error:
+            if _count(own)[1] or own == [names[at] for at in numeric]:
+                column = names[numeric[error.position]]
+                raise ValueError(f"{path.name}, line {line}, column {column!r}: {error}") from None
+            row = None
+        if row is None:
+            above.append([name, *map(_as_typed, own)])
+        else:
+            index.append(name)
+            values.append(row)
+            beside.append([_as_typed(cells[at]) for at in worded])
+    if not values:
+        raise ValueError(f"{path.name} has no row of numbers")
+    columns, headings = [names[at] for at in numeric], [names[at] for at in worded]
+    counted = not names[first] and index[1:] == [str(n + (index[0] == "1")) for n in range(1, len(index))]
+    if counted and worded[:1] == [first + 1] and len({row[0] for row in beside}) == len(index) > 1:
+        # R and pandas number the rows in a column of their own, before the real names.
+        index, headings = [row.pop(0) for row in beside], headings[1:]
+    return Annotated(
+        pd.DataFrame(np.vstack(values), index, columns, copy=False),
+        pd.DataFrame(beside, index, headings, dtype=object),
+        pd.DataFrame([row[1:] for row in above], [row[0] for row in above], columns, dtype=object).T,
+    )
+
+
+def _count(cells: list[str]) -> tuple[int, int]:
+    """How many cells are words, and how many are numbers."""
+    filled = [text for text in map(str.strip, cells) if text.casefold() not in GAPS]
+    numbers = sum(map(is_number, filled))
+    return len(filled) - numbers, numbers
