@@ -18,10 +18,10 @@ class Sliders(widgets.ValueWidget, widgets.VBox):
 
     def __init__(self, names: Iterable[str], low: float = 0, high: float = 1, step: float = 0.01) -> None:
         options = {"min": low, "max": high, "step": step, "continuous_update": False}
-        style = {"description_width": "130px"}
+        look = {"style": {"description_width": "130px"}, "layout": {"width": "380px"}}
         super().__init__(
             [
-                widgets.FloatSlider((low + high) / 2, description=str(name), style=style, **options)
+                widgets.FloatSlider((low + high) / 2, description=str(name), **look, **options)
                 for name in names
             ]
         )
@@ -31,7 +31,10 @@ class Sliders(widgets.ValueWidget, widgets.VBox):
 
     def _collect(self, _: Any) -> None:
         if not self._setting:
-            self.value = [round(slider.value, 10) for slider in self.children]
+            self.value = [round(value, 10) for value in self._values()]
+
+    def _values(self) -> list[float]:
+        return [slider.value for slider in self.children]
 
     @observe("value")
     def _spread(self, _: Any) -> None:
@@ -40,6 +43,16 @@ class Sliders(widgets.ValueWidget, widgets.VBox):
             slider.min, slider.max = min(slider.min, value), max(slider.max, value)
             slider.value = value
         self._setting = False
+
+
+class Shares(Sliders):
+    """A slider for each level's share but the last, which takes the rest."""
+
+    def __init__(self, n_levels: int) -> None:
+        super().__init__([f"share of level {level}" for level in range(1, n_levels)], 0.05, 0.9, 0.05)
+
+    def _values(self) -> list[float]:
+        return [*super()._values(), 1 - sum(super()._values())]
 
 
 class Upload(widgets.ValueWidget, widgets.VBox):

@@ -28,14 +28,12 @@ class Explorer:
         button: bool,
     ) -> None:
         self._draw, self._controls, self._command, self._stamp = draw, controls, command, stamp
+        self._caption, self._alt = caption, alt
         for name, control in controls.items():
             _prepare(control, name, start[name])
-        self.image = widgets.Image(
-            format="png", tooltip=alt, layout={"max_width": "100%", "align_self": "flex-start"}
-        )
-        self.text = widgets.HTML()
-        png, note = self._update(start)  # not caught: a report must fail if its own parameters do
-        self.still = markup.picture(png, caption, alt) + _note(note, command(start, True))
+        self._text, self._picture = widgets.HTML(), widgets.HTML()
+        note = self._update(start)  # not caught: a report must fail if its own parameters do
+        self.still = self._picture.value + markup.block(_note(note, command(start, True)), "prose")
         row = list(controls.values())
         if button:
             row.append(widgets.Button(description="Run", button_style="primary"))
@@ -44,34 +42,32 @@ class Explorer:
             for control in row:
                 control.observe(self._redraw, "value")
         panel = widgets.HBox(row, layout={"flex_flow": "row wrap", "align_items": "flex-start"})
-        self.box = widgets.VBox(
-            [panel, self.text, self.image, widgets.HTML(markup.block(escape(caption), "prose"))]
-        )
+        self.box = widgets.VBox([panel, self._text, self._picture])
         self.box.add_class("rankwise-explorer")
 
     def close(self) -> None:
-        """Let go of the controls and the figure, when the cell is run again."""
-        for control in self._controls.values():
-            if self._redraw in control._trait_notifiers.get("value", {}).get("change", []):
-                control.unobserve(self._redraw, "value")
-        for widget in (self.box, self.image, self.text):
+        """Stop drawing and let go of the figure, when the cell is run again."""
+        self._controls = {}
+        for widget in (self.box, self._picture, self._text):
             widget.close()
 
-    def _update(self, state: dict[str, Any]) -> tuple[bytes, str]:
+    def _update(self, state: dict[str, Any]) -> str:
         drawn = self._draw(**state)
         figure, note = drawn if isinstance(drawn, tuple) else (drawn, "")
-        png = as_png(figure, self._stamp)
-        self.image.value, self.image.layout.opacity = png, None
-        self.text.value = markup.block(_note(note, self._command(state, False)), "prose")
-        return png, note
+        picture = markup.picture(as_png(figure, self._stamp), self._caption, self._alt)
+        self._picture.value = markup.block(picture, "picture")
+        self._text.value = markup.block(_note(note, self._command(state, False)), "prose")
+        return note
 
     def _redraw(self, _: Any) -> None:
+        if not self._controls:
+            return
         values = {name: control.value for name, control in self._controls.items()}
         try:
             self._update({name: list(v) if isinstance(v, tuple) else v for name, v in values.items()})
         except Exception as error:  # nothing else would show it: a callback has no cell to fail
             message = f'<p role="alert" style="color:#b3400b">{escape(str(error) or repr(error))}</p>'
-            self.text.value = markup.block(message, "prose")
+            self._text.value = markup.block(message, "prose")
 
 
 def _note(note: str, command: str) -> str:

@@ -28,6 +28,9 @@ def report_html(executed: NotebookNode, files: dict[str, str]) -> str:
     for mark in body.select(".mark"):
         title += f" ({mark.extract().get_text().lower()})"
     findings = [str(finding.extract()) for finding in body.select(".finding")]
+    for answer in body.select("details.answer"):  # here the whole solution is folded
+        answer.summary.decompose()
+        answer.unwrap()
     for fold in reversed(body.select("details.code + details.code")):
         fold.find_previous_sibling().extend(fold.select(".highlight"))
         fold.decompose()

@@ -42,11 +42,15 @@ def block(content: str, role: str) -> str:
 
 
 def picture(png: bytes, caption: str, alt: str) -> str:
-    image = f'<img src="data:image/png;base64,{b64encode(png).decode()}" alt="{html.escape(alt)}">'
-    return f"<figure>{image}<figcaption>{html.escape(caption)}</figcaption></figure>"
+    source = f"data:image/png;base64,{b64encode(png).decode()}"
+    image = f'<img src="{source}" alt="{html.escape(alt)}" style="max-width:100%">'
+    words = f"<figcaption>{html.escape(caption)}</figcaption>"
+    return f'<figure style="margin:1em 0;line-height:1.4">{image}{words}</figure>'
 
 
 def table(frame: pd.DataFrame, caption: str, index: bool) -> str:
+    if frame.columns.nlevels == 1 and frame.index.nlevels == 1:  # else the index's name gets a row of its own
+        frame = frame.rename_axis(index=None, columns=frame.index.name)
     with pd.option_context("display.max_colwidth", None):
         body = frame.to_html(index=index, border=0, na_rep="", float_format=_number, max_cols=30)
     return body.replace(">", f"><caption>{html.escape(caption)}</caption>", 1)

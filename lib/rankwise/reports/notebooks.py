@@ -27,6 +27,14 @@ class Notebook:
     def parameters(self) -> dict[str, Parameter]:
         return declared(next((source for source, tags in self._cells("code") if "parameters" in tags), ""))
 
+    @property
+    def words(self) -> int:
+        return sum(len(source.split()) for source, _ in self._cells("markdown") + self._cells("code"))
+
+    @property
+    def exercises(self) -> int:
+        return sum("solution" in tags for _, tags in self._cells("code"))
+
     def _cells(self, kind: str) -> list[tuple[str, list[str]]]:
         try:
             cells = json.loads(self.path.read_bytes())["cells"]

@@ -3,7 +3,7 @@
 import os
 import platform
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import cached_property
 from html import escape
@@ -34,7 +34,8 @@ class Page:
         self._sources: dict[Path, str] = {}
         self._explorers: dict[str, Explorer] = {}
         # A kernel cannot see its notebook, but it remembers the cells that it ran.
-        latest_first = namespace["In"][::-1]
+        self._cells_run = namespace["In"]
+        latest_first = self._cells_run[::-1]
         at = next((at for at, cell in enumerate(latest_first) if cell.startswith("# Settings")), None)
         if at is None:
             raise ValueError("first run the cell of parameters, whose first line must be '# Settings'")
@@ -46,21 +47,21 @@ class Page:
 
     def say(self, template: str, /, **values: Any) -> None:
         """Markdown whose `{fields}` are filled with values that stay text."""
-        _show(markup.from_template(template, values), "prose")
+        self._show(markup.from_template(template, values), "prose")
 
     def finding(self, template: str, /, **values: Any) -> None:
         """Like `say`, for the sentences that open the report and stand in the index."""
-        _show(markup.from_template(template, values), "finding")
+        self._show(markup.from_template(template, values), "finding")
 
     def mark(self, warning: str) -> None:
         """Put a warning, such as "Simulated data", in the report's title and on every later figure."""
         self._mark = warning
-        _show(f"<strong>{escape(warning)}</strong>", "mark")
+        self._show(f"<strong>{escape(warning)}</strong>", "mark")
 
     def figure(self, drawn: Figure, caption: str, alt: str, lead: bool = False, stamp: str = "") -> None:
         """Show a figure. The lead one stands for the report in the index."""
         png = as_png(drawn, stamp or self._mark)
-        _show(markup.picture(png, caption, alt), "picture lead" if lead else "picture")
+        self._show(markup.picture(png, caption, alt), "picture lead" if lead else "picture")
 
     def table(self, frame: pd.DataFrame | pd.Series, name: str, caption: str, rows: int = 15) -> None:
         """Show the first rows of a table, and save all of it as CSV."""
@@ -70,7 +71,7 @@ class Page:
         write_whole(path, csv_text(frame, index))
         if len(frame) > rows:
             caption += f" The first {rows} of {len(frame):,} rows."
-        _show(markup.table(frame.head(rows), caption, index), "table")
+        self._show(markup.table(frame.head(rows), caption, index), "table")
 
     def output(self, name: str) -> Path:
         """A path at which nothing is yet, for a file that the reader keeps."""
@@ -101,7 +102,7 @@ class Page:
         explorer = Explorer(draw, controls, start, self._command, caption, alt, stamp or self._mark, button)
         self._explorers[draw.__name__] = explorer
         view = explorer.box._repr_mimebundle_()[WIDGET_VIEW]
-        display({WIDGET_VIEW: view, "text/html": markup.block(explorer.still, "picture")}, raw=True)
+        display({WIDGET_VIEW: view, "text/html": explorer.still}, raw=True)
 
     def close(self) -> None:
         """End with the provenance and a link to the next notebook."""
@@ -126,7 +127,13 @@ class Page:
         )
         if "_folder" in vars(self) and "RANKWISE_OUTPUT" not in os.environ:
             link = f"<p>This run's files are in <code>{escape(str(self._folder))}</code>.</p>{link}"
-        _show(f"<h2>Provenance</h2><dl>{''.join(rows)}</dl>{link}", "provenance", self._sources.values())
+        self._show(f"<h2>Provenance</h2><dl>{''.join(rows)}</dl>{link}", "provenance", self._sources.values())
+
+    def _show(self, content: str, role: str, inputs: Iterable[str] = ()) -> None:
+        html = markup.block(content, role)
+        if self._cells_run[-1].startswith("# Solution"):  # JupyterLab unfolds the output of a cell that runs
+            html = f'<details class="answer"><summary>Answer</summary>{html}</details>'
+        display({"text/html": html}, raw=True, metadata={"inputs": list(inputs)})
 
     @cached_property
     def _folder(self) -> Path:
@@ -147,10 +154,6 @@ class Page:
         if public:
             changed = {name: _without_folders(value) for name, value in changed.items()}
         return parameters.command(self.name, changed)
-
-
-def _show(content: str, role: str, inputs: Any = ()) -> None:
-    display({"text/html": markup.block(content, role)}, raw=True, metadata={"inputs": list(inputs)})
 
 
 def _without_folders(value: Any) -> Any:
