@@ -194,7 +194,7 @@ def seems_reversed(problem: Problem) -> bool:
     """Whether references of higher levels have clearly lower scores under equal weights."""
     totals, levels = problem.x[problem.rows].sum(axis=1), problem.levels
     rising = totals @ (levels.sum() / len(levels) - levels) >= 0  # the usual case, settled cheaply
-    return not rising and bool(level_trends(totals[:, None], levels)[0] < -1.5)
+    return not rising and bool(level_trends(totals[:, None], levels)[0] < -2)
 
 
 def level_trends(x: Floats, levels: Ints) -> Floats:
