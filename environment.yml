@@ -30,6 +30,7 @@ dependencies:
   - scikit-learn>=1.6
   - scipy
   - statsmodels
+  - threadpoolctl
   - tqdm
   - traitlets
   - pip

@@ -24,6 +24,17 @@ def run(factor=2, **options):
     return runs.run_units(scaled, range(6), label="test", shared=(factor,), **options)
 
 
+def test_only_the_outermost_run_has_a_bar(monkeypatch):
+    shown = []
+    monkeypatch.setattr(
+        runs, "tqdm", lambda items, label, *_, disable, **__: shown.append((label, disable)) or items
+    )
+    runs.run_units(
+        lambda unit: list(runs.progress([unit], "inner")), [1, 2], label="outer", n_jobs=2, cache=False
+    )
+    assert set(shown) == {("outer", False), ("inner", True)}
+
+
 def test_results_keep_their_order_on_threads():
     assert run(n_jobs=3, cache=False) == [0, 2, 4, 6, 8, 10]
 

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache as once
 from importlib.metadata import version
+from multiprocessing.dummy import DummyProcess
 from pathlib import Path
+from threading import current_thread
 from typing import Any
 
 import joblib
@@ -18,7 +20,9 @@ MAX_CACHE = "2G"  # the results that were used longest ago go first
 
 def progress(items: Iterable[Any], label: str, total: int | None = None) -> Iterator[Any]:
     """The items, with a bar and the time left once they have taken two seconds."""
-    yield from tqdm(items, label, total, delay=2, leave=False, mininterval=0.5, smoothing=0, file=sys.stderr)
+    nested = isinstance(current_thread(), DummyProcess)  # a thread of joblib's, whose run has its own bar
+    options = {"delay": 2, "leave": False, "mininterval": 0.5, "smoothing": 0, "position": 0}
+    yield from tqdm(items, label, total, disable=nested, file=sys.stderr, **options)
 
 
 def run_units(

@@ -110,7 +110,7 @@ class Page:
         shown = {name: _without_folders(value) for name, value in self.values.items()}
         facts = {
             "Parameters": [f"{name} = {value!r}" for name, value in shown.items()],
-            "Data (SHA-256)": [f"{path.name}: {digest}" for path, digest in self._sources.items()],
+            "Data (SHA-256)": [f"{self._short(path)}: {digest}" for path, digest in self._sources.items()],
             "Versions": [", ".join(versions)],
             "Run time": [f"{time.perf_counter() - self._started:.1f} s on {os.cpu_count()} cores"],
         }
@@ -128,6 +128,11 @@ class Page:
         if "_folder" in vars(self) and "RANKWISE_OUTPUT" not in os.environ:
             link = f"<p>This run's files are in <code>{escape(str(self._folder))}</code>.</p>{link}"
         self._show(f"<h2>Provenance</h2><dl>{''.join(rows)}</dl>{link}", "provenance", self._sources.values())
+
+    def _short(self, source: Path) -> str:
+        """A file's name, with its folder's if another source has the same."""
+        repeated = sum(other.name == source.name for other in self._sources) > 1
+        return f"{source.parent.name}/{source.name}" if repeated else source.name
 
     def _show(self, content: str, role: str, inputs: Iterable[str] = ()) -> None:
         html = markup.block(content, role)
