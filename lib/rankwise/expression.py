@@ -14,7 +14,11 @@ from rankwise.files import PathLike
 from rankwise.messages import did_you_mean, listing
 from rankwise.tables import find_column, fold, read_table, unify_case
 
-PERSON_NAMES = ("person", "patient", "individual", "subject", "donor")
+PERSON_NAMES = [
+    word + ending
+    for word in ("person", "patient", "individual", "subject", "donor")
+    for ending in ("", "id", " id", "_id", ".id")
+]
 NEVER_GENES = ("class", "label", "group", "batch", *PERSON_NAMES)  # even where they hold numbers
 _GEO_FILE = re.compile(r"(series_matrix.*\.txt|\.soft)(\.gz)?$", re.IGNORECASE)
 
@@ -91,7 +95,7 @@ class Samples:
     def _groups(self, name: str, samples: pd.Index, notes: list[str]) -> pd.Series | None:
         if not name and self.known and self.known.groups is not None:
             return self.known.groups.reindex(samples).fillna(samples.to_series())
-        person = (column for column in self.facts if re.sub(r"[ _.]?id$", "", fold(column)) in PERSON_NAMES)
+        person = (column for column in self.facts if fold(column) in PERSON_NAMES)
         name = name or next(person, "none")
         if fold(name) == "none":
             return None
@@ -155,7 +159,8 @@ def _samples_as_rows(
             0 if sheet is None else _name_column(sheet, way.numbers.index)[0],
             way.numbers.columns.isin(genes).sum(),
             len(named),
-            any(1 < words.nunique() <= len(words) / 2 for _, words in way.beside.items()) and way.above.empty,
+            any(1 < words.map(fold).nunique() <= len(words) / 2 for _, words in way.beside.items())
+            and way.above.empty,
             way.numbers.shape[1],  # with nothing else to go by, genes outnumber samples
         )
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from timing import shared_data
 
 from rankwise import datasets
 from rankwise.pairs import PairPanel
 from rankwise.pairs.folds import cross_validate, make_folds
 from rankwise.pairs.svm import RankSVM
+from timing import shared_data
 
 SIX = ["alon", "chowdary", "golub", "gravier", "shipp", "singh"]
 OTHERS = ["khan", "mammaprint", "ALL", "ALL_lineage"]

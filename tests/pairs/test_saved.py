@@ -1,0 +1,82 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from expression_data import simulated
+from rankwise.pairs import KTSP, TSP, TST, EvoTSP, PairPanel, load_rules, save_rules
+
+STORED = Path(__file__).with_name("rules_version_1.json")  # never edited: users keep files like it
+
+
+def test_a_version_1_file_still_predicts():
+    samples = pd.DataFrame({"NA": [1, 1, 1], "1-Mar": [2, 2, 0], "007": [2, 0, np.nan]})
+    panel = load_rules(STORED)
+    assert list(panel.predict(samples)) == ["well", "ill", "ill"]
+    np.testing.assert_allclose(panel.predict_proba(samples)[:, 1], 1 / (1 + np.exp([-2, 0.5, 0.25])))
+    with pytest.raises(ValueError, match="lacks genes.*'007', '1-Mar'"):
+        panel.predict(samples[["NA"]])
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize(
+    ("model", "sizes"),
+    [(model, (12, 12)) for model in (PairPanel(), TSP(), KTSP(3), TST(20), EvoTSP(random_state=0))]
+    + [(PairPanel(), (8, 8, 8)), (EvoTSP(random_state=0), (8, 8, 8))],
+)
+def test_round_trip(tmp_path, model, sizes, named):
+    (X, y), (unseen, _) = simulated(sizes, 30, shift=1), simulated(sizes, 30, shift=1, seed=1)
+    if not named:
+        X, unseen, y = X.to_numpy(), unseen.to_numpy(), pd.factorize(y)[0]
+    save_rules(model.fit(X, y), tmp_path / "rules.json")
+    loaded = load_rules(tmp_path / "rules.json")
+    assert loaded.rules() == model.rules() and loaded.get_params() == model.get_params()
+    assert list(loaded.predict(unseen)) == list(model.predict(unseen))
+    if isinstance(model, PairPanel):
+        np.testing.assert_array_equal(loaded.predict_proba(unseen), model.predict_proba(unseen))
+
+
+def test_an_earlier_file_is_kept_unless_asked(tmp_path):
+    path = tmp_path / "rules.json"
+    path.write_bytes(b"mine")
+    with pytest.raises(FileExistsError):
+        save_rules(load_rules(STORED), path)
+    assert path.read_bytes() == b"mine"
+    save_rules(load_rules(STORED), path, overwrite=True)
+    assert json.loads(path.read_bytes()) == json.loads(STORED.read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (b'"version": 1', b'"version": 2', "newer rankwise"),
+        (b"]\n}", b"", "cut short"),
+        (b'"higher": "007"', b'"higher": "7"', "disagree"),
+        (b'"cards"', b'"kards"', "lacks the entry 'cards'"),
+        (b"3.0", b"NaN", "missing or infinite"),
+        (b"rankwise rules", b"other", "did not write"),
+    ],
+)
+def test_a_damaged_file_names_the_cause(tmp_path, old, new, cause):
+    (tmp_path / "rules.json").write_bytes(STORED.read_bytes().replace(b"\r", b"").replace(old, new))
+    with pytest.raises(ValueError, match=cause):
+        load_rules(tmp_path / "rules.json")
+
+
+@given(
+    st.sampled_from(list(json.loads(STORED.read_bytes()))),
+    st.recursive(st.none() | st.integers() | st.text(), st.lists),
+)
+def test_any_entry_gives_rules_that_work_or_our_error(tmp_path_factory, key, value):
+    path = tmp_path_factory.mktemp("rules") / "rules.json"
+    path.write_text(json.dumps(json.loads(STORED.read_bytes()) | {key: value}), encoding="utf-8")
+    try:
+        panel = load_rules(path)
+    except ValueError as error:
+        assert "cannot be read as saved rules" in str(error)
+    else:
+        assert panel.predict(pd.Series({"007": 2, "NA": 1, "1-Mar": 2}))[0] == "well"

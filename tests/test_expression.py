@@ -1,0 +1,131 @@
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rankwise.expression import read_samples
+
+SAMPLES, GENES = ["007", "NA", "=1+1", "<b>x</b>"], ["1-Mar", "50-00-0", "TP53"]
+VALUES = pd.DataFrame([[1.5, 2, 3], [4, 5.25, 6], [7, 8, 9.5], [3, 2.5, 1]], SAMPLES, GENES)
+KINDS = ["ill", "ill", "well", "well"]
+SHEET = "kind,sample\nwell,<b>x</b>\nill,007\nwell,=1+1\nill,NA\n"
+
+
+def write(folder, name, text):
+    (folder / name).write_text(text, encoding="utf-8")
+    return folder / name
+
+
+def check(study, kinds=KINDS):
+    assert study.expression.index.tolist() == SAMPLES and study.expression.columns.tolist() == GENES
+    assert study.expression.to_numpy().tolist() == VALUES.to_numpy().tolist()
+    assert study.classes.to_dict() == dict(zip(SAMPLES, kinds, strict=True))
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("form", [{}, {"sep": "\t"}, {"sep": ";", "decimal": ","}])
+def test_a_matrix_either_way_round_is_joined_to_its_sheet_by_name(tmp_path, turned, form):
+    matrix = write(tmp_path, "matrix.txt", (VALUES.T if turned else VALUES).to_csv(**form))
+    check(read_samples(matrix, write(tmp_path, "sheet.csv", SHEET)).study(" Kind"))
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("kinds", [KINDS, ["0", "0", "01", "01"]])
+def test_classes_inside_the_table_are_no_gene(tmp_path, turned, kinds):
+    table = VALUES.assign(kind=kinds, age=[50, 60, 70, 80])
+    path = write(tmp_path, "table.csv", (table.T if turned else table).to_csv())
+    check(read_samples(path, not_genes=["kind", "Age"]).study("kind"), kinds)
+
+
+def test_excel_with_symbols_beside_the_genes(tmp_path):
+    table = VALUES.rename(index={"=1+1": "'=1+1"}).T
+    table.insert(0, "Gene Symbol", ["a", "b", "c"])
+    table.to_excel(tmp_path / "matrix.xlsx", index_label="probe")
+    study = read_samples(tmp_path / "matrix.xlsx", write(tmp_path, "sheet.csv", SHEET)).study("kind")
+    check(study)
+    assert study.symbols["TP53"] == "c"
+
+
+def test_row_numbers_are_not_taken_for_gene_names(tmp_path):
+    matrix = write(tmp_path, "matrix.csv", VALUES.T.reset_index(names="gene").to_csv())
+    check(read_samples(matrix, write(tmp_path, "sheet.csv", SHEET)).study("kind"))
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_single_sample_is_turned_by_the_genes_of_the_rules(tmp_path, turned):
+    path = write(tmp_path, "one.csv", (VALUES[:1].T if turned else VALUES[:1]).to_csv(index_label="name"))
+    assert read_samples(path, genes=GENES).expression.to_dict("index") == VALUES[:1].to_dict("index")
+
+
+def test_candidates_are_listed_when_no_class_column_is_given(tmp_path):
+    path = write(
+        tmp_path, "table.csv", VALUES.assign(kind=["ill", "ILL", "well", "well"], code=[*"abcd"]).to_csv()
+    )
+    with pytest.raises(ValueError, match=r"candidates are:\s+kind: ill \(2\), well \(2\)$"):
+        read_samples(path).study()
+
+
+def test_people_are_grouped_unless_refused(tmp_path):
+    table = VALUES.assign(kind=KINDS, **{"Patient ID": ["p", "", "P", ""]})
+    found = read_samples(write(tmp_path, "table.csv", table.to_csv()))
+    assert pd.factorize(found.study("kind").groups)[0].tolist() == [0, 1, 0, 2]
+    assert found.study("kind", "none").groups is None
+
+
+def test_numbered_people_are_no_gene(tmp_path):
+    table = VALUES.assign(kind=KINDS, patient_id=[1, 2, 1, 2])
+    study = read_samples(write(tmp_path, "table.csv", table.to_csv())).study("kind")
+    check(study)
+    assert study.groups.tolist() == ["1", "2", "1", "2"]
+
+
+def test_a_sample_without_a_class_is_left_out_and_named(tmp_path):
+    matrix, sheet = (
+        write(tmp_path, "m.csv", VALUES.to_csv()),
+        write(tmp_path, "s.csv", SHEET.replace("ill,007\n", "")),
+    )
+    study = read_samples(matrix, sheet).study("kind")
+    assert study.classes.index.tolist() == study.expression.index.tolist() == SAMPLES[1:]
+    assert "'007'" in study.caveat
+
+
+@pytest.mark.parametrize(
+    ("matrix", "sheet", "cause"),
+    [
+        (VALUES.to_csv(), SHEET.replace("007", "7"), "lists '7'.*does not list '007'"),
+        (VALUES.to_csv(), SHEET + "well,007\n", "'007' more than once"),
+        (VALUES.to_csv(), "sample,kind\na,ill\nb,ill\nc,well\nd,well\n", "never by position"),
+        (VALUES.to_csv(), SHEET.partition("\n")[2], "header"),
+        (VALUES.to_csv().replace("TP53", "1-Mar"), SHEET, "repeats the gene name '1-Mar'"),
+        (VALUES.to_csv().replace("5.25", "high"), SHEET, "line 3, column '50-00-0'"),
+        (VALUES.to_csv(), SHEET.replace("well", "ILL"), "Two classes"),
+    ],
+)
+def test_faults_are_named(tmp_path, matrix, sheet, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_samples(write(tmp_path, "m.csv", matrix), write(tmp_path, "s.csv", sheet)).study("kind")
+
+
+def test_another_column_of_a_catalogue_study_has_all_its_samples():
+    found = read_samples("all")
+    assert found.study().classes.value_counts().to_dict() == {"NEG": 42, "BCR/ABL": 37}
+    assert found.study("lineage").classes.value_counts().to_dict() == {"B": 95, "T": 33}
+    assert set(found.study("stage", classes=["b1", "B2"]).classes) == {"B1", "B2"}
+
+
+def test_geo_by_accession_and_by_file(shared):
+    for source in ("GDS507", next((shared / "data" / "geo").glob("GDS507*"))):
+        study = read_samples(source).study("disease state")
+        assert study.classes.value_counts().to_dict() == {"RCC": 9, "normal": 8}
+        assert study.groups.nunique() < 17
+
+
+@given(st.lists(st.lists(st.sampled_from(["", "1", "2,5", "a", "b", "kind", "NA"]), max_size=4), max_size=6))
+def test_any_table_gives_a_study_or_a_value_error(tmp_path_factory, rows):
+    path = write(tmp_path_factory.mktemp("any"), "table.csv", "\n".join(map(";".join, rows)))
+    try:
+        study = read_samples(path).study("kind")
+    except ValueError as error:
+        assert any(word in str(error) for word in ("table.csv", "column", "class"))
+    else:
+        assert study.classes.index.equals(study.expression.index)
