@@ -31,6 +31,9 @@ def read_annotated(path: PathLike, as_text: Collection[str] = ()) -> Annotated:
     head = list(islice(body, max(20, 200_000 // len(names))))
     as_text = {fold(name) for name in as_text if name}
     first = min(next(at for at, cell in enumerate(cells) if cell.strip()) for _, cells in head)
+    leading = [cells[first].strip() for _, cells in head]
+    if not _count(leading)[0] and any(is_number(cell) and not cell.isdigit() for cell in leading):
+        raise ValueError(f"{path.name} starts with a column of values; put the names of the rows first")
     unnamed = [at for at in range(len(names)) if at != first and not names[at]]
     worded: list[int] = []
     numeric: list[int] = []
@@ -42,7 +45,8 @@ def read_annotated(path: PathLike, as_text: Collection[str] = ()) -> Annotated:
             f"{path.name} has no column of numbers; separate columns by commas, semicolons or tabs"
         )
     mark = _mark((cells[at] for _, cells in head for at in numeric), path.name, separator)
-    index, values, beside, above = [], [], [], []
+    index, beside, above = [], [], []
+    values = bytearray()  # grows in place, where a list of rows would need the memory twice
     for line, cells in progress(chain(head, body), f"Reading {path.name}"):
         if stray := [at for at in unnamed if cells[at].strip()]:
             raise ValueError(f"{path.name}, line {line}: column {stray[0] + 1} has a value but no name")
@@ -60,7 +64,7 @@ def read_annotated(path: PathLike, as_text: Collection[str] = ()) -> Annotated:
             above.append([name, *map(_as_typed, own)])
         else:
             index.append(name)
-            values.append(row)
+            values += row.tobytes()
             beside.append([_as_typed(cells[at]) for at in worded])
     if not values:
         raise ValueError(f"{path.name} has no row of numbers")
@@ -70,7 +74,7 @@ def read_annotated(path: PathLike, as_text: Collection[str] = ()) -> Annotated:
         # R and pandas number the rows in a column of their own, before the real names.
         index, headings = [row.pop(0) for row in beside], headings[1:]
     return Annotated(
-        pd.DataFrame(np.vstack(values), index, columns, copy=False),
+        pd.DataFrame(np.frombuffer(values).reshape(len(index), -1), index, columns, copy=False),
         pd.DataFrame(beside, index, headings, dtype=object),
         pd.DataFrame([row[1:] for row in above], [row[0] for row in above], columns, dtype=object).T,
     )

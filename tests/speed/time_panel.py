@@ -41,9 +41,8 @@ def at_scale(folder):
 
 X, y = against_forest("ALL")
 panel = pairs.PairPanel().fit(X, y)
-ranks = pd.DataFrame(pairs.within_sample_ranks(X), X.index, X.columns)
 quick = pairs.PairPanel(calibrate=False)
-redraw = best(lambda: as_png(panel_plots.rule_map(quick.fit_ranked(ranks, y), X, y)))
+redraw = best(lambda: as_png(panel_plots.rule_map(quick.fit(X, y), X, y)))
 report("widget: max_genes, ALL", redraw, target="300 ms")
 seed = int(np.random.default_rng().integers(2**31))  # finished runs are cached
 once("validate, 30 folds of ALL", lambda: validation.validate(panel, X, y, seed=seed))

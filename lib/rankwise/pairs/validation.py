@@ -21,7 +21,7 @@ from rankwise.threads import one_blas_thread
 
 PANEL, SVM, MAJORITY = "PairPanel", "SVM on all genes", "Always the largest class"
 MAX_PERMUTATIONS = 10_000
-CELLS_AT_ONCE = 120_000_000  # each worker copies its training fold, so a large study gets fewer workers
+CELLS_AT_ONCE = 100_000_000  # each worker copies its training fold, so a large study gets fewer workers
 
 
 @dataclass(frozen=True)
@@ -91,12 +91,9 @@ def validate(
     methods: dict[str, Any] = {PANEL: panel, SVM: RankSVM(panel.missing)}
     methods |= {f"{size} genes": clone(panel).set_params(max_genes=size, calibrate=False) for size in sizes}
     split = make_folds(classes, groups, folds, repeats, seed)
-    run = cross_validate(methods, expression, classes, split, seed=seed, n_jobs=_workers(expression))
+    workers = int(np.clip(CELLS_AT_ONCE // max(expression.size, 1), 1, joblib.cpu_count()))
+    run = cross_validate(methods, expression, classes, split, seed=seed, n_jobs=workers)
     return Validation(run, sorted(set(sizes)))
-
-
-def _workers(expression: pd.DataFrame) -> int:
-    return int(np.clip(CELLS_AT_ONCE // expression.size, 1, joblib.cpu_count()))
 
 
 @dataclass(frozen=True)
@@ -129,9 +126,7 @@ def permutation_test(
     make_folds(classes, groups, 5, seed=seed)  # and this names a class that is too small
     people = np.arange(len(codes)) if groups is None else pd.factorize(np.asarray(groups, object))[0]
     shared = (clone(panel), within_sample_ranks(expression), codes, people, seed)
-    observed, *shuffled = run_units(
-        _score_shuffle, range(permutations + 1), label="Shuffling", shared=shared, n_jobs=_workers(expression)
-    )
+    observed, *shuffled = run_units(_score_shuffle, range(permutations + 1), label="Shuffling", shared=shared)
     return Permutations(observed, np.array(shuffled))
 
 
