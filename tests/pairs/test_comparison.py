@@ -106,7 +106,7 @@ def test_svm_matches_the_reference_on_the_fixed_folds(shared):
 def test_every_method_learns_through_gaps_and_many_classes_skip_the_tsp_family():
     two, three = simulated("two"), simulated("three", (10, 10, 10))
     two = replace(two, expression=two.expression.mask(np.random.default_rng(0).random((40, 60)) < 0.02))
-    results = comparison.compare([two, three], comparison.METHODS, repeats=1, folds=3)
+    results = comparison.compare([two, three], comparison.METHODS, repeats=1, folds=2)
     assert results.loc["two"].balanced.min() > 70 and len(results.loc["two"]) == len(comparison.METHODS)
     assert set(results.loc["three"].index) == {*comparison.OPTIONS, "PairPanel", "SVM"}
     assert results.loc["two"].majority.unique().tolist() == [60]

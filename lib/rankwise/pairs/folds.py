@@ -14,6 +14,7 @@ from rankwise.messages import listing
 from rankwise.pairs.base import RuleClassifier, check_number
 from rankwise.pairs.ranks import within_sample_ranks
 from rankwise.runs import run_units
+from rankwise.threads import one_blas_thread
 
 MAX_REPEATS = 1000
 
@@ -109,7 +110,8 @@ def cross_validate(
             raise ValueError(f"Fold {fold} holds all of the class {listing(labels[lost])}; use more folds.")
     # A sample's ranks depend on no other sample, so ranking before the split leaks nothing.
     shared = (dict(methods), within_sample_ranks(values), codes, seed)
-    results = run_units(_fit_fold, units, label=label, shared=shared, **running)
+    with one_blas_thread():
+        results = run_units(_fit_fold, units, label=label, shared=shared, **running)
 
     names, samples = expression.columns.tolist(), expression.index.tolist()
     predictions, fits = [], []
