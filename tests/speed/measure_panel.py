@@ -30,6 +30,14 @@ def default_panel(study, folds):
     return 100 * np.mean(recalls)
 
 
+def confidence(study):
+    """The mean probability of the predicted class, which should match the share of right predictions."""
+    folds = make_folds(study.classes, repeats=2, seed=2027)
+    rows = cross_validate({"": PairPanel()}, study.expression, study.classes, folds, cache=False).predictions
+    rows = rows.assign(sure=rows.score.map(max), right=rows.truth == rows.predicted)
+    return 100 * rows.groupby("truth")[["sure", "right"]].mean().mean()
+
+
 if __name__ == "__main__":
     shared_data()
     rows = {}
@@ -40,7 +48,7 @@ if __name__ == "__main__":
         if len(fixed):
             row = pd.concat([row, balanced(study, fixed, 0).add_suffix(", fixed")])
             row["default seed, fixed"] = default_panel(study, fixed)
-        rows[name] = row
+        rows[name] = pd.concat([row, confidence(study)])
     table = pd.DataFrame(rows).T
     table.loc["mean of the six"] = table.loc[SIX].mean()
     print(table.round(1).to_string())
