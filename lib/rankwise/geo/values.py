@@ -44,18 +44,19 @@ def read_values(table: memoryview, columns: list[int]) -> tuple[list[str], np.nd
     """The probes as written, and the numbers in the given columns as probes by columns."""
     names = heading(table)
     probes: list[str] = []
-    parts = [np.empty((0, len(columns)))]
-    for block in progress(list(_blocks(table)), "Reading the table"):
+    blocks = list(_blocks(table))
+    values = np.empty((sum(_count(block, "\n") for block in blocks), len(columns)), order="F")
+    for block in progress(blocks, "Reading the table"):
         # Only columns of values have gaps, so a probe called NA keeps its name.
         frame = _parse(block, len(names), dtype={0: object}, na_values=dict.fromkeys(columns, COMMON_GAPS))
         probes += frame[0].tolist()
-        parts.append(_numbers(frame[columns], names, probes))
+        filled = values[len(probes) - len(frame) : len(probes)]
+        filled[:] = _numbers(frame[columns], names, probes)
         # pandas pads a short row with gaps, though the lost field may have been any of them.
-        if len(columns) > 1 and np.isnan(parts[-1][:, -1]).any() and columns[-1] == len(names) - 1:
-            tabs = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\t"))
-            if tabs < len(frame) * columns[-1]:
-                raise ValueError(UNEVEN.format(len(names)))
-    return probes, parts[1] if len(parts) == 2 else np.concatenate(parts)
+        padded = len(columns) > 1 and columns[-1] == len(names) - 1 and np.isnan(filled[:, -1]).any()
+        if padded and _count(block, "\t") < len(frame) * columns[-1]:
+            raise ValueError(UNEVEN.format(len(names)))
+    return probes, values[: len(probes)]
 
 
 def read_symbols(table: memoryview, candidates: tuple[str, ...] = SYMBOL_COLUMNS) -> pd.Series:
@@ -69,13 +70,17 @@ def read_symbols(table: memoryview, candidates: tuple[str, ...] = SYMBOL_COLUMNS
     return symbols[~symbols.isin(["", "---", "--Control"]) & (symbols != symbols.index)]
 
 
+def _count(rows: memoryview, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(rows, np.uint8) == ord(character)))
+
+
 def _line_end(table: memoryview, start: int) -> int:
     found = NEWLINE.search(table, start)
     return found.end() if found else len(table)
 
 
 def _blocks(table: memoryview) -> Iterator[memoryview]:
-    """Whole rows, a few megabytes at a time, so that a long read shows progress and can be stopped."""
+    """Whole rows, a block at a time, so that a long read shows progress and can be stopped."""
     start = _line_end(table, 0)
     while start < len(table):
         end = _line_end(table, start + BLOCK_BYTES)
