@@ -31,7 +31,7 @@ GAPS = [
 ]
 COMMON_GAPS = ("", "null", "NA")  # left to the parser; the others take a slower way
 UNEVEN = "a row of the table has more or fewer fields than the {} in its heading"
-BLOCK_BYTES = 2**25
+BLOCK_BYTES = 2**24
 NEWLINE = re.compile(rb"\n")
 SYMBOL_COLUMNS = ("gene symbol", "gene_symbol", "genesymbol", "symbol", "ilmn_gene")
 

@@ -147,7 +147,8 @@ def accuracy_table(results: pd.DataFrame) -> pd.DataFrame:
     """The paper's Table 2: "accuracy ± deviation (genes)" by study and method, and their average."""
     rows = pd.concat([results, pd.concat({"average": averages(results)}, names=["study"])])
     rows["cell"] = [
-        f"{row.accuracy:.{int(row.accuracy < 99.95)}f}{'' if np.isnan(row.deviation) else f'±{row.deviation:.1f}'} "
+        f"{row.accuracy:.{int(row.accuracy < 99.95)}f}"
+        f"{'' if np.isnan(row.deviation) else f'±{row.deviation:.1f}'} "
         f"({row.genes:,.{int(row.genes < 50)}f})"
         for row in rows.itertuples()
     ]
