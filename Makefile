@@ -7,7 +7,7 @@ RANKWISE_DATA ?= ../shared/data
 export RANKWISE_DATA
 endif
 
-.PHONY: reports test lab speed published
+.PHONY: reports test lab speed installs published
 
 reports: $(READY)
 	$(BIN)/rankwise report --out reports/latest
@@ -23,6 +23,16 @@ lab: $(READY)
 
 speed: $(READY)
 	@for script in tests/speed/time_*.py; do $(BIN)/python $$script || exit 1; done
+
+installs: $(READY)
+	$(BIN)/python tests/installs.py
+
+# The committed reports. They need the real data.
+published: $(READY)
+	$(BIN)/rankwise report start toxpi_basics simulation pair_basics your_toxpi your_expression --out reports/published
+	$(BIN)/rankwise report uvcb -p data uvcb --out reports/published
+	$(BIN)/rankwise report benchmark -p grid full --out reports/published
+	$(BIN)/rankwise report microarray -p repeats 20 -p options_on all --out reports/published
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

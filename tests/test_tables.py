@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from rankwise import tables
+from rankwise.matrices import read_matrix
 
 NAMES = ["007", "NA", "1-Mar", "50-00-0"]
 VALUES = [[0.5, 1234.5], [np.nan, -2], [3e-4, 7], [1, 0.125]]
@@ -36,13 +37,17 @@ FORMS = {
 }
 
 
+def read_numbers(path):
+    return read_matrix(path).numbers
+
+
 def saved(folder, content, name="table.csv"):
     (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return folder / name
 
 
 def assert_clean(path):
-    table, matrix = tables.read_table(path), tables.read_matrix(path)
+    table, matrix = tables.read_table(path), read_numbers(path)
     assert list(table.iloc[:, 0]) == list(matrix.index) == NAMES
     assert list(table.columns[1:]) == list(matrix.columns) == ["a", "b"]
     np.testing.assert_array_equal(tables.to_numbers(table[["a", "b"]]), VALUES)
@@ -102,7 +107,7 @@ def test_excel_names_come_back_as_they_were_typed(tmp_path):
 def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, content, message):
     path = saved(tmp_path, content)
     with pytest.raises(ValueError, match=message):
-        tables.read_matrix(path)
+        read_numbers(path)
     with pytest.raises(ValueError, match=message):
         tables.to_numbers(tables.read_table(path).iloc[:, 1:])
 
@@ -131,6 +136,7 @@ def test_columns_and_labels_ignore_case_and_spaces():
     assert tables.find_column(pd.DataFrame(columns=["Disease  State"]), "disease state") == "Disease  State"
     with pytest.raises(ValueError, match="Did you mean 'class'"):
         tables.find_column(pd.DataFrame(columns=["class"]), "clas")
+    assert tables.unify_case(pd.Series(["M\u00fcller", "Mu\u0308ller"])).nunique() == 1
     assert list(tables.unify_case(pd.Series(["HIGH", "high ", "high", "Low"]))) == ["high"] * 3 + ["Low"]
 
 
@@ -138,7 +144,7 @@ def test_formulas_are_saved_as_text_and_read_back(tmp_path):
     names = ["=1+1", "@x", "-y", "'=z", "-5", "it's"]
     text = tables.csv_text(pd.DataFrame({"+a": range(6)}, index=pd.Index(names, name="=n")))
     assert text.splitlines()[:4] == ["'=n,'+a", "'=1+1,0", "'@x,1", "'-y,2"]
-    back = tables.read_matrix(saved(tmp_path, text))
+    back = read_numbers(saved(tmp_path, text))
     assert (list(back.index), list(back.columns)) == (names, ["+a"])
 
 
@@ -149,13 +155,13 @@ def test_formulas_are_saved_as_text_and_read_back(tmp_path):
 def test_numbers_survive_any_separator(tmp_path, values, marks):
     frame = pd.DataFrame({"a": [0.25, *values], "b": 1.5}, index=[f"s{n}" for n in range(len(values) + 1)])
     path = saved(tmp_path, frame.to_csv(sep=marks[0], decimal=marks[1]))
-    np.testing.assert_array_equal(tables.read_matrix(path), frame)
+    np.testing.assert_array_equal(read_numbers(path), frame)
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.gz", "t.xlsx"])
 @given(st.binary() | st.text("a1,;.\t\n\r\"' =-").map(str.encode))
 def test_any_bytes_give_a_table_or_our_own_error(tmp_path, name, content):
-    for read in (tables.read_cells, tables.read_table, tables.read_matrix):
+    for read in (tables.read_cells, tables.read_table, read_numbers):
         try:
             assert len(read(saved(tmp_path, content, name)))
         except ValueError as error:

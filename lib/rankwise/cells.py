@@ -1,24 +1,12 @@
-"""A CSV, TSV or Excel file as a stream of rows of text, and text as numbers. `tables` builds on it."""
+"""One cell of a table: as a name, as a word whose spelling may vary, or as a number."""
 
-import csv
-import gzip
 import re
-import zlib
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
-from datetime import datetime
-from itertools import chain, islice
-from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
+import unicodedata
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
-
-from rankwise.messages import listing
-
-Row = tuple[int, list[str]]  # line number, cells
 
 GAPS = {"", "na", "n/a", "nan", "null", "#n/a"}
 _NUMBER = r"[+-]?(\d+(D\d*)?|D\d+|[1-9]\d{0,2}([G \u00a0\u202f]\d{3})+(D\d*)?)([eE][+-]?\d+)?"
@@ -26,90 +14,32 @@ _WITH_MARK = {
     mark: re.compile(_NUMBER.replace("D", re.escape(mark)).replace("G", grouping))
     for mark, grouping in (".,", ",.")
 }
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _USUAL_GAPS = {spelling: "nan" for gap in GAPS for spelling in (gap, gap.upper())}
 
 
-def read_rows(path: Path) -> tuple[str, Iterator[Row]]:
-    """The separator (empty for Excel) and the rows that are not empty."""
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return "", _excel_rows(path)
-    with closing(_lines(path)) as lines:
-        head = list(islice(filter(str.strip, lines), 50))
-    if any("\0" in line for line in head):
-        raise ValueError(f"{path.name} is not UTF-8 text; save it as CSV UTF-8 or as .xlsx")
-    # On a draw the rarer separator wins, since commas also serve as decimal marks.
-    separator = max("\t;,|", key=lambda candidate: (_agreeing_rows(head, candidate), candidate != "|"))
-    return separator, _text_rows(path, separator)
+def as_typed(cell: str) -> str:
+    """Without stray spaces, or the apostrophe of `spreadsheet_safe`."""
+    cell = cell.strip().replace("\u00a0", " ")
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
-def _lines(path: Path) -> Any:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-            yield from file
-    except UnicodeDecodeError:
-        raise ValueError(f"{path.name} is not UTF-8 text; save it as CSV UTF-8 or as .xlsx") from None
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise ValueError(f"{path.name} is cut short or is not a gzip file: {error}") from None
+def spreadsheet_safe(text: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run. The readers here take it off again."""
+    runs = isinstance(text, str) and _FORMULA.match(text) and not is_number(text)
+    return f"'{text}" if runs else text
 
 
-def _agreeing_rows(lines: list[str], separator: str) -> int:
-    widths: Counter[int] = Counter()
-    with suppress(csv.Error):
-        widths.update(len(row) for row in csv.reader(lines, delimiter=separator) if len(row) > 1)
-    return max(widths.values(), default=0)
-
-
-def _text_rows(path: Path, separator: str) -> Iterator[Row]:
-    reader = csv.reader(_lines(path), delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(f"{path.name}, line {line}: look for a quote that is not closed ({error})") from None
-
-
-def _excel_rows(path: Path) -> Iterator[Row]:
-    from openpyxl import load_workbook  # slow to import, and only Excel files need it
-
-    try:
-        with path.open("rb") as file:
-            tables = {}
-            for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # some programs store wrong ones, which would cut the table
-                texts = enumerate(([_as_shown(cell) for cell in row] for row in sheet.iter_rows()), 1)
-                rows = (row for row in texts if any(map(str.strip, row[1])))
-                head = list(islice(rows, 50))
-                if sum(sum(map(bool, cells)) > 1 for _, cells in head) > 1:
-                    tables[sheet.title] = chain(head, rows)
-            if len(tables) > 1:
-                raise ValueError(
-                    f"{path.name} has tables on several sheets ({listing(tables)}); "
-                    "save the one that you want as a file of its own"
-                )
-            yield from chain(*tables.values())
-    except (BadZipFile, KeyError, SyntaxError, zlib.error) as error:  # XML errors are SyntaxErrors
-        raise ValueError(f"{path.name} is cut short or is not an Excel workbook: {error}") from None
-
-
-def _as_shown(cell: Any) -> str:
-    """Excel stores the names 1-Mar and 007 as a date and a number; their formats bring them back."""
-    value, style = cell.value, cell.number_format or ""
-    if isinstance(value, datetime):
-        return f"{value.day}-{value:%b}" if style == "d-mmm" else str(value).removesuffix(" 00:00:00")
-    if isinstance(value, int) and set(style) == {"0"}:
-        return str(value).zfill(len(style))
-    return "" if value is None else str(value)
+def fold(text: object) -> str:
+    """The form in which two spellings of one word are equal."""
+    return " ".join(unicodedata.normalize("NFC", str(text)).split()).casefold()
 
 
 def is_number(text: str) -> bool:
     return any(pattern.fullmatch(text) for pattern in _WITH_MARK.values())
 
 
-def decimal_mark(cells: Iterable[str], separator: str) -> str:
+def decimal_mark(cells: Iterable[str], file: str, separator: str) -> str:
     """The decimal mark that these cells use. `1,234` alone could be either, and is then refused."""
     doubtful, has_whole_numbers = "", False
     for cell in map(str.strip, cells):
@@ -122,7 +52,7 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str:
             has_whole_numbers = True
     if doubtful and (has_whole_numbers if separator == ";" else "," in doubtful):
         raise ValueError(
-            f"cannot tell whether {doubtful!r} has decimals or a thousands separator; "
+            f"{file}: cannot tell whether {doubtful!r} has decimals or a thousands separator; "
             "save the numbers with a decimal point and commas between the columns"
         )
     return "," if "," in doubtful or (separator == ";" and not doubtful) else "."

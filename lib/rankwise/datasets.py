@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from rankwise import geo
+from rankwise.cells import fold
+from rankwise.checks import did_you_mean, listing
 from rankwise.downloads import data_folders, download, find
 from rankwise.files import shipped
-from rankwise.messages import did_you_mean, listing
-from rankwise.tables import find_column, fold, read_matrix, read_table, unify_case
+from rankwise.matrices import read_matrix
+from rankwise.tables import find_column, read_table, unify_case
 
 STUDY_FILES = ("expression.csv.gz", "samples.csv")
 
@@ -119,7 +121,7 @@ def load_study(name: str) -> Study:
             expression = expression.mask(np.isinf(expression))
         entry = {"title": found.title, "credit": f"NCBI GEO, {found.accession}"} | entry
     else:
-        expression, samples, symbols = _read_folder(*paths)
+        expression, samples, symbols = read_folder(*paths)
     classes = _classes(name, entry, samples)
     groups, caveat = _people(name, entry, samples.loc[classes.index])
     expression, samples = expression.loc[classes.index], samples.loc[classes.index]
@@ -154,8 +156,9 @@ def _paths(name: str, entry: dict[str, Any]) -> list[str]:
     return [f"microarray/{entry['folder']}/{file}" for file in STUDY_FILES]
 
 
-def _read_folder(matrix: Path, sheet: Path) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
-    expression = read_matrix(matrix).T
+def read_folder(matrix: Path, sheet: Path) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
+    """The expression, the facts and the symbols of all samples, whether they have a class or not."""
+    expression = read_matrix(matrix).numbers.T
     samples = read_table(sheet)
     samples = samples.set_index(find_column(samples, "sample")).rename_axis("sample")
     odd = samples.index.difference(expression.index).union(samples.index[samples.index.duplicated()])

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from rankwise import datasets, geo
-from rankwise.annotated import Annotated, read_annotated
+from rankwise.cells import fold
+from rankwise.checks import did_you_mean, listing
 from rankwise.files import PathLike
-from rankwise.messages import did_you_mean, listing
-from rankwise.tables import find_column, fold, read_table, unify_case
+from rankwise.matrices import Matrix, read_matrix
+from rankwise.tables import find_column, read_table, unify_case
 
 PERSON_NAMES = [
     word + ending
@@ -132,7 +133,7 @@ def read_samples(
             f"{text!r} is no file, GEO accession or study.{did_you_mean(text, datasets.catalogue())}"
         )
     else:
-        table = read_annotated(path, [*NEVER_GENES, *not_genes])
+        table = read_matrix(path, [*NEVER_GENES, *not_genes])
         found = _from_table(path, _samples_as_rows(table, listed, not_genes, genes))
     return found if listed is None else _join(found, listed, Path(sheet).expanduser())
 
@@ -144,16 +145,16 @@ def _from_catalogue(name: str) -> Samples:
         series = geo.read_geo(known.name)
         expression, facts = series.expression, series.samples
     else:
-        expression, facts, _ = datasets._read_folder(*known.files)
+        expression, facts, _ = datasets.read_folder(*known.files)
         facts = facts.reindex(expression.index)
     notes = (known.caveat,) if known.caveat else ()
     return Samples(known.name, expression, facts, known.symbols, known.files, notes, known)
 
 
 def _samples_as_rows(
-    table: Annotated, sheet: pd.DataFrame | None, not_genes: Collection[str], genes: Collection[str]
-) -> Annotated:
-    def evidence(way: Annotated) -> tuple:
+    table: Matrix, sheet: pd.DataFrame | None, not_genes: Collection[str], genes: Collection[str]
+) -> Matrix:
+    def evidence(way: Matrix) -> tuple:
         named = {fold(name) for name in (*NEVER_GENES, *not_genes)} & set(map(fold, way.beside))
         return (
             0 if sheet is None else _name_column(sheet, way.numbers.index)[0],
@@ -172,7 +173,7 @@ def _samples_as_rows(
     return table if upright > turned else table.turned()
 
 
-def _from_table(path: Path, table: Annotated) -> Samples:
+def _from_table(path: Path, table: Matrix) -> Samples:
     expression, facts, about_genes = table
     for kind, names in (
         ("sample", expression.index),

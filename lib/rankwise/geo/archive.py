@@ -6,9 +6,9 @@ import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from rankwise.checks import listing
 from rankwise.downloads import DownloadError, download, find, retrieve
 from rankwise.geo.layout import of_kind, platforms, read_records, text
-from rankwise.messages import listing
 
 ACCESSION = re.compile(r"(GDS\d+|GSE\d+)(?:-(GPL\d+))?", re.IGNORECASE | re.ASCII)
 PLATFORM = re.compile(r"GPL\d+", re.ASCII)

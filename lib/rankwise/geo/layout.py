@@ -6,7 +6,7 @@ import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rankwise.messages import listing
+from rankwise.checks import listing
 
 MAX_BYTES = 2 * 2**30
 TABLE_BEGIN = re.compile(rb"\n((?i:!\w+_table_))((?i:begin)).*\n")

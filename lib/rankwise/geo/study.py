@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rankwise.checks import listing
 from rankwise.files import PathLike
 from rankwise.geo.archive import choose_platform, find_annotation, is_accession, locate, split_accession
 from rankwise.geo.layout import Record, of_kind, platforms, read_records
 from rankwise.geo.values import SYMBOL_COLUMNS, heading, probe_index, read_symbols, read_values
-from rankwise.messages import listing
 from rankwise.runs import progress
 
 # "key: value". Without a space after the colon, 10:30 and http://host are values and age:45 is not.

@@ -1,7 +1,7 @@
 """What the rule classifiers share: checks of their input, genes by name, voting and rules in words."""
 
 from collections.abc import Mapping
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -12,19 +12,11 @@ from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from rankwise.messages import listing
+from rankwise.checks import check_choice, check_number, listing
 from rankwise.pairs.ranks import within_sample_ranks
 
 MAX_SAMPLES, MAX_GENES = 20_000, 2_000_000
 Symbols: TypeAlias = Mapping[Any, str] | pd.Series | None
-
-
-def check_number(name: str, value: Any, low: float, high: float = np.inf, whole: bool = True) -> None:
-    """Refuse a setting that is not a number from `low` to `high`."""
-    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-    if not (is_number and low <= value <= high and value < np.inf):
-        bounds = f"from {low:,} to {high:,}" if high < np.inf else f"of at least {low:,}"
-        raise ValueError(f"{name} must be a {'whole ' * whole}number {bounds}; got {value!r}.")
 
 
 def inner_folds(codes: NDArray, count: int = 5) -> list[NDArray[np.bool_]]:
@@ -80,8 +72,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         """Refuse bad settings, and a search that is too large, before any work is done."""
 
     def _training_data(self, X: Any, y: Any) -> tuple[NDArray, NDArray[np.intp]]:
-        if self.missing not in ("refuse", "abstain"):
-            raise ValueError(f'missing must be "refuse" or "abstain"; got {self.missing!r}.')
+        check_choice("missing", self.missing, ("refuse", "abstain"))
         if self.candidates is not None:
             check_number("candidates", self.candidates, 2)
         values = self._numbers(X, fewest_genes=2)

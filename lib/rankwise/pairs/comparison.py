@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from rankwise.messages import did_you_mean, listing
+from rankwise.checks import did_you_mean, listing
 from rankwise.pairs.base import RuleClassifier
 from rankwise.pairs.evotsp import EvoTSP
 from rankwise.pairs.folds import cross_validate, make_folds

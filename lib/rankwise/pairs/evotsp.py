@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 
-from rankwise.messages import listing
+from rankwise.checks import check_number, listing
 from rankwise.pairs import evolution
-from rankwise.pairs.base import PairClassifier, check_number, inner_folds
+from rankwise.pairs.base import PairClassifier, inner_folds
 from rankwise.pairs.evolution import COUNT, MAX_CLASSES, MAX_RULES, Problem
 from rankwise.pairs.ranks import best_genes, spans, within_sample_ranks
 from rankwise.runs import progress

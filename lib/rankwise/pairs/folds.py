@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
-from rankwise.messages import listing
-from rankwise.pairs.base import RuleClassifier, check_number
+from rankwise.checks import check_number, listing
+from rankwise.pairs.base import RuleClassifier
 from rankwise.pairs.ranks import within_sample_ranks
 from rankwise.runs import run_units
 from rankwise.threads import one_blas_thread

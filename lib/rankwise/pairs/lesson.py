@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rankwise import drawing
-from rankwise.messages import did_you_mean
+from rankwise.checks import did_you_mean
 from rankwise.pairs import evolution
 from rankwise.pairs.base import Symbols, gene_label
 from rankwise.pairs.evolution import COUNT, MAX_RULES, MUTATIONS, UNIT

@@ -9,7 +9,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.utils.validation import check_is_fitted
 
-from rankwise.pairs.base import PairClassifier, Symbols, check_number, gene_label, inner_folds
+from rankwise.checks import check_number
+from rankwise.pairs.base import PairClassifier, Symbols, gene_label, inner_folds
 from rankwise.pairs.copies import Card, compare, learn_card
 from rankwise.pairs.ranks import best_genes
 from rankwise.runs import progress

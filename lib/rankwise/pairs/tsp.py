@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rankwise.pairs.base import PairClassifier, check_number, inner_folds
+from rankwise.checks import check_choice, check_number
+from rankwise.pairs.base import PairClassifier, inner_folds
 from rankwise.pairs.ranks import best_genes
 from rankwise.pairs.search import Pairs, top_pairs
 
@@ -84,8 +85,7 @@ class KTSP(_TopPairs):
             check_number("k", self.k, 1, MAX_K)
             if self.k % 2 == 0:
                 raise ValueError(f"k must be odd, so that the vote has a winner; got {self.k}.")
-        if self.choose_k not in ("cv", "training"):
-            raise ValueError(f'choose_k must be "cv" or "training"; got {self.choose_k!r}.')
+        check_choice("choose_k", self.choose_k, ("cv", "training"))
 
     def _learn(self, ranks: NDArray, codes: NDArray) -> None:
         everyone = np.ones(len(codes), bool)

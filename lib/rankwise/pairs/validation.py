@@ -11,7 +11,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
-from rankwise.pairs.base import Symbols, check_number, gene_label
+from rankwise.checks import check_number
+from rankwise.pairs.base import Symbols, gene_label
 from rankwise.pairs.folds import CrossValidation, cross_validate, make_folds
 from rankwise.pairs.panel import PairPanel
 from rankwise.pairs.ranks import within_sample_ranks

@@ -14,7 +14,7 @@ from rankwise.files import free_path, write_whole
 class Sliders(widgets.ValueWidget, widgets.VBox):
     """A slider for each name; the value is their list, and an empty one leaves them as they are."""
 
-    value = ListTrait()
+    value: Any = ListTrait()
 
     def __init__(self, names: Iterable[str], low: float = 0, high: float = 1, step: float = 0.01) -> None:
         options = {"min": low, "max": high, "step": step, "continuous_update": False}

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from rankwise.checks import did_you_mean, listing
 from rankwise.files import shipped, write_whole
-from rankwise.messages import did_you_mean, listing
 from rankwise.reports.parameters import Parameter, declared
 
 

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rankwise.messages import did_you_mean, listing
+from rankwise.checks import did_you_mean, listing
 
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 _EXPECTED = {"int": "a whole number", "float": "a number", "bool": "true or false"}
@@ -29,6 +29,7 @@ def declared(cell: str) -> dict[str, Parameter]:
     """The `name: kind = default  # help` lines of a settings cell. Nothing in it is run."""
     lines = cell.splitlines()
     parameters = {}
+    target: ast.expr
     for node in ast.parse(cell).body:
         if isinstance(node, ast.AnnAssign) and node.value:
             target, kind, value = node.target, ast.unparse(node.annotation), node.value

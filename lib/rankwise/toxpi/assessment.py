@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rankwise.messages import listing
+from rankwise.checks import check_number, listing
 from rankwise.toxpi.diagnostics import fit_notes, grave_notes, ranking_table
 from rankwise.toxpi.fit import Fit, ReversedLevels, fit_weights
-from rankwise.toxpi.inputs import check_count
 from rankwise.toxpi.model import Model, Recipe
 from rankwise.toxpi.reading import order_levels
 from rankwise.toxpi.suggest import MAX_BATCH, suggest_references
@@ -65,7 +64,7 @@ class Assessment:
         if self.fit:
             return suggest_references(self.fit, n)
         free = self.model.ranks.drop(self.references.index).sort_values(kind="stable").index
-        n = min(check_count("n", n, 0, MAX_BATCH), len(free))
+        n = min(check_number("n", n, 0, MAX_BATCH), len(free))
         return free[((np.arange(n) + 0.5) * len(free) / max(n, 1)).astype(int)].tolist()
 
     def rules(self) -> pd.DataFrame:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rankwise.checks import check_choice, check_number
 from rankwise.runs import progress, run_units
 from rankwise.toxpi.genetic import climb_each
-from rankwise.toxpi.inputs import check_choice, check_count
 from rankwise.toxpi.ranking import Floats
 from rankwise.toxpi.simulation import DISTRIBUTIONS, TRUE_WEIGHTS, Scenario, simulate
 
@@ -49,11 +49,11 @@ def run_benchmark(
     """
     scenarios = _scenarios(slices, references_per_slice, samples, levels, distribution)
     settings = (
-        check_count("patience", patience, 0, MAX_PATIENCE),
+        check_number("patience", patience, 0, MAX_PATIENCE),
         check_choice("true_weights", true_weights, TRUE_WEIGHTS),
-        check_count("seed", seed, 0),
+        check_number("seed", seed, 0),
     )
-    if len(scenarios) * (trials := check_count("trials", trials, 1)) > MAX_TRIALS:
+    if len(scenarios) * (trials := check_number("trials", trials, 1)) > MAX_TRIALS:
         raise ValueError(
             f"{len(scenarios):,} scenarios of {trials:,} trials pass the limit of {MAX_TRIALS:,} trials. "
             "Run the scenarios in several calls; their results are the same."
@@ -98,8 +98,8 @@ def patience_study(
 
     Times are measured on this machine, one scenario at a time, so they are not cached.
     """
-    trials = check_count("trials", trials, 1, MAX_TRIALS)
-    patiences = [check_count("patience", patience, 0, MAX_PATIENCE) for patience in patiences]
+    trials = check_number("trials", trials, 1, MAX_TRIALS)
+    patiences = [check_number("patience", patience, 0, MAX_PATIENCE) for patience in patiences]
     cases = [
         (factor, value) for factor in ("references_per_slice", "slices", "samples") for value in GRID[factor]
     ]

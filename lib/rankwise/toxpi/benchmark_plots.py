@@ -11,9 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from rankwise import drawing
+from rankwise.checks import check_choice
 from rankwise.drawing import COLOURS
 from rankwise.toxpi.benchmark import FACTORS
-from rankwise.toxpi.inputs import check_choice
 
 METHODS = {"ordinal": "Ordinal regression", "ga": "Genetic algorithm"}
 

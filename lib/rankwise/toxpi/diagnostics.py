@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rankwise.messages import listing
+from rankwise.checks import listing
 from rankwise.runs import run_units
 from rankwise.toxpi.fit import NOT_CONVERGED, REVERSED, Fit, level_trends, seems_reversed
 from rankwise.toxpi.inputs import Problem

@@ -7,8 +7,8 @@ from math import lcm
 import numpy as np
 import pandas as pd
 
+from rankwise.checks import listing
 from rankwise.files import PathLike, write_whole
-from rankwise.messages import listing
 from rankwise.tables import csv_text
 from rankwise.toxpi.model import Model, Recipe
 

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from rankwise.checks import check_choice, check_number
 from rankwise.toxpi.genetic import climb, rank_fitness
-from rankwise.toxpi.inputs import Problem, check_choice, check_count, check_problem
+from rankwise.toxpi.inputs import Problem, check_problem
 from rankwise.toxpi.ordinal import fit_ordinal
 from rankwise.toxpi.posterior import Posterior, sample_posterior
 from rankwise.toxpi.ranking import Floats, Ints, rank_scores, weighted_scores
@@ -140,7 +141,7 @@ def fit_weights(
     """
     check_choice("method", method, ("ordinal", "ga", "posterior"))
     check_choice("ties", ties, ("average", "first"))
-    patience, seed = check_count("patience", patience, 0, MAX_PATIENCE), check_count("seed", seed, 0)
+    patience, seed = check_number("patience", patience, 0, MAX_PATIENCE), check_number("seed", seed, 0)
     problem = check_problem(slices, references, shares, levels)
     x, rows, codes, sizes = problem.x, problem.rows, problem.levels, problem.sizes
     details: dict[str, Any]

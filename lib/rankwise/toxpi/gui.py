@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from rankwise.cells import fold
 from rankwise.files import PathLike
-from rankwise.tables import fold, read_cells, to_numbers
+from rankwise.tables import read_cells, to_numbers
 from rankwise.toxpi.model import Model, Recipe, check_slice_count, sample_names
 from rankwise.toxpi.transforms import transform_name
 

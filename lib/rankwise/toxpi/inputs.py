@@ -2,14 +2,13 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rankwise.messages import did_you_mean, listing
-from rankwise.tables import fold
+from rankwise.cells import fold
+from rankwise.checks import did_you_mean, listing
 from rankwise.toxpi.ranking import Floats, Ints, apportion
 
 LIMITS = {"samples": 2_000_000, "slices": 100, "references": 20_000, "levels": 20}
@@ -46,23 +45,6 @@ def check_problem(
     level_names, codes = _code_levels(names, labels, levels, checked)
     sizes = None if checked is None else apportion(checked, len(x))
     return Problem(slices.index, slices.columns, x, rows, codes, level_names, checked, sizes)
-
-
-def check_count(name: str, value: Any, least: int, most: int | None = None) -> int:
-    """Return a setting that must be a whole number in a range."""
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if not whole or value < least or (most is not None and value > most):
-        span = f"of at least {least}" if most is None else f"from {least} to {most:,}"
-        raise ValueError(f"{name} must be a whole number {span}; got {value!r}.")
-    return int(value)
-
-
-def check_choice(name: str, value: Any, choices: Sequence[str]) -> str:
-    """Return a setting that must be one of a few words."""
-    if not isinstance(value, str) or value not in choices:
-        hint = did_you_mean(value, choices)
-        raise ValueError(f"{name} must be one of {listing(choices, len(choices))}; got {value!r}.{hint}")
-    return value
 
 
 def check_slices(slices: pd.DataFrame) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from rankwise.messages import did_you_mean, listing
+from rankwise.checks import did_you_mean, listing
 from rankwise.toxpi.ranking import rank_scores, weighted_scores
 from rankwise.toxpi.transforms import scale_slices, transformed
 

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from rankwise.checks import check_choice
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
@@ -20,8 +22,7 @@ def weighted_scores(x: Floats, weights: Floats) -> Floats:
 
 def rank_scores(scores: Floats, ties: str = "average") -> Floats:
     """Rank 1 is the highest score. Ties share their "average" rank, or the "first" row comes first."""
-    if ties not in ("average", "first"):
-        raise ValueError(f"ties must be 'average' or 'first'; got {ties!r}.")
+    check_choice("ties", ties, ("average", "first"))
     order = np.argsort(-scores, kind="stable" if ties == "first" else None)
     ranks = np.empty(len(scores))
     if ties == "first":

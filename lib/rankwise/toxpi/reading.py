@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from rankwise.cells import GAPS, is_number
+from rankwise.cells import GAPS, fold, is_number
+from rankwise.checks import did_you_mean, listing
 from rankwise.files import PathLike
-from rankwise.messages import did_you_mean, listing
-from rankwise.tables import find_column, fold, read_cells, read_table, to_numbers, unify_case
+from rankwise.tables import find_column, read_cells, read_table, to_numbers, unify_case
 from rankwise.toxpi.gui import gui_model
 from rankwise.toxpi.model import Model, Recipe, check_slice_count, sample_names
 from rankwise.toxpi.transforms import transform_name

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rankwise.checks import check_choice, check_number
 from rankwise.kernels import kernel
 from rankwise.toxpi.genetic import climb_each
-from rankwise.toxpi.inputs import LIMITS, check_choice, check_count
+from rankwise.toxpi.inputs import LIMITS
 from rankwise.toxpi.ordinal import fit_ordinal
 from rankwise.toxpi.ranking import Floats, Ints, apportion, level_of_rank, weighted_scores
 
@@ -42,10 +43,10 @@ class Scenario(NamedTuple):
     def checked(self) -> "Scenario":
         """This scenario with plain values, or a ValueError if it cannot be run."""
         plain = Scenario(
-            check_count("slices", self.slices, 1, LIMITS["slices"]),
-            check_count("references_per_slice", self.references_per_slice, 1),
-            check_count("samples", self.samples, 2, MAX_SAMPLES),
-            check_count("levels", self.levels, min(SHARES), max(SHARES)),
+            check_number("slices", self.slices, 1, LIMITS["slices"]),
+            check_number("references_per_slice", self.references_per_slice, 1),
+            check_number("samples", self.samples, 2, MAX_SAMPLES),
+            check_number("levels", self.levels, min(SHARES), max(SHARES)),
             str(check_choice("distribution", self.distribution, DISTRIBUTIONS)),
         )
         total = plain.slices * plain.references_per_slice
@@ -102,7 +103,7 @@ class Simulation:
 
     def references(self, trial: int = 0) -> pd.Series:
         """The references of one trial, with their true levels."""
-        trial = check_count("trial", trial, 0)
+        trial = check_number("trial", trial, 0)
         return self.levels.iloc[self.draw(trial, trial + 1)[0][0]]
 
     def draw(self, start: int, stop: int) -> tuple[Ints, Ints, NDArray[np.uint64]]:
@@ -152,7 +153,7 @@ def simulate(
     scenario = Scenario(slices, references_per_slice, samples, levels, distribution).checked()
     equal = check_choice("true_weights", true_weights, TRUE_WEIGHTS) == "equal"
     # Scenarios that differ only in references or levels share their slices, so those comparisons are paired.
-    rng = scenario._replace(references_per_slice=0, levels=0).generator(check_count("seed", seed, 0), 0)
+    rng = scenario._replace(references_per_slice=0, levels=0).generator(check_number("seed", seed, 0), 0)
     draws: dict[str, Callable[[int], Floats]]
     draws = {"normal": rng.standard_normal, "gamma": rng.standard_exponential, "uniform": rng.random}
     kinds = [DISTRIBUTIONS[j % 3] if distribution == "mixed" else distribution for j in range(slices)]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rankwise.checks import check_number
 from rankwise.toxpi.fit import Fit
-from rankwise.toxpi.inputs import check_count
 
 MAX_BATCH = 500
 SHORTLIST = 1000
@@ -16,7 +16,7 @@ def suggest_references(fit: Fit, n: int = 5) -> list:
     The first is the one on whose level the posterior's draws disagree most. Each later one has the most
     disagreement that the earlier ones would leave, so a batch asks different questions.
     """
-    n, posterior = check_count("n", n, 0, MAX_BATCH), fit.sampled()
+    n, posterior = check_number("n", n, 0, MAX_BATCH), fit.sampled()
     doubt = np.concatenate([block.sum(axis=0).var(axis=1) for block in posterior.above_in_blocks()])
     order = np.argsort(-doubt, kind="stable")
     order = order[~np.isin(order, fit.problem.rows)]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from rankwise.messages import did_you_mean, listing
+from rankwise.checks import did_you_mean, listing
 
 # Keyed by the names that GUI files use. A name is only ever looked up here.
 TRANSFORMS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {

@@ -6,9 +6,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from rankwise.checks import check_number
 from rankwise.runs import run_units
 from rankwise.toxpi.fit import fit_weights
-from rankwise.toxpi.inputs import check_count, check_shares
+from rankwise.toxpi.inputs import check_shares
 from rankwise.toxpi.ranking import Ints, apportion, level_of_rank, rank_error
 from rankwise.toxpi.simulation import DISTRIBUTIONS, simulate
 from rankwise.toxpi.suggest import suggest_references
@@ -22,7 +23,7 @@ def compare_methods(
     A row for each trial and share of `wrong` labels. `covered` is the share of the true weights that lie in
     their 90 % intervals.
     """
-    units = list(product(range(check_count("trials", trials, 1, 100_000)), wrong))
+    units = list(product(range(check_number("trials", trials, 1, 100_000)), wrong))
     return pd.DataFrame(run_units(_compare, units, label="Simulated trials", shared=(true_weights, seed)))
 
 
@@ -43,7 +44,7 @@ def label_curves(
     if not 0 < counts[0] <= counts[-1] <= (usable := int(slices.any(axis=1).sum())):
         raise ValueError(f"counts must rise from 1 or more to at most {usable} samples; got {list(counts)}.")
     shared = slices, true_ranks[slices.index], check_shares(shares, len(slices)), list(counts), seed
-    units = list(product(range(check_count("repeats", repeats, 1, 10_000)), wrong, (True, False)))
+    units = list(product(range(check_number("repeats", repeats, 1, 10_000)), wrong, (True, False)))
     rows = [row for unit in run_units(_curve, units, label="Label curves", shared=shared) for row in unit]
     return pd.DataFrame(rows, columns=["repeat", "wrong", "strategy", "labels", "error"])
 

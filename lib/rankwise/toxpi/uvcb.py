@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from rankwise import datasets
+from rankwise.checks import check_choice, check_number
 from rankwise.runs import progress
 from rankwise.tables import read_table, to_numbers
 from rankwise.toxpi.fit import Fit, fit_weights
-from rankwise.toxpi.inputs import check_choice, check_count, check_shares
+from rankwise.toxpi.inputs import check_shares
 from rankwise.toxpi.ranking import apportion, level_of_rank, rank_error
 from rankwise.toxpi.transforms import scale_slices
 
@@ -64,7 +65,7 @@ class Substances:
         On the real data, draw 0 of 36 references is the paper's own choice.
         """
         levels = self.levels(shares)[self.contents.any(axis=1)]
-        count, draw = check_count("references", count, 2), check_count("draw", draw, 0)
+        count, draw = check_number("references", count, 2), check_number("draw", draw, 0)
         if (count, draw) == (36, 0) and not self.simulated:
             return levels[" ".join(PAPER_REFERENCES).split()]
         rng, chosen = np.random.default_rng(draw), []

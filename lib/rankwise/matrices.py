@@ -1,4 +1,4 @@
-"""A matrix of numbers that also has columns or rows of words, such as classes or gene symbols."""
+"""A large table of numbers, read row by row. It may also have words, such as classes or gene symbols."""
 
 from collections.abc import Collection
 from itertools import chain, islice
@@ -7,27 +7,29 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rankwise.cells import GAPS, NotANumber, as_floats, is_number
+from rankwise.cells import GAPS, NotANumber, as_floats, as_typed, decimal_mark, fold, is_number
 from rankwise.files import PathLike
+from rankwise.rows import open_rows, split_header
 from rankwise.runs import progress
-from rankwise.tables import MAX_MATRIX_CELLS, _as_typed, _mark, _open, _split_header, fold
+
+MAX_CELLS = 250_000_000
 
 
-class Annotated(NamedTuple):
+class Matrix(NamedTuple):
     """`beside` describes the rows of `numbers`, and `above` its columns."""
 
     numbers: pd.DataFrame
     beside: pd.DataFrame
     above: pd.DataFrame
 
-    def turned(self) -> "Annotated":
-        return Annotated(self.numbers.T, self.above, self.beside)
+    def turned(self) -> "Matrix":
+        return Matrix(self.numbers.T, self.above, self.beside)
 
 
-def read_annotated(path: PathLike, as_text: Collection[str] = ()) -> Annotated:
+def read_matrix(path: PathLike, as_text: Collection[str] = ()) -> Matrix:
     """Split a table whose first column holds names. Rows and columns named in `as_text` count as words."""
-    path, separator, rows = _open(path, MAX_MATRIX_CELLS)
-    names, body = _split_header(rows, path, separator)
+    path, separator, rows = open_rows(path, MAX_CELLS)
+    names, body = split_header(rows, path, separator)
     head = list(islice(body, max(20, 200_000 // len(names))))
     as_text = {fold(name) for name in as_text if name}
     first = min(next(at for at, cell in enumerate(cells) if cell.strip()) for _, cells in head)
@@ -44,28 +46,28 @@ def read_annotated(path: PathLike, as_text: Collection[str] = ()) -> Annotated:
         raise ValueError(
             f"{path.name} has no column of numbers; separate columns by commas, semicolons or tabs"
         )
-    mark = _mark((cells[at] for _, cells in head for at in numeric), path.name, separator)
+    mark = decimal_mark((cells[at] for _, cells in head for at in numeric), path.name, separator)
     index, beside, above = [], [], []
     values = bytearray()  # grows in place, where a list of rows would need the memory twice
     for line, cells in progress(chain(head, body), f"Reading {path.name}"):
         if stray := [at for at in unnamed if cells[at].strip()]:
             raise ValueError(f"{path.name}, line {line}: column {stray[0] + 1} has a value but no name")
-        name, own = _as_typed(cells[first]), [cells[at] for at in numeric]
+        name, own = as_typed(cells[first]), [cells[at] for at in numeric]
         if not name:
             raise ValueError(f"{path.name}, line {line} has no name in its first column")
         try:
             row = None if fold(name) in as_text else as_floats(own, mark)
         except NotANumber as error:
-            if _count(own)[1] or own == [names[at] for at in numeric]:
+            if _count(own)[1] or len(own) == 1 or own == [names[at] for at in numeric]:
                 column = names[numeric[error.position]]
                 raise ValueError(f"{path.name}, line {line}, column {column!r}: {error}") from None
             row = None
         if row is None:
-            above.append([name, *map(_as_typed, own)])
+            above.append([name, *map(as_typed, own)])
         else:
             index.append(name)
             values += row.tobytes()
-            beside.append([_as_typed(cells[at]) for at in worded])
+            beside.append([as_typed(cells[at]) for at in worded])
     if not values:
         raise ValueError(f"{path.name} has no row of numbers")
     columns, headings = [names[at] for at in numeric], [names[at] for at in worded]
@@ -73,7 +75,7 @@ def read_annotated(path: PathLike, as_text: Collection[str] = ()) -> Annotated:
     if counted and worded[:1] == [first + 1] and len({row[0] for row in beside}) == len(index) > 1:
         # R and pandas number the rows in a column of their own, before the real names.
         index, headings = [row.pop(0) for row in beside], headings[1:]
-    return Annotated(
+    return Matrix(
         pd.DataFrame(np.frombuffer(values).reshape(len(index), -1), index, columns, copy=False),
         pd.DataFrame(beside, index, headings, dtype=object),
         pd.DataFrame([row[1:] for row in above], [row[0] for row in above], columns, dtype=object).T,

@@ -1,4 +1,4 @@
-from rankwise.reports.shares import Shares
+from rankwise.reports.controls import Shares
 
 
 def test_the_last_level_takes_the_rest():

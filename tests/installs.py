@@ -1,0 +1,65 @@
+"""Install rankwise in each documented way, then use it from an empty folder. Run by `make installs`.
+
+Each is in a path with spaces, has no usable __pycache__ (as if read-only), and runs under the C locale.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.request import urlopen
+
+import lab
+
+ROOT = Path(__file__).parents[1]
+NEWEST = "3.15"  # the newest Python that numba supports
+
+
+def run(*command, cwd=ROOT):
+    subprocess.run(command, cwd=cwd, check=True)
+
+
+def pip_install(home, what, python=sys.executable):
+    run(python, "-m", "venv", home)
+    run(home / "bin" / "python", "-m", "pip", "install", "--quiet", what)
+
+
+def wheel(home, python=sys.executable):
+    run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", home.parent, ROOT)
+    pip_install(home, next(home.parent.glob("*.whl")), python)
+
+
+def git(home):
+    pip_install(home, f"git+{ROOT.as_uri()}")
+
+
+def micromamba(home):
+    run("micromamba", "create", "--quiet", "--yes", "--prefix", home, "--file", "environment.yml")
+
+
+def newest(home):
+    base = home.with_name("python")
+    run("micromamba", "create", "--quiet", "--yes", "--prefix", base, "-c", "conda-forge", f"python={NEWEST}")
+    wheel(home, base / "bin" / "python")
+
+
+def use(home, folder):
+    package = next(home.glob("lib/python3*/site-packages/rankwise"))
+    for inside in {path.parent for path in package.rglob("*.py")}:
+        run("rm", "-rf", inside / "__pycache__")
+        (inside / "__pycache__").touch()
+    folder.mkdir()
+    run(home / "bin" / "rankwise", "report", cwd=folder)
+    assert len(list(folder.glob("reports/latest/*.html"))) == 10
+    with lab.running_lab(folder, home / "bin" / "rankwise") as address:
+        assert b"04_uvcb.ipynb" in urlopen(address.replace("/lab?", "/api/contents?"), timeout=60).read()
+
+
+for way in (wheel, git, micromamba, newest):
+    if way.__name__ in (sys.argv[1:] or [way.__name__]):
+        with TemporaryDirectory(prefix="with spaces ") as scratch:
+            way(Path(scratch, "install"))
+            os.environ.update(LC_ALL="C", XDG_CACHE_HOME=str(Path(scratch, "cache")), RANKWISE_DATA="")
+            use(Path(scratch, "install"), Path(scratch, "empty"))
+        print(f"{way.__name__}: reports and lab work", flush=True)
