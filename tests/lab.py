@@ -93,7 +93,7 @@ def move(explorer, step=1):
         at = menu.evaluate("(menu, step) => (menu.selectedIndex + step + menu.length) % menu.length", step)
         finish = partial(menu.select_option, index=at)
     else:
-        choice = explorer.locator("option").nth(2 + step).get_attribute("value")
+        choice = explorer.locator("option").nth(int(step > 0)).get_attribute("value")
         explorer.locator("input[type=text]").first.fill(choice)
         finish = partial(page.keyboard.press, "Enter")
     start = time.perf_counter()

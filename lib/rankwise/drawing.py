@@ -5,6 +5,8 @@ from itertools import cycle, islice
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
@@ -58,6 +60,24 @@ def figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4), 
     """A figure and its axes; `options` go to `Figure.subplots`."""
     made = PlainFigure(figsize=size, dpi=110, layout="constrained")
     return made, made.subplots(rows, columns, **options)
+
+
+def diagram(axes: Axes, boxes: dict[str, Any], arrows: list[tuple[int, int, str]]) -> None:
+    """Boxes of text at their places, and arrows (from, to, label) between their numbers."""
+    frame = {"boxstyle": "round,pad=0.5", "facecolor": "#e8f1f8", "edgecolor": COLOURS[0]}
+    places = np.array(list(boxes.values()), float)
+    texts = [axes.text(x, y, name, ha="center", va="center", bbox=frame) for name, (x, y) in boxes.items()]
+    for tail, head, label in arrows:
+        ends = {"patchA": texts[tail].get_bbox_patch(), "patchB": texts[head].get_bbox_patch()}
+        axes.annotate(
+            "", places[head], places[tail], arrowprops={"arrowstyle": "-|>", "color": "0.3", **ends}
+        )
+        if label:
+            x, y = 0.55 * places[tail] + 0.45 * places[head]
+            axes.text(x, y, label, ha="center", va="center", bbox={"color": "white", "pad": 1}, zorder=5)
+    (left, bottom), (right, top) = places.min(axis=0) - 0.45, places.max(axis=0) + 0.45
+    axes.set(xlim=(left, right), ylim=(bottom, top))
+    axes.set_axis_off()
 
 
 def as_png(drawn: Figure, stamp: str = "") -> bytes:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rankwise import drawing
@@ -76,7 +75,7 @@ def family_tree() -> Figure:
     }
     arrows = [(0, 1, "more pairs"), (0, 2, "more genes"), (1, 3, ""), (2, 4, ""), (1, 5, ""), (4, 5, "")]
     figure, axes = drawing.figure(size=(8, 3.2))
-    _diagram(axes, boxes, arrows)
+    drawing.diagram(axes, boxes, arrows)
     return figure
 
 
@@ -91,7 +90,9 @@ def evolutionary_loop() -> Figure:
         "Vary\ncrossover,\nthen mutation": (1, 0),
     }
     figure, axes = drawing.figure(size=(8, 2.8))
-    _diagram(axes, boxes, [(0, 1, ""), (1, 2, ""), (2, 3, "yes"), (2, 4, "no"), (4, 5, ""), (5, 1, "")])
+    drawing.diagram(
+        axes, boxes, [(0, 1, ""), (1, 2, ""), (2, 3, "yes"), (2, 4, "no"), (4, 5, ""), (5, 1, "")]
+    )
     return figure
 
 
@@ -107,24 +108,7 @@ def rule_graphs(models: dict[str, pd.DataFrame], symbols: Symbols = None) -> Fig
         genes = list(places)
         arrows = [(genes.index(r.higher), genes.index(r.lower), f"{r.weight:g}") for r in rules.itertuples()]
         boxes = {gene_label(gene, symbols).replace(" (", "\n("): place for gene, place in places.items()}
-        _diagram(axes, boxes, arrows)
+        drawing.diagram(axes, boxes, arrows)
         axes.set_ylim(0.5 - rows, 0.5)
         axes.set_title(title, loc="center")
     return figure
-
-
-def _diagram(axes: Axes, boxes: dict[str, Any], arrows: list[tuple[int, int, str]]) -> None:
-    frame = {"boxstyle": "round,pad=0.5", "facecolor": "#e8f1f8", "edgecolor": drawing.COLOURS[0]}
-    places = np.array(list(boxes.values()), float)
-    texts = [axes.text(x, y, name, ha="center", va="center", bbox=frame) for name, (x, y) in boxes.items()]
-    for tail, head, label in arrows:
-        ends = {"patchA": texts[tail].get_bbox_patch(), "patchB": texts[head].get_bbox_patch()}
-        axes.annotate(
-            "", places[head], places[tail], arrowprops={"arrowstyle": "-|>", "color": "0.3", **ends}
-        )
-        if label:
-            x, y = 0.55 * places[tail] + 0.45 * places[head]
-            axes.text(x, y, label, ha="center", va="center", bbox={"color": "white", "pad": 1}, zorder=5)
-    (left, bottom), (right, top) = places.min(axis=0) - 0.45, places.max(axis=0) + 0.45
-    axes.set(xlim=(left, right), ylim=(bottom, top))
-    axes.set_axis_off()

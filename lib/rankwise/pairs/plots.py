@@ -19,8 +19,8 @@ MOST_PANELS = 12
 
 def pair_scatter(X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols = None) -> Figure:
     """Two genes, a point a sample, with the diagonal above which `higher` > `lower`."""
-    figure, axes = drawing.figure(size=(4.8, 4.2))
-    axes.legend(*_draw_pair(axes, X, y, higher, lower, symbols))
+    figure, axes = drawing.figure(size=(4.8, 4.4))
+    figure.legend(*_draw_pair(axes, X, y, higher, lower, symbols), loc="outside lower center", ncols=4)
     return figure
 
 

@@ -28,6 +28,8 @@ def report_html(executed: NotebookNode, files: dict[str, str]) -> str:
     for mark in body.select(".mark"):
         title += f" ({mark.extract().get_text().lower()})"
     findings = [str(finding.extract()) for finding in body.select(".finding")]
+    for style in body.select("style"):  # pandas sends its own, which would restyle every table
+        style.decompose()
     for answer in body.select("details.answer"):  # here the whole solution is folded
         answer.summary.decompose()
         answer.unwrap()

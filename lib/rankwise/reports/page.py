@@ -153,8 +153,9 @@ class Page:
         shipped = notebooks.course().get(self.name)
         defaults = {name: known.default for name, known in (shipped.parameters if shipped else {}).items()}
         values = {**self.values, **state}
+        shown = {name for name, value in state.items() if value not in ("", [], {})}
         changed = {
-            name: value for name, value in values.items() if name in state or value != defaults.get(name)
+            name: value for name, value in values.items() if name in shown or value != defaults.get(name)
         }
         if public:
             changed = {name: _without_folders(value) for name, value in changed.items()}

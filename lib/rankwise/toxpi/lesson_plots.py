@@ -17,17 +17,14 @@ CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 
 def pipeline(steps: Sequence[tuple[str, str]]) -> Figure:
     """Boxes joined by arrows. Each step is its name, and what the user gives it."""
-    figure, axes = drawing.figure(size=(8.6, 1.9))
-    for at, (name, given) in enumerate(steps):
-        box = {"boxstyle": "round,pad=0.6", "fc": "#e3f0f8", "ec": COLOURS[0]}
-        axes.text(at, 0.75, name, ha="center", va="center", bbox=box)
-        if at:
-            axes.annotate("", (at - 0.39, 0.75), (at - 0.61, 0.75), arrowprops={"arrowstyle": "->"})
+    boxes = {name: (at, 1) for at, (name, _) in enumerate(steps)}
+    arrows = [(at, at + 1, "") for at in range(len(steps) - 1)]
+    for at, (_, given) in enumerate(steps):
         if given:
-            arrow = {"arrowstyle": "->", "color": COLOURS[1]}
-            axes.annotate(given, (at, 0.54), (at, 0.3), ha="center", va="top", arrowprops=arrow)
-    axes.set(xlim=(-0.5, len(steps) - 0.5), ylim=(0, 1))
-    axes.set_axis_off()
+            arrows.append((len(boxes), at, ""))
+            boxes[given] = (at, 0)
+    figure, axes = drawing.figure(size=(8.6, 2.1))
+    drawing.diagram(axes, boxes, arrows)
     return figure
 
 
