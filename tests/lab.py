@@ -81,9 +81,11 @@ def ran_notebook(browser, address, file):
 
 
 def move(explorer, step=1):
-    """Change the widget's first slider, menu or text box; wait for its figure; return the seconds taken."""
+    """Work one of the widget's controls, wait for the new figure, and return the seconds taken."""
     before, page = explorer.locator("img").get_attribute("src"), explorer.page
-    if (slider := explorer.locator(".noUi-handle").first).count():
+    if (label := explorer.get_by_role("button", name="Label and refit")).count():
+        finish = label.click
+    elif (slider := explorer.locator(".noUi-handle").first).count():
         slider.hover()
         box, track = slider.bounding_box(), explorer.locator(".noUi-base").first.bounding_box()
         page.mouse.down()

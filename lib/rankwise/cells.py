@@ -41,6 +41,9 @@ def is_number(text: str) -> bool:
 
 def decimal_mark(cells: Iterable[str], file: str, separator: str) -> str:
     """The decimal mark that these cells use. `1,234` alone could be either, and is then refused."""
+    cells = list(cells)
+    if separator != ";" and "," not in "".join(cells):
+        return "."
     doubtful, has_whole_numbers = "", False
     for cell in map(str.strip, cells):
         fits = [mark for mark, pattern in _WITH_MARK.items() if pattern.fullmatch(cell)]
@@ -71,10 +74,11 @@ def as_floats(cells: Sequence[str], mark: str) -> NDArray[np.float64]:
     joined = "\0".join(cells)
     if "_" not in joined and (mark == "." or "." not in joined):  # Python reads 1_2 as 12
         plain = cells if mark == "." else joined.replace(",", ".").split("\0")
-        with suppress(ValueError):
-            values = np.fromiter(map(float, map(_USUAL_GAPS.get, plain, plain)), float, len(cells))
-            if not np.isinf(values).any():
-                return values
+        for texts in (plain, map(_USUAL_GAPS.get, plain, plain)):  # most rows have no gap to look up
+            with suppress(ValueError):
+                values = np.fromiter(map(float, texts), float, len(cells))
+                if not np.isinf(values).any():
+                    return values
     return np.array([_as_float(cell.strip(), mark, position) for position, cell in enumerate(cells)])
 
 

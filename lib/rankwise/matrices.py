@@ -1,8 +1,9 @@
 """A large table of numbers, read row by row. It may also have words, such as classes or gene symbols."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import chain, islice
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -46,19 +47,21 @@ def read_matrix(path: PathLike, as_text: Collection[str] = ()) -> Matrix:
         raise ValueError(
             f"{path.name} has no column of numbers; separate columns by commas, semicolons or tabs"
         )
-    mark = decimal_mark((cells[at] for _, cells in head for at in numeric), path.name, separator)
+    in_one_run = numeric[-1] - numeric[0] == len(numeric) - 1  # the usual case, in which a slice is quicker
+    numbers_of: Any = itemgetter(slice(numeric[0], numeric[-1] + 1)) if in_one_run else itemgetter(*numeric)
+    mark = decimal_mark(chain(*(numbers_of(cells) for _, cells in head)), path.name, separator)
     index, beside, above = [], [], []
     values = bytearray()  # grows in place, where a list of rows would need the memory twice
     for line, cells in progress(chain(head, body), f"Reading {path.name}"):
         if stray := [at for at in unnamed if cells[at].strip()]:
             raise ValueError(f"{path.name}, line {line}: column {stray[0] + 1} has a value but no name")
-        name, own = as_typed(cells[first]), [cells[at] for at in numeric]
+        name, own = as_typed(cells[first]), numbers_of(cells)
         if not name:
             raise ValueError(f"{path.name}, line {line} has no name in its first column")
         try:
             row = None if fold(name) in as_text else as_floats(own, mark)
         except NotANumber as error:
-            if _count(own)[1] or len(own) == 1 or own == [names[at] for at in numeric]:
+            if _count(own)[1] or len(own) == 1 or own == numbers_of(names):
                 column = names[numeric[error.position]]
                 raise ValueError(f"{path.name}, line {line}, column {column!r}: {error}") from None
             row = None
@@ -82,7 +85,7 @@ def read_matrix(path: PathLike, as_text: Collection[str] = ()) -> Matrix:
     )
 
 
-def _count(cells: list[str]) -> tuple[int, int]:
+def _count(cells: Sequence[str]) -> tuple[int, int]:
     """How many cells are words, and how many are numbers."""
     filled = [text for text in map(str.strip, cells) if text.casefold() not in GAPS]
     numbers = sum(map(is_number, filled))

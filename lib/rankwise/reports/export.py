@@ -49,9 +49,14 @@ def index_html(folder: Path) -> str:
     order = {name: at for at, name in enumerate(notebooks.course())}
     cards = []
     for path in sorted(folder.glob("*.html"), key=lambda path: (order.get(path.stem, len(order)), path)):
-        if is_ours(path) and (page := _parse(path.read_bytes())).select_one("main.report"):
-            image = page.select_one(".lead img") or page.select_one("figure img")
-            cards.append((path.name, page.h1.get_text(), page.select(".finding"), image or ""))
+        # Parsing whole reports would take as long as running a short one.
+        opening, is_report, rest = (path.read_bytes().decode() if is_ours(path) else "").partition("<nav")
+        if is_report:
+            page, lead = (
+                _parse(opening),
+                re.search(r'<div class="picture lead[^>]*><figure[^>]*>(<img[^>]*>)', rest),
+            )
+            cards.append((path.name, page.h1.get_text(), page.select(".finding"), lead[1] if lead else ""))
     return _render("index.html", title="rankwise reports", cards=cards)
 
 

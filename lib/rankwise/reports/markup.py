@@ -8,19 +8,23 @@ from typing import Any
 
 import pandas as pd
 from latex2mathml.converter import convert as mathml
-from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from mistune import HTMLRenderer, create_markdown
 
 
-class _MathMLRenderer(IPythonRenderer):
-    def inline_math(self, body: str) -> str:
-        return mathml(body)
+class _MathMLRenderer(HTMLRenderer):
+    def inline_math(self, text: str) -> str:
+        return mathml(text)
 
-    def block_math(self, body: str) -> str:
-        return mathml(body, display="block")
+    def block_math(self, text: str) -> str:
+        return mathml(text, display="block")
+
+
+# nbconvert's parser is built on this one, but importing it would add a second to every notebook.
+_markdown = create_markdown(renderer=_MathMLRenderer(escape=False), plugins=["math", "table"])
 
 
 def from_markdown(source: str) -> str:
-    return MarkdownWithMath(_MathMLRenderer(escape=False, exclude_anchor_links=True)).render(source)
+    return str(_markdown(source))
 
 
 def from_template(template: str, values: dict[str, Any]) -> str:
