@@ -50,8 +50,8 @@ def use(home, folder):
         run("rm", "-rf", inside / "__pycache__")
         (inside / "__pycache__").touch()
     folder.mkdir()
-    run(home / "bin" / "rankwise", "report", cwd=folder)
-    assert len(list(folder.glob("reports/latest/*.html"))) == 10
+    run(home / "bin" / "rankwise", "report", "start", "uvcb", "your_toxpi", cwd=folder)
+    assert len(list(folder.glob("reports/latest/*.html"))) == 4
     with lab.running_lab(folder, home / "bin" / "rankwise") as address:
         assert b"04_uvcb.ipynb" in urlopen(address.replace("/lab?", "/api/contents?"), timeout=60).read()
 

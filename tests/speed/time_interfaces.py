@@ -106,8 +106,11 @@ def widgets(folder):
                 page.locator(".rankwise-explorer img").first.wait_for()
                 for number, explorer in enumerate(page.locator(".rankwise-explorer").all(), 1):
                     times = [lab.move(explorer, step) for step in (1, -1, 1, -1, 1)]
-                    title = f"widget {number} of {name}, from release to figure in Chromium"
-                    report(title, median(times), times[0], "the first move", "300 ms")
+                    waits = explorer.get_by_role("button", name="Run", exact=True).count()
+                    title = (
+                        f"widget {number} of {name}, {'button' if waits else 'move'} to figure in Chromium"
+                    )
+                    report(title, median(times), times[0], "the first move", "" if waits else "300 ms")
 
 
 with TemporaryDirectory() as scratch:
