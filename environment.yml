@@ -14,7 +14,7 @@ dependencies:
   - jupyter_client
   - jupyterlab>=4
   - matplotlib-base>=3.9
-  - mistune>=3.4
+  - mistune>=3
   - nbclient
   - nbconvert-core
   - nbformat

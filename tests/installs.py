@@ -20,14 +20,14 @@ def run(*command, cwd=ROOT):
     subprocess.run(command, cwd=cwd, check=True)
 
 
-def pip_install(home, what, python=sys.executable):
+def pip_install(home, *what, python=sys.executable):
     run(python, "-m", "venv", home)
-    run(home / "bin" / "python", "-m", "pip", "install", "--quiet", what)
+    run(home / "bin" / "python", "-m", "pip", "install", "--quiet", *what)
 
 
 def wheel(home, python=sys.executable):
     run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", home.parent, ROOT)
-    pip_install(home, next(home.parent.glob("*.whl")), python)
+    pip_install(home, "--constraint", "constraints.txt", *home.parent.glob("*.whl"), python=python)
 
 
 def git(home):

@@ -24,7 +24,8 @@ _markdown = create_markdown(renderer=_MathMLRenderer(escape=False), plugins=["ma
 
 
 def from_markdown(source: str) -> str:
-    return str(_markdown(source))
+    # Not every mistune knows a displayed formula whose dollar signs share its line.
+    return str(_markdown(re.sub(r"(?ms)^\$\$\s*(.+?)\s*\$\$$", r"$$\n\1\n$$", source)))
 
 
 def from_template(template: str, values: dict[str, Any]) -> str:
