@@ -80,7 +80,8 @@ def _execute(notebook: Notebook, values: Mapping[str, Any], draft: Path) -> Note
                 stderr_file=sys.stderr,
             )
     except papermill.PapermillExecutionError as error:
-        code = "".join(f"\n    {line}" for line in error.source.splitlines())
+        first, _, rest = error.source.partition("\n")
+        code = f"\n    {first}" + "\n    ..." * bool(rest)
         raise NotebookFailed(
             f"{notebook.path.name} failed in cell {error.exec_count}:{code}\n{error.ename}: {error.evalue}"
         ) from None
