@@ -108,6 +108,11 @@ def paper_results() -> pd.DataFrame:
 
 def load_study(name: str) -> Study:
     """Load a catalogue study, a folder under microarray/, or "ACCESSION:class column[:person column]"."""
+    return load_with_all_samples(name)[0]
+
+
+def load_with_all_samples(name: str) -> tuple[Study, pd.DataFrame, pd.DataFrame]:
+    """The study, then the expression and the facts of every sample, whether it has a class or not."""
     name, entry = _entry(name)
     if "files" in entry:
         raise ValueError(
@@ -117,16 +122,17 @@ def load_study(name: str) -> Study:
     if "accession" in entry:
         found = geo.read_geo(entry["accession"])
         expression, samples, symbols = found.expression, found.samples, found.symbols
-        if np.isinf(expression.to_numpy()).any():  # a submitter's logarithm of 0, which the user cannot mend
-            expression = expression.mask(np.isinf(expression))
         entry = {"title": found.title, "credit": f"NCBI GEO, {found.accession}"} | entry
     else:
-        expression, samples, symbols = read_folder(*paths)
+        expression, samples, symbols = _read_folder(*paths)
     classes = _classes(name, entry, samples)
-    groups, caveat = _people(name, entry, samples.loc[classes.index])
-    expression, samples = expression.loc[classes.index], samples.loc[classes.index]
+    values, facts = expression.loc[classes.index], samples.loc[classes.index]
+    if np.isinf(values.to_numpy()).any():  # a GEO submitter's logarithm of 0, which the user cannot mend
+        values = values.mask(np.isinf(values))
+    groups, caveat = _people(name, entry, facts)
     title, credit = entry.get("title", name), entry.get("credit", "")
-    return Study(name, expression, classes, groups, symbols, samples, paths, title, credit, caveat)
+    study = Study(name, values, classes, groups, symbols, facts, paths, title, credit, caveat)
+    return study, expression, samples
 
 
 def _entry(name: str) -> tuple[str, dict[str, Any]]:
@@ -156,8 +162,7 @@ def _paths(name: str, entry: dict[str, Any]) -> list[str]:
     return [f"microarray/{entry['folder']}/{file}" for file in STUDY_FILES]
 
 
-def read_folder(matrix: Path, sheet: Path) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
-    """The expression, the facts and the symbols of all samples, whether they have a class or not."""
+def _read_folder(matrix: Path, sheet: Path) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
     expression = read_matrix(matrix).numbers.T
     samples = read_table(sheet)
     samples = samples.set_index(find_column(samples, "sample")).rename_axis("sample")

@@ -140,13 +140,8 @@ def read_samples(
 
 def _from_catalogue(name: str) -> Samples:
     """The catalogue's study has only the samples of its own classes; another column may need the others."""
-    known = datasets.load_study(name)
-    if geo.is_accession(known.name):
-        series = geo.read_geo(known.name)
-        expression, facts = series.expression, series.samples
-    else:
-        expression, facts, _ = datasets.read_folder(*known.files)
-        facts = facts.reindex(expression.index)
+    known, expression, facts = datasets.load_with_all_samples(name)
+    facts = facts.reindex(expression.index)
     notes = (known.caveat,) if known.caveat else ()
     return Samples(known.name, expression, facts, known.symbols, known.files, notes, known)
 

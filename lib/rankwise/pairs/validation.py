@@ -76,7 +76,6 @@ class Validation:
         return pd.Series(shares, pd.Index(names, name=of[:-1]), name="percent of folds")
 
 
-@one_blas_thread()
 def validate(
     panel: PairPanel,
     expression: pd.DataFrame,

@@ -148,14 +148,19 @@ class Page:
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 
-    def _command(self, state: dict[str, Any], public: bool) -> str:
+    @cached_property
+    def _defaults(self) -> dict[str, Any]:
         """Readers edit the settings cell, so the defaults that count are the shipped notebook's."""
         shipped = notebooks.course().get(self.name)
-        defaults = {name: known.default for name, known in (shipped.parameters if shipped else {}).items()}
+        return {name: known.default for name, known in (shipped.parameters if shipped else {}).items()}
+
+    def _command(self, state: dict[str, Any], public: bool) -> str:
         values = {**self.values, **state}
         shown = {name for name, value in state.items() if value not in ("", [], {})}
         changed = {
-            name: value for name, value in values.items() if name in shown or value != defaults.get(name)
+            name: value
+            for name, value in values.items()
+            if name in shown or value != self._defaults.get(name)
         }
         if public:
             changed = {name: _without_folders(value) for name, value in changed.items()}

@@ -89,7 +89,7 @@ def fit_notes(fit: Fit) -> list[str]:
             f"Over the references, {listing(twins)}. Only the sum of such a pair's weights is learnt, and "
             "the pair counts twice in the prior; merge them, or label samples in which they differ."
         )
-    if (against := level_trends(problem.x[problem.rows], problem.levels) < -2).any():
+    if (against := level_trends(x, problem.levels) < -2).any():
         notes.append(
             f"Lower for references of a higher level: {listing(names[against])}. A weight cannot be "
             "negative; if low values are the worrying ones, mark the slice as lower is worse."
