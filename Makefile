@@ -22,7 +22,7 @@ lab: $(READY)
 	$(BIN)/rankwise lab notebooks
 
 speed: $(READY)
-	@for script in tests/speed/time_*.py; do $(BIN)/python $$script || exit 1; done
+	@for script in benchmarks/time_*.py; do $(BIN)/python $$script || exit 1; done
 
 installs: $(READY)
 	$(BIN)/python tests/installs.py

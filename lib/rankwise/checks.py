@@ -1,5 +1,6 @@
-"""Checks of settings, and pieces of error messages."""
+"""Checks of settings and names, and pieces of error messages."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from math import inf
@@ -22,6 +23,24 @@ def check_choice(name: str, value: Any, choices: Sequence[str]) -> str:
         hint = did_you_mean(value, choices)
         raise ValueError(f"{name} must be one of {listing(choices, len(choices))}; got {value!r}.{hint}")
     return value
+
+
+def fold(text: object) -> str:
+    """The form in which two spellings of one word are equal."""
+    return " ".join(unicodedata.normalize("NFC", str(text)).split()).casefold()
+
+
+def find_name(name: object, known: Iterable[Any], kind: str) -> Any:
+    """The one of `known` that `name` means, whatever its letter case and spaces. `kind` is for errors."""
+    known = list(known)
+    matches = [item for item in known if item == name] or [item for item in known if fold(item) == fold(name)]
+    if not matches:
+        raise ValueError(
+            f"there is no {kind} {name!r} among {listing(known, 12)}.{did_you_mean(name, known)}"
+        )
+    if len(set(matches)) > 1:
+        raise ValueError(f"the {kind} {name!r} could be any of {listing(matches)}; spell it exactly.")
+    return matches[0]
 
 
 def listing(items: Iterable[object], limit: int = 5) -> str:

@@ -1,10 +1,6 @@
 """Classifiers whose rules compare genes within a sample."""
 
-from rankwise.pairs.evotsp import EvoTSP
-from rankwise.pairs.panel import PairPanel
-from rankwise.pairs.ranks import within_sample_ranks
-from rankwise.pairs.saved import load_rules, save_rules
-from rankwise.pairs.tsp import KTSP, TSP
-from rankwise.pairs.tst import TST
+import lazy_loader
 
-__all__ = ["KTSP", "TSP", "TST", "EvoTSP", "PairPanel", "load_rules", "save_rules", "within_sample_ranks"]
+# The names are listed in __init__.pyi. Each loads on first use, so applying a saved model needs no numba.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

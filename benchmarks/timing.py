@@ -11,7 +11,7 @@ import psutil
 
 def shared_data():
     """The folder of real data; a script that needs it stops here without it."""
-    folder = Path(os.environ.get("RANKWISE_DATA") or Path(__file__).parents[3] / "shared" / "data")
+    folder = Path(os.environ.get("RANKWISE_DATA") or Path(__file__).parents[2] / "shared" / "data")
     if not folder.is_dir():
         print(f"{Path(sys.argv[0]).name}: skipped the rest, which needs RANKWISE_DATA")
         sys.exit(0)
@@ -58,6 +58,9 @@ def duration(seconds):
 
 
 def report(name, seconds, baseline=None, against="", target="", memory=None):
-    ratio = f"{baseline / seconds:.3g}x {against} ({duration(baseline)})" if baseline else against
+    """A row of `make speed`. Its ratio is our time over the baseline's, so under 1 is faster."""
+    ratio = (
+        f"{seconds / baseline:.3g} x {against} ({duration(baseline)})" if baseline else against
+    )
     notes = [ratio, f"peak {memory:,.0f} MB" if memory else "", f"target: {target}" if target else ""]
     print(f"{name:<62} {duration(seconds):>9}  {'; '.join(filter(None, notes))}", flush=True)

@@ -1,6 +1,6 @@
 """Compare a per-scenario summary with the authors' results at patience 500.
 
-python tests/speed/measure_agreement.py reports/published/benchmark_scenarios.csv
+python benchmarks/measure_agreement.py reports/published/benchmark_scenarios.csv
 """
 
 import sys

@@ -8,7 +8,7 @@ import pandas as pd
 
 from timing import peak_mb, report
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import geo_files  # noqa: E402
 from rankwise import datasets  # noqa: E402
 from rankwise.pairs import comparison  # noqa: E402

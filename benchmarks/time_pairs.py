@@ -15,7 +15,7 @@ from rankwise import datasets
 from rankwise.pairs import KTSP, TSP, TST, EvoTSP, within_sample_ranks
 from timing import best, peak_mb, report, shared_data
 
-sys.path.append(str(Path(__file__).parents[1]))
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from naive.pair_rules import numpy_scan  # noqa: E402
 
 FIRST_FIT = """

@@ -16,7 +16,7 @@ from rankwise.matrices import read_matrix
 from rankwise.reports.notebooks import course
 from timing import best, peak_mb, report
 
-sys.path.append(str(Path(__file__).parents[1]))
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import lab  # noqa: E402
 
 TOXPI = (

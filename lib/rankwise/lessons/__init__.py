@@ -1,0 +1,1 @@
+"""Figures and case studies that only the course uses."""
