@@ -3,7 +3,8 @@
 import pandas as pd
 
 from rankwise import datasets, toxpi
-from rankwise.toxpi import trials, uvcb
+from rankwise.lessons import uvcb
+from rankwise.toxpi import trials
 
 cases = {
     f"Dirichlet, {wrong:.0%} wrong": part for wrong, part in trials.compare_methods(560).groupby("wrong")

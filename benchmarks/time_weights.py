@@ -8,7 +8,7 @@ import pandas as pd
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from rankwise import toxpi
-from rankwise.toxpi import uvcb
+from rankwise.lessons import uvcb
 from rankwise.toxpi.ranking import apportion, level_of_rank, rank_scores
 from timing import best, peak_mb, report, shared_data
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from rankwise import datasets
-from rankwise.toxpi import fit_plots, fit_weights, rank_error, uvcb
+from rankwise.lessons import uvcb
+from rankwise.toxpi import fit_plots, fit_weights, rank_error
 
 
 @pytest.fixture(scope="module")
