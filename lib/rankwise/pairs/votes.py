@@ -16,7 +16,7 @@ LEAF = -1
 
 
 class Rules:
-    """What all kinds share. `pairs_` has a row a comparison: `higher`, `lower` and, if it is not 1, `ratio`."""
+    """What all kinds share. `pairs_` has a row a comparison: `higher` against `lower`, times any `ratio`."""
 
     classes_: NDArray
     fallback_: Any
