@@ -1,4 +1,4 @@
-"""What the rule classifiers share: checks of their input, genes by name, voting and rules in words."""
+"""What the rule classifiers share: fitting, inner folds, genes by name, and rules in words."""
 
 from collections.abc import Mapping
 from numbers import Integral
@@ -8,22 +8,30 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_array, column_or_1d
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from rankwise.checks import check_choice, check_number, listing
+from rankwise.pairs.inputs import aligned, numbers, refuse_repeats
 from rankwise.pairs.ranks import within_sample_ranks
+from rankwise.pairs.votes import Rules, Vote
 
 MAX_SAMPLES, MAX_GENES = 20_000, 2_000_000
 Symbols: TypeAlias = Mapping[Any, str] | pd.Series | None
 
 
-def inner_folds(codes: NDArray, count: int = 5) -> list[NDArray[np.bool_]]:
-    """Masks of held-out samples, dealt class by class. There are none if a class has only one sample."""
-    turn = np.argsort(np.argsort(codes, kind="stable")) % count
-    smallest = np.unique(codes, return_counts=True)[1].min()
-    return [turn == fold for fold in range(min(count, len(codes)))] if smallest > 1 else []
+def inner_folds(codes: NDArray, count: int = 5, groups: NDArray | None = None) -> list[NDArray[np.bool_]]:
+    """Masks of held-out samples that keep groups whole. There are none if one would take a whole class."""
+    from rankwise.pairs.folds import make_folds
+
+    people = np.arange(len(codes)) if groups is None else groups
+    classes = np.unique(codes)
+    if any(len(np.unique(people[codes == code])) < 2 for code in classes):
+        return []
+    fold_of = make_folds(codes, people, count)[0]
+    folds = [fold_of == fold for fold in np.unique(fold_of)]
+    return folds if all(np.isin(classes, codes[~held]).all() for held in folds) else []
 
 
 def gene_label(gene: Any, symbols: Symbols = None) -> str:
@@ -33,7 +41,7 @@ def gene_label(gene: Any, symbols: Symbols = None) -> str:
     return f"{name} ({symbol})" if isinstance(symbol, str) and symbol not in ("", name) else name
 
 
-class RuleClassifier(ClassifierMixin, BaseEstimator):
+class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
     """A classifier that only compares genes within a sample. X is samples by genes.
 
     Settings of every subclass:
@@ -47,62 +55,60 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     candidates: int | None
     missing: str
     many_classes = False
+    needs_values = False  # whether ranks are too little to learn from
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn rules from expression values and their classes, which are matched by position."""
-        values, codes = self._training_data(X, y)
-        self._learn(within_sample_ranks(values), codes)
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn rules from expression values and their classes. Inner folds keep `groups` (people) whole."""
+        values, codes, people = self._training_data(X, y, groups)
+        self._learn(within_sample_ranks(values), codes, people)
         return self
 
-    def fit_ranked(self, ranks: ArrayLike, y: ArrayLike) -> Self:
+    def fit_ranked(self, ranks: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """As `fit`, on rows of `within_sample_ranks(X)`, so that many folds can share one ranking."""
-        values, codes = self._training_data(ranks, y)
-        if np.fmin.reduce(values, axis=None) < 1:
-            raise ValueError(
-                "fit_ranked takes ranks from 1, as within_sample_ranks gives them; else use fit."
-            )
-        self._learn(np.ascontiguousarray(values, np.float32), codes)
+        values, codes, people = self._training_data(ranks, y, groups)
+        self._learn(self._as_ranks(values), codes, people)
         return self
 
-    def _learn(self, ranks: NDArray[np.float32], codes: NDArray[np.intp]) -> None:
-        """Choose the rules and keep them. `codes` are positions in `classes_`; a gap is NaN."""
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of samples that are classified rightly. `y` goes with X as in `fit`."""
+        return super().score(X, aligned(X, y, "y"), sample_weight)
+
+    def _learn(self, ranks: NDArray[np.float32], codes: NDArray[np.intp], people: NDArray[np.intp]) -> None:
+        """Choose the rules and keep them. `codes` are places in `classes_`; `people` numbers the groups."""
         raise NotImplementedError
 
     def _check_search(self, n_samples: int, n_candidates: int) -> None:
         """Refuse bad settings, and a search that is too large, before any work is done."""
 
-    def _training_data(self, X: Any, y: Any) -> tuple[NDArray, NDArray[np.intp]]:
+    def _training_data(self, X: Any, y: Any, groups: Any) -> tuple[NDArray, NDArray, NDArray]:
+        """Check everything, and return the values and each sample's numbered class and group."""
         check_choice("missing", self.missing, ("refuse", "abstain"))
         if self.candidates is not None:
             check_number("candidates", self.candidates, 2)
         values = self._numbers(X, fewest_genes=2)
-        if len(values) > MAX_SAMPLES or values.shape[1] > MAX_GENES:
+        n_samples, n_genes = values.shape
+        if n_samples > MAX_SAMPLES or n_genes > MAX_GENES:
             raise ValueError(
-                f"X has {len(values):,} samples (rows) and {values.shape[1]:,} genes; the limits are "
+                f"X has {n_samples:,} samples (rows) and {n_genes:,} genes; the limits are "
                 f"{MAX_SAMPLES:,} and {MAX_GENES:,}. If its rows are genes, pass X.T; else pass a part of it."
             )
-        codes = self._encode(y, values.shape)
-        self._check_search(len(values), min(self.candidates or MAX_GENES, values.shape[1]))
-        self.n_features_in_ = values.shape[1]
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        table = X if isinstance(X, pd.DataFrame) else values
+        codes = self._encode(aligned(table, y, "y"))
+        people = np.arange(n_samples) if groups is None else pd.factorize(aligned(table, groups, "groups"))[0]
+        self._check_search(n_samples, min(self.candidates or n_genes, n_genes))
+        self.n_features_in_ = n_genes
         self._columns = X.columns if isinstance(X, pd.DataFrame) else None
         self.__dict__.pop("feature_names_in_", None)
         if self._columns is not None:
-            _refuse_repeats(self._columns)
+            refuse_repeats(self._columns)
             if self._columns.inferred_type == "string":
                 self.feature_names_in_ = np.asarray(self._columns, dtype=object)
-        return values, codes
+        return values, codes, people
 
-    def _encode(self, y: Any, shape: tuple[int, ...]) -> NDArray[np.intp]:
+    def _encode(self, labels: NDArray) -> NDArray[np.intp]:
         name = type(self).__name__
-        if y is None:
-            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
-        labels = column_or_1d(y, warn=True)
-        if len(labels) != shape[0]:
-            hint = " X must be samples by genes: pass X.T." if len(labels) == shape[1] else ""
-            raise ValueError(f"X has {shape[0]:,} samples (rows) but y has {len(labels):,} classes.{hint}")
-        if len(unlabelled := np.flatnonzero(pd.isna(labels))):
-            where = y.index[unlabelled] if isinstance(y, pd.Series) else unlabelled
-            raise ValueError(f"y is NaN for samples {listing(where)}. Give them a class or remove them.")
         if labels.dtype == object and len({isinstance(label, str) for label in labels}) > 1:
             raise ValueError(f"y mixes text and numbers: {listing(pd.unique(labels))}. Use y.astype(str).")
         check_classification_targets(labels)
@@ -118,29 +124,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         return codes
 
     def _numbers(self, X: Any, fewest_genes: int = 1) -> NDArray:
-        """X as floats. scikit-learn's check of a DataFrame visits each column, which outlasts most fits."""
-        frame = X if isinstance(X, pd.DataFrame) else None
-        values = check_array(
-            X if frame is None else _frame_values(frame),
-            dtype=[np.float64, np.float32],
-            ensure_all_finite=False,
-            ensure_min_features=fewest_genes,
-            estimator=self,
-        )
-        bad = np.isinf(values) if self.missing == "abstain" else ~np.isfinite(values)
-        if bad.any():
-            row, column = np.unravel_index(bad.argmax(), bad.shape)
-            sample, gene = (row, column) if frame is None else (frame.index[row], frame.columns[column])
-            remedy = (
-                'Pass missing="abstain", so that a comparison with a gap casts no vote.'
-                if np.isnan(values[row, column])
-                else "The logarithm of 0 is a common cause, and ranks need no logarithm."
-            )
-            raise ValueError(
-                f"X has {'a missing value (NaN)' if np.isnan(values[row, column]) else 'an infinite value'} "
-                f"at sample {listing([sample])}, gene {listing([gene])} ({bad.sum():,} bad in all). {remedy}"
-            )
-        return values
+        return numbers(X, self.missing == "abstain", ensure_min_features=fewest_genes, estimator=self)
+
+    def _as_ranks(self, values: NDArray) -> NDArray[np.float32]:
+        if np.fmin.reduce(values, axis=None) < 1:
+            raise ValueError("fit_ranked takes ranks from 1, as within_sample_ranks gives; else use fit.")
+        return np.ascontiguousarray(values, np.float32)
 
     def _keep_genes(self, positions: ArrayLike) -> None:
         """Set `genes_` from columns of the training data, each once, in order of first use."""
@@ -165,7 +154,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
                 hint = " X must be samples by genes: pass X.T." if absent[0] in X.index else ""
                 raise ValueError(f"X lacks genes that the rules need: {listing(absent, limit=50)}.{hint}")
             own = X[self.genes_]
-            _refuse_repeats(own.columns)
+            refuse_repeats(own.columns)
             return self._numbers(own)
         values = self._numbers(X)
         if values.shape[1] != self.n_features_in_:
@@ -174,12 +163,6 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
                 f"{self.n_features_in_} features as input. To match genes by name, use DataFrames throughout."
             )
         return values[:, self._positions]
-
-    def _winners(self, support: NDArray) -> NDArray:
-        """The class with the most support in each row; `fallback_` wins any draw that it is in."""
-        fallback = np.flatnonzero(self.classes_ == self.fallback_)[0]
-        leads = support[:, fallback] == support.max(axis=1)
-        return self.classes_[np.where(leads, fallback, support.argmax(axis=1))]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -190,7 +173,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-class PairClassifier(RuleClassifier):
+class PairClassifier(RuleClassifier, Vote):
     """A weighted vote of rules "higher above lower".
 
     `pairs_` has a row a rule: `higher`, `lower`, `weight`, `votes` (the class that it supports when
@@ -213,24 +196,6 @@ class PairClassifier(RuleClassifier):
             }
         )
 
-    def outcomes(self, X: Any) -> NDArray[np.int8]:
-        """Samples by rules: 1 where higher > lower, -1 where not, and 0 where either is missing."""
-        values = self.gene_values(X)
-        higher, lower = (
-            values[:, [self.genes_.index(gene) for gene in self.pairs_[side]]] for side in ("higher", "lower")
-        )
-        return (higher > lower).astype(np.int8) - (higher <= lower)
-
-    def predict(self, X: Any) -> NDArray:
-        """The class with the greatest total weight of votes."""
-        outcomes = self.outcomes(X)
-        weights = self.pairs_["weight"].to_numpy()
-        votes, otherwise = (
-            self.pairs_[side].to_numpy()[:, None] == self.classes_ for side in ("votes", "otherwise")
-        )
-        if_not = np.where(otherwise.any(axis=1, keepdims=True), otherwise, -1 * votes)
-        return self._winners((outcomes > 0) * weights @ votes + (outcomes < 0) * weights @ if_not)
-
     def rules(self, symbols: Symbols = None) -> list[str]:
         """The rules in words, a sentence each. `symbols` maps probes to gene symbols."""
         check_is_fitted(self, "pairs_")
@@ -241,22 +206,3 @@ class PairClassifier(RuleClassifier):
             + (f" (weight {rule.weight:.3g})." if weighted else ".")
             for rule in self.pairs_.itertuples()
         ]
-
-
-def _frame_values(frame: pd.DataFrame) -> NDArray:
-    values = frame.to_numpy()
-    if values.dtype.kind in "fiubc":
-        return values
-    try:
-        return np.where(pd.isna(values), np.nan, values).astype(float)
-    except (TypeError, ValueError) as error:
-        text = listing(frame.select_dtypes(exclude="number").columns)
-        raise ValueError(f"X must hold numbers only, but has other values in {text}: {error}.") from None
-
-
-def _refuse_repeats(genes: pd.Index) -> None:
-    if not genes.is_unique:
-        raise ValueError(
-            f"X repeats the gene names {listing(genes[genes.duplicated()].unique())}, so a rule could not "
-            "say which column it means. Keep one column a name, or use probe names."
-        )

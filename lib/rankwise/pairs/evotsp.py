@@ -64,11 +64,20 @@ class EvoTSP(PairClassifier):
         self.missing = missing
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Learn rules from expression values and their classes, which are matched by position."""
-        values, codes = self._training_data(X, y)
+        values, codes, people = self._training_data(X, y, groups)
         # Only the filter needs ranks; a rule compares the values themselves.
-        self._learn(values if self.candidates is None else within_sample_ranks(values), codes, sample_weight)
+        self._learn(
+            values if self.candidates is None else within_sample_ranks(values), codes, people, sample_weight
+        )
         return self
 
     def _check_search(self, n_samples: int, n_candidates: int) -> None:
@@ -84,11 +93,15 @@ class EvoTSP(PairClassifier):
         if len(self.classes_) > MAX_CLASSES:
             raise ValueError(f"y has {len(self.classes_)} classes; the limit is {MAX_CLASSES}. Merge some.")
 
-    def _learn(self, ranks: NDArray, codes: NDArray, sample_weight: ArrayLike | None = None) -> None:
+    def _learn(
+        self, ranks: NDArray, codes: NDArray, people: NDArray, sample_weight: ArrayLike | None = None
+    ) -> None:
         weights = self._weights(codes, sample_weight)
         seed = check_random_state(self.random_state).randint(2**63, dtype=np.uint64)
         training = Training(ranks, codes, self.classes_ == self.fallback_, self.candidates, seed)
-        self.alpha_ = self._best_alpha(training, weights) if self.alpha == "auto" else float(self.alpha)
+        self.alpha_ = (
+            self._best_alpha(training, weights, people) if self.alpha == "auto" else float(self.alpha)
+        )
         best, history = self._evolve(training.problem(weights, *self._prices(self.alpha_)))
         rules = best[: best[COUNT]]
         higher, lower, votes, weight = rules[np.argsort(-rules[:, evolution.WEIGHT], kind="stable")].T
@@ -122,10 +135,10 @@ class EvoTSP(PairClassifier):
             raise ValueError(f"Two classes must have weights above zero; got {listing(weighted) or 'none'}.")
         return weights
 
-    def _best_alpha(self, training: "Training", weights: NDArray) -> float:
+    def _best_alpha(self, training: "Training", weights: NDArray, people: NDArray) -> float:
         """The one of ALPHAS with the best weighted accuracy in inner folds; the paper's if there are none."""
         right, counted = np.zeros(len(ALPHAS)), np.flatnonzero(weights)
-        for held in progress(inner_folds(training.codes[counted]), "Choosing alpha"):
+        for held in progress(inner_folds(training.codes[counted], groups=people[counted]), "Choosing alpha"):
             kept = weights.copy()
             kept[counted[held]] = 0
             problem = training.problem(kept, 0.0, 0.0)

@@ -58,7 +58,7 @@ class PairPanel(PairClassifier):
                 "Check that y holds classes, not names or measurements."
             )
 
-    def _learn(self, ranks: NDArray[np.float32], codes: NDArray[np.intp]) -> None:
+    def _learn(self, ranks: NDArray[np.float32], codes: NDArray[np.intp], people: NDArray) -> None:
         rng = np.random.default_rng(self.random_state)
         cards = self._cards(ranks, codes, np.ones(len(codes), bool), rng)
         trust = self._trust(ranks, codes, rng) if self.calibrate else 1.0

@@ -22,7 +22,7 @@ class RankSVM(RuleClassifier):
     def __init__(self, missing: str = "refuse") -> None:
         self.missing = missing
 
-    def _learn(self, ranks: NDArray[np.float32], codes: NDArray[np.intp]) -> None:
+    def _learn(self, ranks: NDArray[np.float32], codes: NDArray[np.intp], people: NDArray) -> None:
         self._keep_genes(np.arange(ranks.shape[1]))
         usable = np.isin(np.arange(ranks.shape[1]), measured_genes(ranks, codes))
         gaps = np.isnan(ranks)

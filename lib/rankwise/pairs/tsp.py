@@ -50,7 +50,7 @@ class TSP(_TopPairs):
         self.missing = missing
         self.n_jobs = n_jobs
 
-    def _learn(self, ranks: NDArray, codes: NDArray) -> None:
+    def _learn(self, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
         self._keep_best(self._search(ranks, codes, 1, np.ones(len(codes), bool)), 1)
 
 
@@ -87,12 +87,12 @@ class KTSP(_TopPairs):
                 raise ValueError(f"k must be odd, so that the vote has a winner; got {self.k}.")
         check_choice("choose_k", self.choose_k, ("cv", "training"))
 
-    def _learn(self, ranks: NDArray, codes: NDArray) -> None:
+    def _learn(self, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
         everyone = np.ones(len(codes), bool)
         found = self._search(ranks, codes, self.k or self.max_k, everyone)
         if self.k is None:
             most = len(found.delta)
-            folds = inner_folds(codes) if self.choose_k == "cv" else []
+            folds = inner_folds(codes, groups=people) if self.choose_k == "cv" else []
             trials = [(self._search(ranks, codes, most, ~held), held) for held in folds] or [
                 (found, everyone)
             ]

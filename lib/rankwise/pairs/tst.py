@@ -12,13 +12,14 @@ from rankwise.kernels import kernel
 from rankwise.pairs.base import RuleClassifier, Symbols, gene_label
 from rankwise.pairs.ranks import best_genes, spans
 from rankwise.pairs.search import rank_shifts
+from rankwise.pairs.votes import Orders
 
 MAX_TRIPLET_WORDS = 10**10  # triplets times words of 64 samples; under a minute
 # The six orders of three genes, highest first.
 ORDERS = ((0, 1, 2), (0, 2, 1), (1, 0, 2), (1, 2, 0), (2, 0, 1), (2, 1, 0))
 
 
-class TST(RuleClassifier):
+class TST(RuleClassifier, Orders):
     """The three genes whose six orders differ most between two classes (Lin et al. 2009).
 
     `distance_` is the L1 distance between the classes' frequencies of the orders, which are in `orders_`.
@@ -39,7 +40,7 @@ class TST(RuleClassifier):
                 f"them: candidates=200 is quick, and {int((6 * allowed) ** (1 / 3))} is the limit here."
             )
 
-    def _learn(self, ranks: NDArray, codes: NDArray) -> None:
+    def _learn(self, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
         genes = best_genes(ranks, codes, self.candidates)
         if len(genes) < 3:
             raise ValueError(f"TST needs 3 genes, but has {len(genes)} feature(s) to search. Use TSP.")
@@ -63,12 +64,12 @@ class TST(RuleClassifier):
     def predict(self, X: Any) -> NDArray:
         """The class in which each sample's order is more frequent; `fallback_` for a draw or a gap."""
         orders = _order_numbers(self.gene_values(X))
-        return self._winners(np.vstack([self.orders_.to_numpy(), [0, 0]])[orders])
+        return self.winners(np.vstack([self.orders_.to_numpy(), [0, 0]])[orders])
 
     def rules(self, symbols: Symbols = None) -> list[str]:
         """The six orders in words. `symbols` maps probes to the gene symbols shown beside them."""
         check_is_fitted(self, "orders_")
-        verdicts = zip(self._order_names(" > ", symbols), self._winners(self.orders_.to_numpy()), strict=True)
+        verdicts = zip(self._order_names(" > ", symbols), self.winners(self.orders_.to_numpy()), strict=True)
         return [f"If {order}, predict {winner}." for order, winner in verdicts]
 
 
