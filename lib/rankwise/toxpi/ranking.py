@@ -1,15 +1,46 @@
 """From weights to scores and ranks, and from ranks to levels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from rankwise.checks import check_choice
+from rankwise.checks import check_choice, find_name, listing
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Weights: TypeAlias = pd.Series | Mapping[Any, float] | Sequence[float]
+
+TIE = 1e-12  # scores this close differ by rounding alone, as 0.1 + 0.2 and 0.3 do
+
+
+def check_weights(weights: Weights | None, names: pd.Index, what: str = "weights") -> pd.Series:
+    """A weight for each slice, scaled to sum to 1. `None` gives equal weights."""
+    if isinstance(weights, Mapping | pd.Series):
+        given = by_slice(weights, names, what)
+        if absent := [name for name in names if name not in given]:
+            raise ValueError(f"Each slice needs a weight; {what} has none for {listing(absent)}.")
+        weights = [given[name] for name in names]
+    typed = np.ones(len(names)) if weights is None else np.ravel(weights)
+    values = np.asarray(pd.to_numeric(typed, errors="coerce"), dtype=float)
+    if len(values) != len(names) or not ((values >= 0).all() and 0 < values.sum() < np.inf):
+        raise ValueError(
+            f"{what} must be {len(names)} numbers, none negative and not all 0; got {listing(typed, 8)}."
+        )
+    return pd.Series(values / values.sum(), names, name="weight")
+
+
+def by_slice(given: pd.Series | Mapping[Any, Any], names: pd.Index, what: str) -> dict[Any, Any]:
+    """The same values under the slices' own spelling of their names."""
+    try:
+        found = {find_name(name, names, "slice"): value for name, value in given.items()}
+    except ValueError as error:
+        raise ValueError(f"In {what}, {error}") from None
+    if len(found) < len(given):
+        raise ValueError(f"{what} names a slice twice: {listing(given.keys(), 20)}.")
+    return found
 
 
 def weighted_scores(x: Floats, weights: Floats) -> Floats:
@@ -23,14 +54,19 @@ def weighted_scores(x: Floats, weights: Floats) -> Floats:
 def rank_scores(scores: Floats, ties: str = "average") -> Floats:
     """Rank 1 is the highest score. Ties share their "average" rank, or the "first" row comes first."""
     check_choice("ties", ties, ("average", "first"))
-    order = np.argsort(-scores, kind="stable" if ties == "first" else None)
+    order = np.argsort(-scores)
     ranks = np.empty(len(scores))
+    ranks[order] = rank_among(scores[order], scores[order])
     if ties == "first":
-        ranks[order] = np.arange(1, len(scores) + 1)
-    else:
-        rising = -scores[order]
-        ranks[order] = (rising.searchsorted(rising, "left") + rising.searchsorted(rising, "right") + 1) / 2
+        ranks[np.argsort(ranks, kind="stable")] = np.arange(1, len(scores) + 1)
     return ranks
+
+
+def rank_among(scores: Floats, falling: Floats) -> Floats:
+    """The place of each score in a ranking whose scores are `falling`: that of its equals, or else the next."""
+    rising = -falling
+    above, not_below = rising.searchsorted(-scores - TIE), rising.searchsorted(-scores + TIE, "right")
+    return np.maximum((above + not_below + 1) / 2, above + 1)
 
 
 def rank_error(ranks: ArrayLike, true_ranks: ArrayLike) -> float:
