@@ -1,0 +1,110 @@
+"""Where the header is and which columns hold words, as the head of a file shows."""
+
+import re
+from statistics import median_high
+from typing import NamedTuple
+
+from rankwise.checks import listing
+from rankwise.tables.cells import as_typed, is_number
+from rankwise.tables.headings import NAMING, says
+from rankwise.tables.source import Row, Source
+
+HEAD_ROWS, HEAD_CELLS = 1000, 20_000
+HEADER_WITHIN = 50  # rows
+GCT = re.compile(r"#1\.[23]")  # the first line of a GCT file; the second gives its size
+
+
+class Layout(NamedTuple):
+    """The column names, blank where there is none; the rows above them; and the first rows below."""
+
+    names: list[str]
+    above: list[Row]
+    line: int
+    below: list[Row]
+
+
+def head(source: Source, after_line: int = 0, max_cells: int = HEAD_CELLS) -> list[Row]:
+    """The first rows that are not empty."""
+    rows, n_cells = [], 0
+    for line, cells in source.rows(after_line):
+        if any(map(str.strip, cells)):
+            rows.append((line, [as_typed(cell) for cell in cells]))
+            n_cells += len(cells)
+        if len(rows) == HEAD_ROWS or (n_cells > max_cells and len(rows) >= 8):
+            break
+    if not rows:
+        raise ValueError(f"{source.name} holds no table")
+    return rows
+
+
+def find_layout(source: Source, header_line: int | None, notes: list[str]) -> Layout:
+    rows = head(source, (header_line or 1) - 1)
+    is_gct = bool(GCT.fullmatch(rows[0][1][0])) and len(rows) > 2
+    at = 0 if header_line else 2 if is_gct else _header_at([cells for _, cells in rows[:HEADER_WITHIN]])
+    layout = Layout(rows[at][1], rows[:at], rows[at][0], rows[at + 1 :])
+    if not layout.below:
+        raise ValueError(f"{source.name} has no rows under its header on line {layout.line}")
+    if header_line or is_gct:
+        return layout
+    if layout.above:
+        titles = listing((" ".join(cells).strip()[:40] for _, cells in layout.above), 3)
+        notes.append(f"The header of {source.name} is on line {layout.line}. Left out above it: {titles}.")
+    if not source.worksheet and _lacks_first_name(source, layout):
+        notes.append(
+            f"The header of {source.name} is one cell short, as R writes it: rows start with a name."
+        )
+        return layout._replace(names=["", *layout.names])
+    if _holds_values(layout):
+        raise ValueError(
+            f"{source.name}, line {layout.line} holds values; add a header that names the columns, "
+            "or if this is the header, call its first column 'name'"
+        )
+    return layout
+
+
+def _header_at(rows: list[list[str]]) -> int:
+    """Titles stop short of the last column, and comments start with #."""
+    reach = [max(at for at, cell in enumerate(cells) if cell) + 1 for cells in rows]
+    comments = next((at for at, cells in enumerate(rows) if not cells[0].startswith("#")), 0)
+    width = median_high([n for n in reach[comments:] if n > 1] or [1])
+    at = next(at for at in range(comments, len(rows)) if reach[at] >= width)
+    has_numbers = any(map(is_number, rows[at][1:]))
+    full_comments = [n for n in range(comments) if reach[n] >= width]
+    if at == comments and full_comments[-1:] == [at - 1]:  # some programs start the header itself with #
+        if has_numbers or (len(full_comments) == 1 and not rows[at - 1][0].startswith("# ")):
+            return at - 1
+    if at > comments and reach[at - 1] == width - 1 and not says(NAMING, rows[at][0] or "no heading"):
+        return at - 1  # this row holds data, so the one above is a header that lacks a name
+    return at
+
+
+def _lacks_first_name(source: Source, layout: Layout) -> bool:
+    """R writes no heading over its row names. Rows that end in a separator are one cell longer too."""
+    names, rows = layout.names, [cells for _, cells in layout.below if len(cells) > 1]
+    if not rows or not names[0] or any(len(cells) != len(names) + 1 for cells in rows):
+        return False
+    if any(cells[-1] for cells in rows):
+        return True
+    with source.open(layout.below[0][0] - 1) as file:
+        quoted = file.read(1) == '"'
+    if says(NAMING, names[0]):
+        return quoted and rows[0][0] == "1" and not is_number(rows[0][1])
+    if not quoted and source.separator in "\t ":
+        raise ValueError(
+            f"{source.name}: the rows have one cell more than the header on line {layout.line}, and their "
+            "last is empty. Give the first column a heading, or remove the separator that ends each row"
+        )
+    return quoted
+
+
+def _holds_values(layout: Layout) -> bool:
+    """Whole numbers are common as sample names; decimals, and words that recur below, are not names."""
+    names = layout.names
+    others = {at: name for at, name in enumerate(names) if at and name}
+    if not others or says(NAMING, names[0]):
+        return False
+    if all(map(is_number, others.values())):
+        distinct = len(set(others.values())) == len(others) > 1
+        return not (distinct and all(map(str.isdigit, others.values())))
+    rows = [cells for _, cells in layout.below if cells != names]
+    return all(any(cells[at : at + 1] == [name] for cells in rows) for at, name in others.items())

@@ -1,0 +1,148 @@
+"""A large table of numbers with named rows. Words may stand beside them and above them."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rankwise.checks import fold, listing
+from rankwise.files import PathLike
+from rankwise.tables import headings
+from rankwise.tables.cells import is_number
+from rankwise.tables.headings import says
+from rankwise.tables.layout import GCT
+from rankwise.tables.reading import read
+from rankwise.tables.table import Table
+
+MAX_CELLS = 250_000_000
+# Numbers that describe a gene, and the tallies that HTSeq and STAR put among the genes.
+_ANNOTATION = re.compile(
+    r"chr|chrom|chromosome|start|end|stop|strand|(gene |effective |transcript )?length|width|gc( content)?"
+    r"|description|gweight|eweight|base ?mean|ave ?expr|log2? ?(fc|fold ?change)|p ?value|p ?adj|adj p val|fdr"
+)
+_COUNTER = re.compile(
+    r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)"
+    r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
+)
+
+
+class Matrix(NamedTuple):
+    """`beside` describes the rows of `numbers`, and `above` its columns. `corner` heads the rows' names."""
+
+    numbers: pd.DataFrame
+    beside: pd.DataFrame
+    above: pd.DataFrame
+    corner: str
+    notes: list[str]
+
+    def turned(self) -> "Matrix":
+        return self._replace(numbers=self.numbers.T, beside=self.above, above=self.beside)
+
+
+def read_matrix(path: PathLike, as_text: Collection[str] = ()) -> Matrix:
+    """Split a table into its numbers and its words. Rows and columns named in `as_text` count as words."""
+    table = read(path, as_text, serves=_is_mostly_numbers, max_cells=MAX_CELLS)
+    wanted = {headings.words(name) for name in as_text} - {""}
+    n_rows, n_beside, n_above = _declared_size(table)
+    numbering = table.row_numbers()
+    worded = _worded_columns(table, wanted) | {*numbering, *table.columns[: n_beside + 1]}
+    corner = _corner(table, [column for column in table.columns if column in worded], numbering)
+    numeric = [column for column in table.columns if column not in worded]
+    if not numeric:
+        raise ValueError(f"{table.name} has no column of numbers; separate columns by commas or tabs")
+    for column in numeric:
+        if not table.layout.names[table.position[column]]:
+            raise ValueError(f"{table.name}: {column} has values but no heading; is the header shifted?")
+
+    names = table.text(corner).to_numpy()
+    values, unread = table.parsed(numeric)
+    is_words = np.array([_is_no_data(name, wanted) for name in names])
+    is_words[:n_above] = True
+    if len(numeric) > 1:
+        with_text = np.flatnonzero(unread.any(axis=1))
+        is_words[with_text] |= ~np.isfinite(values[with_text]).any(axis=1)
+    is_counter = np.array([bool(_COUNTER.fullmatch(name)) for name in names])
+    is_data = ~is_words & ~is_counter
+    if unread.any():
+        table.refuse_text(unread & is_data[:, None], numeric)
+    if not is_data.any():
+        raise ValueError(f"{table.name} has no row of numbers")
+    if n_rows is not None and n_rows != len(table) - n_above:
+        raise ValueError(
+            f"{table.name}: line 2 declares {n_rows:,} genes, but there are {len(table) - n_above:,}; "
+            "the file was cut short or edited"
+        )
+    if is_counter.any():
+        table.notes.append(f"Left out as an aligner's counters: {listing(names[is_counter])}.")
+
+    beside = table.texts([column for column in table.columns if column in worded - {corner, *numbering}])
+    typed = [cells for _, cells in table.typed_rows(np.flatnonzero(is_words).tolist())]
+    above = [[cells[table.position[column]] for column in numeric] for cells in typed]
+    index = pd.Index(names[is_data])
+    return Matrix(
+        pd.DataFrame(values if is_data.all() else values[is_data], index, numeric, copy=False),
+        beside[is_data].set_axis(index),
+        pd.DataFrame(above, names[is_words], numeric, dtype=object).T,
+        table.layout.names[table.position[corner]],
+        table.notes,
+    )
+
+
+def _is_mostly_numbers(table: Table) -> bool:
+    return 2 * np.isfinite(table.values).sum() >= len(table) * len(table.columns)
+
+
+def _is_no_data(name: str, wanted: set[str]) -> bool:
+    words = headings.words(name)
+    return words in wanted or bool(headings.PERSON.fullmatch(words))
+
+
+def _declared_size(table: Table) -> tuple[int | None, int, int]:
+    """A GCT file's numbers of genes, of columns about the genes, and of rows about the samples."""
+    above = [cells for _, cells in table.layout.above]
+    if len(above) != 2 or not GCT.fullmatch(above[0][0]):
+        return None, 0, 0
+    sizes = [int(cell) for cell in above[1] if cell.isdecimal()]
+    if len(sizes) not in (2, 4):
+        raise ValueError(f"{table.name}: line 2 of a GCT file must give its numbers of genes and samples")
+    n_rows, n_columns, n_beside, n_above = [*sizes, 1, 0][:4]
+    if len(table.columns) != 1 + n_beside + n_columns:
+        found = len(table.columns) - 1 - n_beside
+        raise ValueError(f"{table.name}: line 2 declares {n_columns:,} samples, but there are {found:,}")
+    return n_rows, n_beside, n_above
+
+
+def _worded_columns(table: Table, wanted: set[str]) -> set[str]:
+    """Columns of mostly words, and columns whose heading says that their numbers are no measurements."""
+    n_words, n_numbers = table.unread.sum(axis=0), (~np.isnan(table.values)).sum(axis=0)
+    # Rows of words, such as classes, cross every column and say nothing about any one.
+    n_words = n_words - (n_words.min() if len(n_words) > 1 else 0)
+    worded = set()
+    for column in table.columns:
+        slot, words = table.slot.get(column), headings.words(column)
+        if slot is None or n_words[slot] > n_numbers[slot] or _is_no_data(column, wanted):
+            worded.add(column)
+        elif _ANNOTATION.fullmatch(words) or headings.SUMMARY.fullmatch(words):
+            worded.add(column)
+    return worded
+
+
+def _corner(table: Table, worded: list[str], numbering: list[str]) -> str:
+    """The column that names the rows: the first that is not their numbers, if it can."""
+    others = [column for column in worded if column not in numbering]
+    if numbering:
+        named = (column for column in others if says(headings.NAMING, column) or table.text(column).is_unique)
+        return next((column for column in named if not says(headings.PERSON, column)), numbering[0])
+    first = table.columns[0]
+    heading, leading = table.layout.names[table.position[first]], table.text(first).head(1000)
+    if says(headings.NAMING, heading):
+        return first
+    later = [column for column in others[1:] if says(headings.NAMING, column) or column not in table.slot]
+    are_values = all(is_number(cell) for cell in leading if cell)
+    if are_values and (later or not all(cell.isdigit() for cell in leading if cell)):
+        raise ValueError(f"{table.name} starts with a column of values; put the names of the rows first")
+    if 2 * leading.nunique() <= len(leading):  # classes, with the names further on
+        return next((column for column in later if table.text(column).is_unique), first)
+    return first

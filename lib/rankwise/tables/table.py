@@ -1,0 +1,262 @@
+"""A parsed table, whose columns can each be had as numbers or as text."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice, zip_longest
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rankwise.checks import listing
+from rankwise.runs import progress
+from rankwise.tables import headings
+from rankwise.tables.cells import GAPS, as_numbers, as_typed, decimal_mark, is_amount, is_number
+from rankwise.tables.headings import says
+from rankwise.tables.layout import Layout
+from rankwise.tables.source import Row, Source
+
+CHUNK_CELLS, CHUNK_ROWS = 2**20, 256  # a chunk has at least this many of both
+_GAP_SPELLINGS = sorted({spelling for gap in GAPS for spelling in (gap, gap.upper())} | {"NaN"})
+
+
+class Table:
+    """The rows under a header, numbered from 0. `notes` says what was left out, renamed or assumed.
+
+    Columns that look like numbers are parsed straight into `values`, with `unread` marking cells of other
+    text. The rest are kept as text. Asking for a column in its other form gives the same, more slowly.
+    """
+
+    def __init__(self, source: Source, layout: Layout, columns: list[str], as_text: set[int]) -> None:
+        self.source, self.layout, self.columns = source, layout, columns
+        self.name, self.path, self.notes = source.name, source.path, source.notes
+        self.position = {column: at for at, column in enumerate(columns)}
+        self._width = max(len(columns), *(len(cells) for _, cells in layout.below)) + 1  # one to spare
+        head = list(zip_longest(*(cells for _, cells in layout.below), fillvalue=""))[: len(columns)]
+        self._has_amounts = {at for at, cells in enumerate(head) if any(map(is_amount, cells))}
+        worded = {at for at, cells in enumerate(head) if at not in self._has_amounts and _has_words(cells)}
+        numeric = [at for at in range(len(columns)) if at not in worded and at not in as_text]
+        separator = "" if source.worksheet else source.separator
+        # The first column is held as text in any case, but its numbers may be measurements.
+        evidence = [head[at] for at in numeric if at < len(head)] or head[:1]
+        self.mark = decimal_mark(evidence, self.name, separator, self.notes)
+        self.slot = {columns[at]: slot for slot, at in enumerate(numeric)}
+        self._parse(numeric)
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def text(self, column: str) -> pd.Series:
+        """A column as it was typed, with "" for a blank."""
+        return self.texts([column])[column]
+
+    def texts(self, columns: Sequence[str]) -> pd.DataFrame:
+        wanted = [self.position[column] for column in columns]
+        absent = [at for at in wanted if at not in self._text]
+        if absent:
+            parts = [chunk[absent].to_numpy(object) for chunk in self._chunks(absent)]
+            self._keep_text(absent, np.concatenate(parts)[self._records])
+        held = {column: self._text[at] for column, at in zip(columns, wanted, strict=True)}
+        return pd.DataFrame(held, index=pd.RangeIndex(len(self)), dtype=object)
+
+    def numbers(self, columns: Sequence[str]) -> pd.DataFrame:
+        """Floats: NaN for a gap, -inf below a limit (ND, <0.1), and inf above one (Inf, >100)."""
+        values, unread = self.parsed(columns)
+        self.refuse_text(unread, columns)
+        return pd.DataFrame(values, columns=list(columns), copy=False)
+
+    def parsed(self, columns: Sequence[str]) -> tuple[NDArray, NDArray]:
+        """The numbers of some columns, and where they hold other text."""
+        slots = [self.slot.get(column, -1) for column in columns]
+        if slots and slots[0] >= 0 and slots == list(range(slots[0], slots[-1] + 1)):  # no copy is needed
+            return self.values[:, slots[0] : slots[-1] + 1], self.unread[:, slots[0] : slots[-1] + 1]
+        values = np.empty((len(self), len(slots)), order="F")
+        unread = np.empty(values.shape, bool, order="F")
+        for at, (column, slot) in enumerate(zip(columns, slots, strict=True)):
+            if slot >= 0:
+                values[:, at], unread[:, at] = self.values[:, slot], self.unread[:, slot]
+            else:
+                values[:, at], unread[:, at] = as_numbers(self._text[self.position[column]], self.mark)
+        return values, unread
+
+    def refuse_text(self, unread: NDArray, columns: Sequence[str]) -> None:
+        if not unread.any():
+            return
+        row = int(unread.any(axis=1).argmax())
+        column = columns[unread[row].argmax()]
+        cell = self.typed_rows([row])[0][1][self.position[column]]
+        reason = "is not a number; leave the cell empty if it is missing"
+        if is_number(cell):
+            reason = f"does not use {self.mark!r} as its decimal mark, as the others do"
+        raise ValueError(f"{self.where(row, column)}: {cell!r} {reason}")
+
+    def where(self, row: int, column: str | None = None) -> str:
+        """The file, line and column of a cell, for an error message."""
+        place = f"{self.name}, line {self.typed_rows([row])[0][0]}"
+        return place if column is None else f"{place}, column {column!r}"
+
+    def typed_rows(self, rows: Sequence[int]) -> list[Row]:
+        """The line and the cells of some rows, found by reading the file again as far as the last."""
+        wanted = set(self._records[list(rows)].tolist())
+        body = islice(self.source.rows(self.layout.line), max(wanted, default=-1) + 1)
+        return [
+            (line, [*map(as_typed, cells), *[""] * (self._width - len(cells))])
+            for record, (line, cells) in enumerate(body)
+            if record in wanted
+        ]
+
+    def row_numbers(self) -> list[str]:
+        """The columns at the left that only number the rows, as R and pandas write them."""
+        found = []
+        for column in self.columns:
+            heading = self.layout.names[self.position[column]]
+            may_be_data = not says(headings.ROW_NUMBER, heading) or heading == "NO"  # nitric oxide
+            if (heading and says(headings.NAMING, heading) and may_be_data) or not self._is_whole(column):
+                break
+            values = self.parsed([column])[0][:, 0]
+            counts_up = len(values) >= 10 and values[0] in (0, 1) and (np.diff(values) == 1).all()
+            if not pd.Index(values).is_unique or (may_be_data and not counts_up):
+                break
+            found.append(column)
+        return found
+
+    def names_at(self) -> str:
+        """The column that most likely names the rows."""
+        numbering = self.row_numbers()
+        others = [column for column in self.columns[:100] if column not in numbering]
+        by_words = {headings.words(column): column for column in reversed(others)}
+        for word in headings.NAMES:
+            if word in by_words:
+                return by_words[word]
+        called_names = [column for column in others if headings.words(column).endswith(" name")]
+        for column in [*called_names, *others[:1]]:
+            if column not in self.slot and self.text(column).is_unique:
+                return column
+        return others[0] if others and says(headings.NAMING, others[0]) else self.columns[0]
+
+    def name_column(self) -> str:
+        """The column that names the samples. One that may hold measurements is not taken for it."""
+        column = self.names_at()
+        heading = self.layout.names[self.position[column]]
+        if says(headings.NAMING, heading) or says(headings.ROW_NUMBER, heading):
+            return column
+        if 2 * sum(map(is_number, self.columns)) >= len(self.columns):
+            raise ValueError(
+                f"{self.name} seems to have no header: it starts {listing(self.columns, 3)}. Add one; "
+                f"or if those are the columns' names, give {column!r} as name_column."
+            )
+        if all(map(is_number, self.text(column))):
+            raise ValueError(
+                f"{self.name}: the first column, {column!r}, holds numbers. If they name the samples, "
+                "give it as name_column; otherwise add a column of names."
+            )
+        return column
+
+    def has_amounts(self, column: str) -> bool:
+        """One is enough, so that a column of '5 mg' is refused and not quietly dropped."""
+        if self.position[column] in self._has_amounts:
+            return True
+        return column in self.slot and not np.isnan(self.values[:, self.slot[column]]).all()
+
+    def measurements(self, besides: Collection[str] = ()) -> list[str]:
+        """The columns that hold amounts, and are not row numbers, identifiers or summaries."""
+        numbering, kept, left = self.row_numbers(), [], []
+        for column in (column for column in self.columns if column not in besides):
+            heading = self.layout.names[self.position[column]]
+            naming = heading and (says(headings.NAMING, heading) or says(headings.BOOKKEEPING, heading))
+            labels = column in numbering or heading.lower() in ("#", "no.") or says(headings.SUMMARY, heading)
+            if not self.has_amounts(column) or labels or (naming and not self._has_fractions(column)):
+                left.append(column)
+            elif not heading and column != self.columns[0]:
+                raise ValueError(f"{self.name}: {column} has values but no heading; is the header shifted?")
+            else:
+                kept.append(column)
+        note = f"Not counted as measurements in {self.name}: {listing(left, 20)}."
+        if left and note not in self.notes:
+            self.notes.append(note)
+        return kept
+
+    def keep_rows(self, kept: NDArray) -> None:
+        if kept.all():
+            return
+        last = np.count_nonzero(kept)
+        rows: Any = slice(last) if kept[:last].all() else kept  # a slice saves a copy
+        self.values, self.unread, self._records = self.values[rows], self.unread[rows], self._records[rows]
+        self._text = {at: cells[rows] for at, cells in self._text.items()}
+
+    def filled(self) -> NDArray:
+        """For each row, how many of its cells hold something."""
+        counts = (~np.isnan(self.values) | self.unread).sum(axis=1)
+        numeric = {self.position[column] for column in self.slot}
+        return counts + sum(cells != "" for at, cells in self._text.items() if at not in numeric)
+
+    def _is_whole(self, column: str) -> bool:
+        if self.position[column] not in self._has_amounts:
+            return False
+        values = self.parsed([column])[0]
+        values = values[np.isfinite(values)]
+        return 2 * len(values) > len(self) and bool((values % 1 == 0).all())
+
+    def _has_fractions(self, column: str) -> bool:
+        values = self.parsed([column])[0]
+        return bool((values[np.isfinite(values)] % 1).any())
+
+    def _parse(self, numeric: list[int]) -> None:
+        worded = sorted(set(range(self._width)) - set(numeric))
+        values = np.empty((self.source.max_rows, len(numeric)), order="F")
+        unread, texts, end = np.zeros(values.shape, bool, order="F"), [], 0
+        for chunk in self._chunks(worded):
+            start, end = end, end + len(chunk)
+            texts.append(chunk[worded].to_numpy(object))
+            # pandas leaves a column as text if any cell of this chunk is not a plain number.
+            is_plain = np.array([dtype.kind in "fiu" for dtype in chunk.dtypes])[numeric]
+            for slot in np.flatnonzero(is_plain):
+                values[start:end, slot] = chunk[numeric[slot]].to_numpy()
+            if not is_plain.all():
+                odd = chunk[np.compress(~is_plain, numeric)].to_numpy(object, na_value="")
+                cells = np.frompyfunc(str, 1, 1)(odd)
+                values[start:end, ~is_plain], unread[start:end, ~is_plain] = as_numbers(cells, self.mark)
+        self.values, self.unread, self._records = values[:end], unread[:end], np.arange(end)
+        self._text: dict[int, NDArray] = {}
+        self._keep_text(worded, np.concatenate(texts))
+        if any(any(self._text.pop(at)) for at in range(len(self.columns), self._width)):
+            self._refuse_long_row("")
+
+    def _keep_text(self, positions: list[int], cells: NDArray) -> None:
+        self._text.update(zip(positions, np.frompyfunc(as_typed, 1, 1)(cells).T, strict=True))
+
+    def _chunks(self, worded: list[int]) -> Iterator[pd.DataFrame]:
+        """Empty lines are kept, so that pandas and `Source.rows` count alike."""
+        size = max(CHUNK_ROWS, CHUNK_CELLS // self._width)
+        try:
+            with self.source.open(self.layout.line) as file:
+                chunks = pd.read_csv(
+                    file,
+                    sep=self.source.separator,
+                    decimal=self.mark,
+                    names=range(self._width),
+                    converters=dict.fromkeys(worded, str),
+                    na_values={at: _GAP_SPELLINGS for at in set(range(self._width)) - set(worded)},
+                    keep_default_na=False,
+                    skip_blank_lines=False,
+                    skipinitialspace=self.source.separator != " ",
+                    chunksize=size,
+                    low_memory=False,
+                )
+                yield from progress(chunks, f"Reading {self.name}", self.source.n_lines // size + 1)
+        except pd.errors.ParserError as error:
+            self._refuse_long_row(str(error))
+
+    def _refuse_long_row(self, otherwise: str) -> None:
+        """Reading row by row names the line of an open quote, too."""
+        for line, cells in self.source.rows(self.layout.line):
+            if len(cells) > self._width or any(map(str.strip, cells[len(self.columns) :])):
+                raise ValueError(
+                    f"{self.name}, line {line} has more cells than the {len(self.columns)} of the header; "
+                    "name every column, and put quotes around text or numbers that hold the separator"
+                )
+        raise ValueError(f"{self.name} cannot be read as a table. {otherwise}")
+
+
+def _has_words(cells: Sequence[str]) -> bool:
+    return any(cell.lower() not in GAPS for cell in cells)
