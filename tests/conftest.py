@@ -36,3 +36,11 @@ def own_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def chromium():
     return shutil.which("chromium") or absent("needs chromium on the PATH")
+
+
+@pytest.fixture(scope="session")
+def browser(chromium):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

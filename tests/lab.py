@@ -58,6 +58,39 @@ def do(page, command, **arguments):
     page.evaluate(script, [command, arguments])
 
 
+def wait_for_kernel(page):
+    page.wait_for_function(
+        "jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+    )
+
+
+def run_all(page):
+    do(page, "notebook:run-all-cells")
+    errors = page.locator('[data-mime-type="application/vnd.jupyter.stderr"]', has_text="Traceback")
+    assert not errors.all_inner_texts()
+
+
+def restart_and_run_all(page):
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    wait_for_kernel(page)
+    run_all(page)
+
+
+def settled(page):
+    """The form, once it has done what it was last asked."""
+    form = page.locator(".rankwise-form:visible")
+    page.wait_for_timeout(300)  # for the click to reach the kernel
+    form.locator(".rankwise-busy, [role=status]:not(:empty)").first.wait_for(state="detached")
+    return form
+
+
+def upload(page, label, path):
+    """Upload a file with the button beside the form's menu of that label."""
+    row = settled(page).locator(".widget-hbox", has=page.get_by_label(label, exact=True))
+    row.locator("input[type=file]").set_input_files(path)
+    return settled(page)
+
+
 @contextmanager
 def ran_notebook(browser, address, file):
     """A browser page on which the notebook has been run."""
@@ -67,12 +100,8 @@ def ran_notebook(browser, address, file):
     page.wait_for_function("window.jupyterapp")
     page.evaluate("jupyterapp.restored.then(() => {})")
     do(page, "docmanager:open", path=file)
-    page.wait_for_function(
-        "jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
-    )
-    do(page, "notebook:run-all-cells")
-    errors = page.locator('[data-mime-type="application/vnd.jupyter.stderr"]', has_text="Traceback")
-    assert not errors.all_inner_texts()
+    wait_for_kernel(page)
+    run_all(page)
     try:
         yield page
     finally:
@@ -83,9 +112,7 @@ def ran_notebook(browser, address, file):
 def move(explorer, step=1):
     """Work one of the widget's controls, wait for the new figure, and return the seconds taken."""
     before, page = explorer.locator("img").get_attribute("src"), explorer.page
-    if (label := explorer.get_by_role("button", name="Label and refit")).count():
-        finish = label.click
-    elif (slider := explorer.locator(".noUi-handle").first).count():
+    if (slider := explorer.locator(".noUi-handle").first).count():
         slider.hover()
         box, track = slider.bounding_box(), explorer.locator(".noUi-base").first.bounding_box()
         page.mouse.down()
@@ -107,5 +134,5 @@ def move(explorer, step=1):
 
 
 def wait_for_new_figure(explorer, before):
-    script = "([box, before]) => box.querySelector('img').src != before && box.querySelector('img').complete"
+    script = "([box, before]) => box.querySelector('img')?.complete && box.querySelector('img').src != before"
     explorer.page.wait_for_function(script, arg=[explorer.element_handle(), before], timeout=60_000)

@@ -1,11 +1,14 @@
 """The one visual style. Figures are made without pyplot, so none is kept alive or shown twice."""
 
+import warnings
+from base64 import b64encode
 from io import BytesIO
 from itertools import cycle, islice
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -14,11 +17,9 @@ from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter
 from PIL import Image
 
-# Okabe and Ito's colour-blind safe set, followed by Paul Tol's muted one.
-COLOURS = (
-    *("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#F0E442", "#555555"),
-    *("#332288", "#88CCEE", "#44AA99", "#117733", "#999933", "#DDCC77", "#882255", "#AA4499"),
-)
+from rankwise.palette import COLOURS
+
+DPI = 110
 
 mpl.rcParams.update(
     {
@@ -56,9 +57,15 @@ def colours(n: int) -> list[str]:
     return list(islice(cycle(COLOURS), n))
 
 
+def short(name: object, length: int = 32) -> str:
+    """A name cut in the middle to fit a label, since names often differ only at one end."""
+    text = " ".join(str(name).split())
+    return text if len(text) <= length else f"{text[: length // 2 - 1]}…{text[-(length // 2) :]}"
+
+
 def figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4), **options: Any) -> Any:
     """A figure and its axes; `options` go to `Figure.subplots`."""
-    made = PlainFigure(figsize=size, dpi=110, layout="constrained")
+    made = PlainFigure(figsize=size, dpi=DPI, layout="constrained")
     return made, made.subplots(rows, columns, **options)
 
 
@@ -80,16 +87,29 @@ def diagram(axes: Axes, boxes: dict[str, Any], arrows: list[tuple[int, int, str]
     axes.set_axis_off()
 
 
-def as_png(drawn: Figure, stamp: str = "") -> bytes:
-    """The figure as a compact PNG, with `stamp` in a strip of its own at the top."""
-    if stamp:
-        strip = 0.2 / drawn.get_figheight()
-        if layout := drawn.get_layout_engine():
-            layout.set(rect=(0, 0, 1, 1 - strip))  # type: ignore[call-arg]
-        drawn.text(0.995, 0.995, stamp, ha="right", va="top", color=COLOURS[1], weight="bold")
+def as_png(drawn: Figure) -> bytes:
     canvas = FigureCanvasAgg(drawn)
     canvas.draw()  # savefig would draw twice
     file = BytesIO()
     pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-    pixels.convert("RGB").save(file, "png", compress_level=4)
+    pixels.convert("RGB").save(file, "png", compress_level=3)
     return file.getvalue()
+
+
+def as_address(drawn: Figure, stamp: str = "") -> str:
+    """The figure as a data address for HTML, with `stamp` in a strip of its own at the top.
+
+    Where our font lacks a letter, as in Chinese names, it is an SVG whose text the reader's browser draws.
+    """
+    if stamp and not any(text.get_text() == stamp for text in drawn.texts):
+        if layout := drawn.get_layout_engine():
+            layout.set(rect=(0, 0, 1, 1 - 0.2 / drawn.get_figheight()))  # type: ignore[call-arg]
+        drawn.text(0.995, 0.995, stamp, ha="right", va="top", color=COLOURS[1], weight="bold")
+    font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+    letters = set("".join(text.get_text() for text in drawn.findobj(Text))) - {"\n"}
+    if all(font.get_char_index(ord(letter)) for letter in letters):
+        return f"data:image/png;base64,{b64encode(as_png(drawn)).decode()}"
+    file = BytesIO()
+    with mpl.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings(action="ignore"):
+        drawn.savefig(file, format="svg", metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{b64encode(file.getvalue()).decode()}"

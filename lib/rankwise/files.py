@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,10 +28,17 @@ def checksum(path: PathLike) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def numbered(path: Path) -> Iterator[Path]:
+    """`name.csv`, `name-2.csv`, `name-3.csv` and so on. An ending such as `.soft.gz` stays whole."""
+    ending = "".join(path.suffixes[-2:]) if path.suffix == ".gz" else path.suffix
+    yield path
+    for number in count(2):
+        yield path.with_name(f"{path.name.removesuffix(ending)}-{number}{ending}")
+
+
 def free_path(path: Path) -> Path:
-    """`path` if nothing is there, else the first free one of `name-2.csv`, `name-3.csv` and so on."""
-    numbered = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
-    return next(candidate for candidate in numbered if not os.path.lexists(candidate))
+    """The first of the `numbered` paths at which nothing is yet."""
+    return next(name for name in numbered(path) if not os.path.lexists(name))
 
 
 def write_whole(path: PathLike, content: str | bytes, overwrite: bool = False) -> None:

@@ -1,8 +1,10 @@
 """Long runs: a progress bar, and units of work that are spread over workers and never done twice."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from contextvars import ContextVar
 from functools import cache as once
 from importlib.metadata import version
 from multiprocessing.dummy import DummyProcess
@@ -10,19 +12,21 @@ from pathlib import Path
 from threading import current_thread
 from typing import Any
 
-import joblib
 from tqdm import tqdm
 
-from rankwise.files import cache_folder
+from rankwise.files import cache_folder, checksum
 
 MAX_CACHE = "2G"  # the results that were used longest ago go first
+BAR_STREAM: ContextVar[Any] = ContextVar("BAR_STREAM", default=None)  # a form shows its own bars
 
 
 def progress(items: Iterable[Any], label: str, total: int | None = None) -> Iterator[Any]:
     """The items, with a bar and the time left once they have taken two seconds."""
     nested = isinstance(current_thread(), DummyProcess)  # a thread of joblib's, whose run has its own bar
     options = {"delay": 2, "leave": False, "mininterval": 0.5, "smoothing": 0, "position": 0}
-    yield from tqdm(items, label, total, disable=nested, file=sys.stderr, **options)
+    in_lab = "ipykernel" in sys.modules and "RANKWISE_OUTPUT" not in os.environ  # where stderr shows red
+    stream = BAR_STREAM.get() or (sys.stdout if in_lab else sys.stderr)
+    yield from tqdm(items, label, total, disable=nested, file=stream, **options)
 
 
 def run_units(
@@ -40,12 +44,18 @@ def run_units(
     Each result is stored as it arrives, so a run that was stopped resumes. Storing happens in this
     process, since a cluster's workers may not share its disk.
     """
+    import joblib  # readers of files need only `progress`, and start sooner without it
+
     try:
         memory = joblib.Memory(cache_folder() / "runs" if cache else None, verbose=0)
     except OSError:  # a read-only home: the run works, but cannot resume
         memory, cache = joblib.Memory(), False
     stored = memory.cache(_result, ignore=["result"])
-    run = joblib.hash((_code_version(), work.__module__, work.__qualname__, shared)) if cache else ""
+    run = (
+        joblib.hash((_code_version(Path(__file__).parent), work.__module__, work.__qualname__, shared))
+        if cache
+        else ""
+    )
     results = {
         at: stored(run, unit) for at, unit in enumerate(units) if stored.check_call_in_cache(run, unit)
     }
@@ -83,7 +93,7 @@ def _result(run: str, unit: Any, result: Any = None) -> Any:
 
 
 @once
-def _code_version() -> str:
+def _code_version(library: Path) -> tuple[list[str], list[str]]:
     """joblib watches only the cached function's own source; results depend on all of the library."""
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
-    return joblib.hash((sources, [version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")]))
+    sources = [checksum(path) for path in sorted(library.rglob("*.py"))]
+    return sources, [version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")]

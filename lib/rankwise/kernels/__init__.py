@@ -3,19 +3,40 @@
 numba's cache notices edits only in a kernel's own file, so a kernel and the kernels that it calls share one.
 """
 
+import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
-
-from numba import njit
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile a function with numba, free of the GIL; use as `@kernel` or `@kernel(fastmath=True)`."""
     if function is None:
         return partial(kernel, **options)
-    compiled = partial(njit, nogil=True, error_model="numpy", **options)
+    compiled = partial(_numba().njit, nogil=True, error_model="numpy", **options)
     try:
         return compiled(cache=True)(function)
     except RuntimeError:  # neither the install nor the home can be written, so each process compiles anew
         return compiled()(function)
+
+
+@cache
+def _numba() -> Any:
+    """Imported on demand, since a saved model is applied with the kernels that are plain NumPy."""
+    import numba
+
+    class Notice(numba.core.event.Listener):
+        """Explains the pause of a first fit, once. A kernel that loads from the cache raises no event."""
+
+        said = False
+
+        def on_start(self, started: Any) -> None:
+            if not self.said and started.data["dispatcher"].py_func.__module__.startswith("rankwise."):
+                self.said = True
+                print("rankwise is compiling its kernels; later runs reuse them.", file=sys.stderr)
+
+        def on_end(self, ended: Any) -> None:
+            """Required by numba's interface."""
+
+    numba.core.event.register("numba:compile", Notice())
+    return numba

@@ -1,7 +1,8 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
-import os
+import signal
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import click
 from rankwise.reports import notebooks, parameters
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 class _Commands(click.Group):
@@ -29,8 +31,11 @@ def main() -> None:
 @main.command()
 @click.argument("names", nargs=-1)
 @click.option("-p", "given", nargs=2, multiple=True, metavar="KEY VALUE", help="Set a parameter.")
-@click.option("--out", type=FOLDER, default="reports/latest", show_default=True, help="Where to write.")
-def report(names: tuple[str, ...], given: tuple[tuple[str, str], ...], out: Path) -> None:
+@click.option("-f", "file", type=FILE, help="Take parameters from a YAML file; -p overrides them.")
+@click.option("--out", type=FOLDER, help="Where to write.  [default: the folder of -f, or reports/latest]")
+def report(
+    names: tuple[str, ...], given: tuple[tuple[str, str], ...], file: Path | None, out: Path | None
+) -> None:
     """Run notebooks into HTML reports.
 
     A name is one from `rankwise list`, or the path of your own .ipynb file. With no name, all are run.
@@ -39,26 +44,28 @@ def report(names: tuple[str, ...], given: tuple[tuple[str, str], ...], out: Path
     values = {key.replace("-", "_"): value for key, value in given}
     if len(values) < len(given):
         raise ValueError("a parameter is given twice; write a list as a,b,c")
+    if file:
+        entries = parameters.from_file(file).items()
+        values = {key: parameters.beside(file.parent, value) for key, value in entries} | values
     # A parameter goes to each notebook that has it, and all are checked before any notebook runs.
-    known = {key: parameter for notebook in chosen for key, parameter in notebook.parameters.items()}
+    jobs, known = {}, {}
+    for notebook in chosen:
+        own = notebook.parameters
+        jobs[notebook] = parameters.checked({key: values[key] for key in values if key in own}, own)
+        known |= own
     parameters.checked({key: value for key, value in values.items() if key not in known}, known)
-    jobs = {
-        notebook: parameters.checked({key: values[key] for key in values if key in own}, own)
-        for notebook in chosen
-        for own in [notebook.parameters]
-    }
-    from rankwise.reports.run import NotebookFailed, build_index, build_report
+    # jsonschema would spend a second on this optional parser, which notebooks' schema never uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    from rankwise.reports.run import build_reports
 
-    failures = 0
-    for notebook, own_values in jobs.items():
-        try:
-            click.echo(build_report(notebook, own_values, out))
-        except NotebookFailed as error:
-            click.echo(f"Error: {error}", err=True)
-            failures += 1
-    if failures < len(jobs):
-        click.echo(build_index(out))
-    sys.exit(1 if failures else 0)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the kernels as Ctrl-C does
+    failed = False
+    for result in build_reports(jobs, out or (file.parent if file else Path("reports/latest"))):
+        failed |= isinstance(result, Exception)
+        click.echo(
+            result if isinstance(result, Path) else f"Error: {result}", err=not isinstance(result, Path)
+        )
+    sys.exit(1 if failed else 0)
 
 
 @main.command("list")
@@ -74,12 +81,25 @@ def list_notebooks() -> None:
 @main.command()
 @click.argument("names", nargs=-1, required=True)
 def fetch(names: tuple[str, ...]) -> None:
-    """Download data sets, by catalogue name or GEO accession."""
+    """Download data sets, by catalogue name or GEO accession.
+
+    `published` means all that the published reports use, and `paper` the EvoTSP paper's eight studies.
+    """
+    fetch_all(names, click.echo)
+
+
+def fetch_all(names: Sequence[str], tell: Callable[[str], None]) -> None:
+    """Carry on past a data set that fails, and list those at the end."""
     from rankwise import datasets
 
-    for name in names:
-        for path in datasets.fetch(name):
-            click.echo(path)
+    failures = []
+    for name in datasets.expand(names):
+        try:
+            tell("\n".join(map(str, datasets.fetch(name))))
+        except (ValueError, OSError) as error:
+            failures.append(f"{name}: {error}")
+    if failures:
+        raise OSError("\n".join(["These could not be fetched.", *failures]))
 
 
 @main.command()
@@ -91,16 +111,8 @@ def lab(folder: Path, port: int, no_browser: bool) -> None:
 
     Those that FOLDER lacks are copied there first; your edits are kept.
     """
-    from jupyterlab.labapp import LabApp
+    from rankwise.reports.lab import copy_course, launch
 
-    notebooks.copy_course(folder)
-    if data := os.environ.get("RANKWISE_DATA"):  # kernels start in the notebooks' folder
-        os.environ["RANKWISE_DATA"] = str(Path(data).expanduser().absolute())
-    options = [
-        "--ip=127.0.0.1",
-        f"--port={port}",
-        f"--ServerApp.root_dir={folder.absolute()}",
-        "--ServerApp.kernel_spec_manager_class=rankwise.reports.kernel.OwnSpecs",
-        "--allow-root",  # containers often have no other user
-    ]
-    LabApp.launch_instance(argv=options + ["--no-browser"] * no_browser)
+    for message in copy_course(folder):
+        click.echo(message)
+    launch(folder, port, browser=not no_browser)

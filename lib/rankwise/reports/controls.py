@@ -1,14 +1,17 @@
-"""Controls that ipywidgets lacks. Each has a `value` of the kind that a parameter takes."""
+"""Controls that ipywidgets lacks."""
 
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from html import escape
 from typing import Any
 
 import ipywidgets as widgets
 from traitlets import List as ListTrait
-from traitlets import Unicode, observe
+from traitlets import observe
 
-from rankwise.files import free_path, write_whole
+from rankwise.reports import markup
+from rankwise.reports.cli import fetch_all
+from rankwise.runs import BAR_STREAM
 
 
 class Sliders(widgets.ValueWidget, widgets.VBox):
@@ -55,20 +58,41 @@ class Shares(Sliders):
         return [*super()._values(), 1 - sum(super()._values())]
 
 
-class Upload(widgets.ValueWidget, widgets.VBox):
-    """An upload button; the value is the path of the saved copy, which a command can then name."""
+class Status(widgets.HTML):
+    """A line that shows the progress of a widget's work, and then its error if it had one."""
 
-    value = Unicode()
+    def write(self, text: str) -> None:
+        if line := text.strip().rpartition("\r")[2]:
+            self.value = markup.block(
+                f'<pre role="status" style="white-space:pre-wrap">{escape(line)}</pre>', "prose"
+            )
 
-    def __init__(self, label: str = "Upload a file") -> None:
-        self.button = widgets.FileUpload(description=label, layout={"width": "auto"})
-        super().__init__([self.button])
-        self.button.observe(self._save, "value")
+    def flush(self) -> None:
+        """Progress bars expect a file."""
 
-    def _save(self, _: Any) -> None:
-        for upload in self.button.value:
-            folder = Path("rankwise-files", "uploads").absolute()
-            folder.mkdir(parents=True, exist_ok=True)
-            path = free_path(folder / Path(upload["name"]).name)
-            write_whole(path, bytes(upload["content"]))
-            self.value = str(path)
+    @contextmanager
+    def working(self, label: str) -> Iterator[None]:
+        self.write(label)
+        token = BAR_STREAM.set(self)
+        try:
+            yield
+        except Exception as error:  # nothing else would show it: a callback has no cell to fail
+            self.value = markup.alert(str(error) or repr(error))
+        else:
+            self.value = ""
+        finally:
+            BAR_STREAM.reset(token)
+
+
+class FetchButton(widgets.VBox):
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names, self._status = names, Status()
+        button = widgets.Button(description="Download the real data", layout={"width": "max-content"})
+        button.on_click(self._fetch)
+        super().__init__([button, self._status])
+        self.add_class("rankwise-live")
+
+    def _fetch(self, _: Any) -> None:
+        with self._status.working("Downloading…"):
+            fetch_all(self._names, self._status.write)
+        self._status.value = self._status.value or "Downloaded. Run all cells again to use it."

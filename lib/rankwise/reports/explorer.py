@@ -1,78 +1,72 @@
-"""The one kind of widget: controls, a figure that follows them, and the command that reproduces it."""
+"""The lessons' widget: controls, a figure that follows them, and the command that reproduces it."""
 
 from collections.abc import Callable
 from html import escape
 from typing import Any
 
 import ipywidgets as widgets
+from IPython.display import HTML, display
 from traitlets import TraitError
 
-from rankwise.drawing import as_png
 from rankwise.reports import markup
 
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+# A widget dies with its kernel, while ordinary output is saved. This shows the second when the first is dead.
+STILL_STYLE = """<style>
+.jp-OutputArea:has(.rankwise-live:not(.jupyter-widgets-disconnected)) .rankwise-still { display: none }
+.jp-OutputArea:has(.rankwise-still) .jp-OutputArea-output.jupyter-widgets:not(:has(*)),
+.rankwise-live.jupyter-widgets-disconnected { display: none !important }
+.rankwise-live img, .rankwise-still img { max-width: 100% }
+.rankwise-live .widget-html-content { line-height: 1.4; min-width: 0; overflow-x: auto }
+</style>"""
+
+
+def still(content: str) -> HTML:
+    """What stands in a widget's place once its kernel has gone."""
+    rerun = "<p><em>To use the controls, run the cells above and then this cell again.</em></p>"
+    return HTML(STILL_STYLE + markup.block(content + rerun, "rankwise-still"))
+
+
+def view(picture: str, note: str, command: str) -> str:
+    lines = f'<p style="white-space:pre-line">{escape(note)}</p>' if note else ""
+    return markup.block(f'{picture}{lines}<p class="command"><code>{escape(command)}</code></p>', "picture")
 
 
 class Explorer:
-    """`box` is the live widget; `still` is the HTML that takes its place in a report."""
+    """Shows `render(values)` under the controls, which begin at `start` with the view `first`."""
 
     def __init__(
         self,
-        draw: Callable[..., Any],
+        render: Callable[[dict[str, Any]], str],
         controls: dict[str, Any],
         start: dict[str, Any],
-        command: Callable[[dict[str, Any], bool], str],
-        caption: str,
-        alt: str,
-        stamp: str,
+        first: str,
         button: bool,
     ) -> None:
-        self._draw, self._controls, self._command, self._stamp = draw, controls, command, stamp
-        self._caption, self._alt = caption, alt
+        self._render, self._controls, self._view = render, controls, widgets.HTML(first)
+        row = list(controls.values())
         for name, control in controls.items():
             _prepare(control, name, start[name])
-        self._text, self._picture = widgets.HTML(), widgets.HTML()
-        note = self._update(start)  # not caught: a report must fail if its own parameters do
-        self.still = self._picture.value + markup.block(_note(note, command(start, True)), "prose")
-        row = list(controls.values())
+            control.observe(self._await_click if button else self._redraw, "value")
         if button:
             row.append(widgets.Button(description="Run", button_style="primary"))
             row[-1].on_click(self._redraw)
-        else:
-            for control in row:
-                control.observe(self._redraw, "value")
         panel = widgets.HBox(row, layout={"flex_flow": "row wrap", "align_items": "flex-start"})
-        self.box = widgets.VBox([panel, self._text, self._picture])
-        self.box.add_class("rankwise-explorer")
+        display(widgets.VBox([panel, self._view]).add_class("rankwise-explorer").add_class("rankwise-live"))
+        self._saved = display(still(first), display_id=True)
 
-    def close(self) -> None:
-        """Stop drawing and let go of the figure, when the cell is run again."""
-        self._controls = {}
-        for widget in (self.box, self._picture, self._text):
-            widget.close()
-
-    def _update(self, state: dict[str, Any]) -> str:
-        drawn = self._draw(**state)
-        figure, note = drawn if isinstance(drawn, tuple) else (drawn, "")
-        picture = markup.picture(as_png(figure, self._stamp), self._caption, self._alt)
-        self._picture.value = markup.block(picture, "picture")
-        self._text.value = markup.block(_note(note, self._command(state, False)), "prose")
-        return note
+    def _await_click(self, _: Any) -> None:
+        self._view.value = "<p>Press Run to draw the figure for these values.</p>"
 
     def _redraw(self, _: Any) -> None:
-        if not self._controls:
-            return
         values = {name: control.value for name, control in self._controls.items()}
         try:
-            self._update({name: list(v) if isinstance(v, tuple) else v for name, v in values.items()})
+            self._view.value = self._render(
+                {k: list(v) if isinstance(v, tuple) else v for k, v in values.items()}
+            )
         except Exception as error:  # nothing else would show it: a callback has no cell to fail
-            message = f'<p role="alert" style="color:#b3400b">{escape(str(error) or repr(error))}</p>'
-            self._text.value = markup.block(message, "prose")
-
-
-def _note(note: str, command: str) -> str:
-    lines = f'<p style="white-space:pre-line;line-height:1.4">{escape(note)}</p>' if note else ""
-    return f'{lines}<p class="command" style="line-height:1.4"><code>{escape(command)}</code></p>'
+            self._view.value = markup.alert(str(error) or repr(error))
+        else:
+            self._saved.update(still(self._view.value))
 
 
 def _prepare(control: Any, name: str, value: Any) -> None:
@@ -90,9 +84,7 @@ def _prepare(control: Any, name: str, value: Any) -> None:
     except TraitError:
         if not control.has_trait("options"):
             raise
-        known = list(zip(control._options_labels, control._options_values, strict=True))
+        offered = dict(zip(control._options_labels, control._options_values, strict=True))
         wanted = value if isinstance(control, widgets.SelectMultiple) else [value]
-        control.options = known + [
-            (str(item), item) for item in wanted if item not in control._options_values
-        ]
+        control.options = offered | {str(item): item for item in wanted if item not in offered.values()}
         control.value = value

@@ -1,63 +1,53 @@
-"""An executed notebook as one HTML file that needs no network and no scripts, and the index of them."""
+"""An executed notebook as one HTML file that needs no network and no scripts."""
 
+import mimetypes
 import re
+from base64 import b64encode
+from html import escape, unescape
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-from bs4 import BeautifulSoup
 from jinja2 import Environment, FileSystemLoader
-from nbconvert import HTMLExporter
-from nbformat import NotebookNode
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
 
-from rankwise.reports import markup, notebooks
+from rankwise.reports import markup
+from rankwise.reports.notebooks import Notebook
 
-TEMPLATES = Path(__file__).with_name("templates")
 SIGNATURE = '<meta name="generator" content="rankwise">'
+MAX_DOWNLOADS = 15_000_000  # bytes inside one report, which must stay small enough to send
+HOUSEKEEPING = re.compile(r"import |from |page = |page\.(finding|say|verdict|mark|source|close)\(")
+IN_HEADER = ("title", "mark", "finding")
 
 
-def report_html(executed: NotebookNode, files: dict[str, str]) -> str:
-    """The report. `files` holds the names and checksums of what is saved beside it."""
-    exporter = HTMLExporter(
-        template_name="basic",
-        template_file="cells.html",
-        extra_template_paths=[str(TEMPLATES)],
-        filters={"prose": markup.from_markdown},
-    )
-    body: Any = _parse(exporter.from_notebook_node(executed)[0])
-    title = body.h1.extract().get_text() if body.h1 else "Report"
-    for mark in body.select(".mark"):
-        title += f" ({mark.extract().get_text().lower()})"
-    findings = [str(finding.extract()) for finding in body.select(".finding")]
-    for style in body.select("style"):  # pandas sends its own, which would restyle every table
-        style.decompose()
-    for answer in body.select("details.answer"):  # here the whole solution is folded
-        answer.summary.decompose()
-        answer.unwrap()
-    for fold in reversed(body.select("details.code + details.code")):
-        fold.find_previous_sibling().extend(fold.select(".highlight"))
-        fold.decompose()
-    for number, heading in enumerate(body.select("h2"), 1):
-        heading["id"] = f"part-{number}"
-    for link in body.select('a[href$=".ipynb"]'):
-        link["href"] = re.sub(r"^\d+_(\w+)\.ipynb$", r"\1.html", link["href"])
-    contents = {heading["id"]: heading.get_text() for heading in body.select("h2")}
-    return _render("report.html", title=title, findings=findings, contents=contents, body=body, files=files)
+def report_html(notebook: Notebook, cells: list[Any], files: dict[str, Path], index: str) -> str:
+    """`files` are the report's downloads by name; `index` is the page to link back to, if any."""
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    header = {role: [output for output in outputs if _role(output) == role] for role in IN_HEADER}
+    title = header["title"][-1].metadata.text if header["title"] else notebook.title
+    title += "".join(f" ({mark.metadata.text.lower()})" for mark in header["mark"])
+    left_out = {"injected-parameters", "form"}
+    cells = [cell for cell in cells if not left_out & set(cell.metadata.get("tags", []))]
+    body = _tool_body(cells, notebook) if notebook.is_tool else _lesson_body(cells, notebook)
+    body = re.sub(r"<h1>.*?</h1>", "", body, count=1)
+    body = re.sub(r'(<a href=")\d+_(\w+)\.ipynb', r"\1\2.html", body)
+    contents: list[str] = []
+
+    def anchored(heading: re.Match[str]) -> str:
+        contents.append(heading[1])
+        return f'<h2 id="part-{len(contents)}">{heading[1]}</h2>'
+
+    body = re.sub(r"<h2>(.*?)</h2>", anchored, body)
+    findings = [finding.data["text/html"] for finding in header["finding"]]
+    parts = {"findings": findings, "contents": contents, "body": body, "downloads": _downloads(files)}
+    return render("report.html", title=title, index=index, **parts)
 
 
-def index_html(folder: Path) -> str:
-    """Each report in the folder, in reading order, with its finding and lead figure."""
-    order = {name: at for at, name in enumerate(notebooks.course())}
-    cards = []
-    for path in sorted(folder.glob("*.html"), key=lambda path: (order.get(path.stem, len(order)), path)):
-        # Parsing whole reports would take as long as running a short one.
-        opening, is_report, rest = (path.read_bytes().decode() if is_ours(path) else "").partition("<nav")
-        if is_report:
-            page, lead = (
-                _parse(opening),
-                re.search(r'<div class="picture lead[^>]*><figure[^>]*>(<img[^>]*>)', rest),
-            )
-            cards.append((path.name, page.h1.get_text(), page.select(".finding"), lead[1] if lead else ""))
-    return _render("index.html", title="rankwise reports", cards=cards)
+def render(template: str, **values: Any) -> str:
+    environment = Environment(loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
+    return environment.get_template(template).render(signature=SIGNATURE, **values)
 
 
 def is_ours(path: Path) -> bool:
@@ -67,21 +57,93 @@ def is_ours(path: Path) -> bool:
         return SIGNATURE.encode() in file.read(500)
 
 
-def listed_files(report: Path) -> dict[str, str]:
-    """The names and checksums of the files that were saved with a report."""
-    links = _parse(report.read_bytes()).select("a[data-sha256]") if is_ours(report) else []
-    return {link.get_text(): link["data-sha256"] for link in links}
+def _lesson_body(cells: list[Any], notebook: Notebook) -> str:
+    body, in_solution = "", False
+    for cell in cells:
+        is_solution = "solution" in cell.metadata.get("tags", [])
+        if is_solution != in_solution:
+            body += '<details class="solution"><summary>Solution</summary>' if is_solution else "</details>"
+        in_solution = is_solution
+        if cell.cell_type == "markdown":
+            body += _prose(cell, notebook)
+        elif cell.cell_type == "code" and cell.source.strip():
+            code = highlight(cell.source, PythonLexer(), HtmlFormatter())
+            if HOUSEKEEPING.match(cell.source) and "page" in cell.source:
+                code = f'<details class="code"><summary>code</summary>{code}</details>'
+            body += code + "".join(map(_output, cell.outputs))
+    return body + "</details>" * in_solution
 
 
-def input_checksums(executed: NotebookNode) -> set[str]:
-    outputs = (output for cell in executed.cells for output in cell.get("outputs", []))
-    return {digest for output in outputs for digest in output.get("metadata", {}).get("inputs", [])}
+def _tool_body(cells: list[Any], notebook: Notebook) -> str:
+    """No code, and no section whose cells had nothing to show."""
+    sections: list[list[Any]] = [[]]
+    for cell in cells:
+        if cell.cell_type == "markdown" and cell.source.startswith("##") or cell.source == "page.close()":
+            sections.append([])
+        sections[-1].append(cell)
+    body = ""
+    for section in sections:
+        shown = [_prose(own, notebook) if own.cell_type == "markdown" else None for own in section]
+        results = {
+            at: "".join(map(_output, own.outputs)) for at, own in enumerate(section) if "outputs" in own
+        }
+        if not results or any(results.values()):
+            body += "".join(prose or results.get(at, "") for at, prose in enumerate(shown))
+    return body
 
 
-def _parse(html: str | bytes) -> Any:
-    return BeautifulSoup(html.decode() if isinstance(html, bytes) else html, "html.parser")
+def _prose(cell: Any, notebook: Notebook) -> str:
+    """A Markdown cell, with its pasted pictures and those beside the notebook inside it."""
+
+    def embedded(image: re.Match[str]) -> str:
+        name = unquote(unescape(image[2]))
+        for kind, content in cell.get("attachments", {}).get(name.removeprefix("attachment:"), {}).items():
+            return f"{image[1]}data:{kind};base64,{content}"
+        file = notebook.path.parent / name
+        return image[1] + _address(file) if not name.startswith("data:") and file.is_file() else image[0]
+
+    return re.sub(r'(<img [^>]*?src=")([^"]+)', embedded, markup.from_markdown(cell.source))
 
 
-def _render(template: str, **values: Any) -> str:
-    environment = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True)
-    return environment.get_template(template).render(signature=SIGNATURE, **values)
+def _role(output: Any) -> str:
+    return output.get("metadata", {}).get("role", "")
+
+
+def _output(output: Any) -> str:
+    """The richest form of a cell's output that needs no script. Nothing from stderr is shown."""
+    data = output.get("data", {})
+    if _role(output) in (*IN_HEADER, "lab") or "application/vnd.jupyter.widget-view+json" in data:
+        return ""
+    if "text/html" in data:
+        return data["text/html"] if _role(output) else markup.block(data["text/html"], "table")
+    if "text/markdown" in data or "text/latex" in data:
+        return markup.from_markdown(data.get("text/markdown") or _as_formula(data["text/latex"]))
+    for kind in ("image/svg+xml", "image/png", "image/jpeg"):
+        if kind in data:
+            content = b64encode(data[kind].encode()).decode() if "svg" in kind else data[kind].strip()
+            alt = escape(data.get("text/plain", "A figure"))
+            image = f'<img src="data:{kind};base64,{content}" alt="{alt}">'
+            return f'<figure><div class="pan">{image}</div></figure>'
+    text = output.text if output.get("name") == "stdout" else data.get("text/plain", "")
+    if output.output_type == "error":  # from a cell tagged raises-exception
+        text = f"{output.ename}: {output.evalue}"
+    return f'<pre class="printed">{escape(text)}</pre>' if text.strip() else ""
+
+
+def _as_formula(latex: str) -> str:
+    return latex if "$" in latex else f"$${latex}$$"
+
+
+def _downloads(files: dict[str, Path]) -> dict[str, str]:
+    """Each file's content as an address, the smallest first; "" for those that no longer fit."""
+    room, addresses = MAX_DOWNLOADS, dict.fromkeys(files, "")
+    for name, file in sorted(files.items(), key=lambda item: item[1].stat().st_size):
+        room -= file.stat().st_size
+        if room >= 0:
+            addresses[name] = _address(file)
+    return addresses
+
+
+def _address(file: Path) -> str:
+    kind = mimetypes.guess_type(file)[0] or "application/octet-stream"
+    return f"data:{kind};base64,{b64encode(file.read_bytes()).decode()}"

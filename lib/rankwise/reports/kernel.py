@@ -1,5 +1,9 @@
 """Notebooks run on the interpreter that runs rankwise, whatever kernels are installed."""
 
+import os
+from threading import Event
+from typing import Any
+
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from traitlets import default
@@ -14,6 +18,20 @@ class OwnSpecs(KernelSpecManager):
 
 
 class OwnKernel(AsyncKernelManager):
+    """A report's kernel. Papermill makes it from a class, so each run has a subclass with these two set."""
+
+    environment: dict[str, str]
+    stop: Event
+
     @default("kernel_spec_manager")
     def _own_specs(self) -> KernelSpecManager:
         return OwnSpecs()
+
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+        await super().start_kernel(env=os.environ | self.environment, **options)
+
+    async def is_alive(self) -> bool:  # type: ignore[override]
+        """Papermill asks every second, and gives up on a kernel that has died."""
+        if self.stop.is_set() and self.provisioner and self.has_kernel:
+            await self.provisioner.kill()
+        return await super().is_alive()

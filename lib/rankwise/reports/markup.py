@@ -1,14 +1,17 @@
 """Prose, figures and tables as HTML that reads the same in JupyterLab and in a report."""
 
-import html
 import re
-from base64 import b64encode
+from collections.abc import Iterable
+from html import escape
 from string import Formatter
 from typing import Any
 
 import pandas as pd
 from latex2mathml.converter import convert as mathml
 from mistune import HTMLRenderer, create_markdown
+
+PRIVATE_LETTERS = 0xE000  # where Unicode's private area starts
+COLUMNS_ON_A_PAGE = 12
 
 
 class _MathMLRenderer(HTMLRenderer):
@@ -19,8 +22,9 @@ class _MathMLRenderer(HTMLRenderer):
         return mathml(text, display="block")
 
 
-# nbconvert's parser is built on this one, but importing it would add a second to every notebook.
-_markdown = create_markdown(renderer=_MathMLRenderer(escape=False), plugins=["math", "table"])
+_markdown = create_markdown(
+    renderer=_MathMLRenderer(escape=False), plugins=["math", "table", "strikethrough"]
+)
 
 
 def from_markdown(source: str) -> str:
@@ -29,16 +33,16 @@ def from_markdown(source: str) -> str:
 
 
 def from_template(template: str, values: dict[str, Any]) -> str:
-    """Markdown with `{fields}`. Values are put in after the Markdown is read, so they stay text."""
-    texts: list[str] = []
+    """Markdown with `{fields}`. One private letter stands for each while it is read, so values stay text."""
+    texts: dict[int, str] = {}
 
     class Marking(Formatter):
         def format_field(self, value: Any, format_spec: str) -> str:
-            texts.append(html.escape(format(value, format_spec)))
-            return f"RANKWISEVALUE{len(texts) - 1}X"
+            letter = PRIVATE_LETTERS + len(texts)
+            texts[letter] = escape(format(value, format_spec))
+            return chr(letter)
 
-    marked = from_markdown(Marking().vformat(template, (), values) if values else template)
-    return re.sub(r"RANKWISEVALUE(\d+)X", lambda match: texts[int(match[1])], marked)
+    return from_markdown(Marking().vformat(template, (), values) if values else template).translate(texts)
 
 
 def block(content: str, role: str) -> str:
@@ -46,20 +50,55 @@ def block(content: str, role: str) -> str:
     return f'<div class="{role} tex2jax_ignore mathjax_ignore">{content}</div>'
 
 
-def picture(png: bytes, caption: str, alt: str) -> str:
-    source = f"data:image/png;base64,{b64encode(png).decode()}"
-    image = f'<img src="{source}" alt="{html.escape(alt)}" style="max-width:100%">'
-    words = f"<figcaption>{html.escape(caption)}</figcaption>"
-    return f'<figure style="margin:1em 0;line-height:1.4">{image}{words}</figure>'
+def alert(message: str) -> str:
+    """The text keeps the theme's own colour, so it is as legible in the dark."""
+    style = "border-left:4px solid #d55e00;padding:0.4em 0.8em;line-height:1.4;white-space:pre-line"
+    return block(f'<p role="alert" style="{style}">{escape(message)}</p>', "prose")
 
 
-def table(frame: pd.DataFrame, caption: str, index: bool) -> str:
-    if frame.columns.nlevels == 1 and frame.index.nlevels == 1:  # else the index's name gets a row of its own
-        frame = frame.rename_axis(index=None, columns=frame.index.name)
-    with pd.option_context("display.max_colwidth", None):
-        body = frame.to_html(index=index, border=0, na_rep="", float_format=_number, max_cols=30)
-    return body.replace(">", f"><caption>{html.escape(caption)}</caption>", 1)
+def bullets(lines: Iterable[object]) -> str:
+    return "<ul>" + "".join(f"<li>{escape(str(line))}</li>" for line in lines) + "</ul>"
 
 
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+def picture(drawn: Any, caption: str, alt: str, stamp: str = "") -> str:
+    from rankwise import drawing  # a report is put together without matplotlib
+
+    width = round(drawn.get_figwidth() * drawing.DPI)
+    image = f'<img src="{drawing.as_address(drawn, stamp)}" alt="{escape(alt)}" width="{width}">'
+    words = f"<figcaption>{escape(caption)}</figcaption>"
+    return f'<figure style="margin:1em 0;line-height:1.4"><div class="pan">{image}</div>{words}</figure>'
+
+
+def table(frame: pd.DataFrame, caption: str = "") -> str:
+    """A wide table is cut into parts that each fit a printed page and repeat the rows' names."""
+    names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns]
+    labels = frame.index.to_frame().to_numpy(object).tolist() if has_row_names(frame) else [[]] * len(frame)
+    headings = [name or "" for name in frame.index.names] if has_row_names(frame) else []
+    parts = []
+    for start in range(0, max(len(names), 1), COLUMNS_ON_A_PAGE):
+        columns = slice(start, start + COLUMNS_ON_A_PAGE)
+        values = frame.iloc[:, columns].astype(object).to_numpy().tolist()
+        head = _cells("th", headings + names[columns])
+        rows = (
+            f"<tr>{_cells('th', label)}{_cells('td', row)}</tr>"
+            for label, row in zip(labels, values, strict=True)
+        )
+        words = f"<caption>{escape('Continued.' if start else caption)}</caption>"
+        parts.append(f"<table>{words}<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table>")
+    return "".join(parts)
+
+
+def has_row_names(frame: pd.DataFrame) -> bool:
+    return not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None
+
+
+def _cells(tag: str, values: Iterable[Any]) -> str:
+    return "".join(f"<{tag}>{_text(value)}</{tag}>" for value in values)
+
+
+def _text(value: Any) -> str:
+    if pd.isna(value) is True:
+        return ""
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return escape(str(value))

@@ -2,11 +2,13 @@
 
 import json
 import re
+import tomllib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from rankwise.checks import did_you_mean, listing
-from rankwise.files import shipped, write_whole
+from rankwise.checks import find_name
+from rankwise.files import shipped
 from rankwise.reports.parameters import Parameter, declared
 
 
@@ -26,6 +28,11 @@ class Notebook:
     @property
     def parameters(self) -> dict[str, Parameter]:
         return declared(next((source for source, tags in self._cells("code") if "parameters" in tags), ""))
+
+    @property
+    def is_tool(self) -> bool:
+        """A tool has a form, and its report is about a user's data and shows no code."""
+        return any("form" in tags for _, tags in self._cells("code"))
 
     @property
     def words(self) -> int:
@@ -55,15 +62,10 @@ def find(name: str) -> Notebook:
     if name.endswith(".ipynb"):
         return Notebook(Path(name))
     known = course()
-    if notebook := known.get(Notebook(Path(name.lower())).name):
-        return notebook
-    nearest = did_you_mean(name, known) or f" There are {listing(known, len(known))}."
-    raise ValueError(f"there is no notebook {name!r}.{nearest}")
+    return known[find_name(Notebook(Path(name)).name, known, "notebook")]
 
 
-def copy_course(folder: Path) -> None:
-    """Put the notebooks in a folder. One that is there already may hold a reader's work, and stays."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for notebook in course().values():
-        if not (copy := folder / notebook.path.name).exists():
-            write_whole(copy, notebook.path.read_bytes())
+@cache
+def paper_items() -> dict[str, dict[str, str]]:
+    """The papers' figures and tables, by anchor."""
+    return tomllib.loads((shipped("data") / "papers.toml").read_text(encoding="utf-8"))

@@ -10,6 +10,7 @@ import shlex
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from rankwise.checks import did_you_mean, listing
@@ -27,6 +28,7 @@ class Parameter:
 
 def declared(cell: str) -> dict[str, Parameter]:
     """The `name: kind = default  # help` lines of a settings cell. Nothing in it is run."""
+    cell = re.sub(r"(?m)^[%!].*", "", cell)  # IPython's own lines
     lines = cell.splitlines()
     parameters = {}
     target: ast.expr
@@ -42,10 +44,57 @@ def declared(cell: str) -> dict[str, Parameter]:
         except ValueError:  # computed, as a reader may write it
             default = ast.unparse(value)
         after = lines[(node.end_lineno or 1) - 1].encode()[node.end_col_offset :].decode()
-        parameters[ast.unparse(target)] = Parameter(
-            kind or type(default).__name__, default, after.strip("# ")
-        )
+        parameters[ast.unparse(target)] = Parameter(kind or _kind_of(default), default, after.strip("# "))
     return parameters
+
+
+def _kind_of(value: Any) -> str:
+    kinds = {type(item).__name__ for item in value} if isinstance(value, list) else set()
+    return f"list[{kinds.pop()}]" if len(kinds) == 1 else type(value).__name__
+
+
+def settle(namespace: dict[str, Any], shipped: Mapping[str, Parameter]) -> list[str]:
+    """Check and convert the settings among a running notebook's variables, and return their names."""
+    known = {name: parameter for name, parameter in shipped.items() if name in namespace}
+    # Papermill puts what it was given, misspelt names too, in a cell under this comment.
+    injected = declared(
+        "\n".join(cell for cell in namespace.get("In", []) if cell.startswith("# Parameters\n"))
+    )
+    annotated = namespace.get("__annotations__", {})  # absent from Python 3.14 on
+    for name, value in namespace.items():
+        if name in annotated:
+            kind = annotated[name]
+            known[name] = Parameter(kind.__name__ if isinstance(kind, type) else str(kind), value, "")
+        elif (
+            not shipped
+            and name.islower()
+            and name[0] != "_"
+            and isinstance(value, str | float | int | list | dict)
+        ) and (name not in injected or not annotated or "RANKWISE_OUTPUT" in os.environ):
+            known[name] = Parameter(_kind_of(value), value, "")
+    namespace.update(checked({name: namespace[name] for name in [*known, *injected]}, known))
+    return list(known)
+
+
+def from_file(path: Path) -> dict[str, Any]:
+    """The entries of a YAML file, as yet unchecked."""
+    entries = _as_yaml(path.read_text(encoding="utf-8-sig"), path.name) or {}
+    if not isinstance(entries, dict):
+        raise ValueError(f"{path.name} must have lines such as 'seed: 1'")
+    return entries
+
+
+def beside(folder: Path, value: Any) -> Any:
+    """A setting with the names of `folder`'s files made into paths, so that the folder can be moved."""
+    if isinstance(value, list):
+        return [beside(folder, item) for item in value]
+    is_file = isinstance(value, str) and Path(value).suffix and names_a_file(str(folder / value))
+    return str(folder / value) if is_file else value
+
+
+def names_a_file(value: Any) -> bool:
+    """Whether a setting is the path of a file, or of a worksheet as in `book.xlsx#data`."""
+    return isinstance(value, str) and any(map(os.path.isfile, (value, value.rpartition("#")[0])))
 
 
 def checked(given: Mapping[str, Any], known: Mapping[str, Parameter]) -> dict[str, Any]:
@@ -73,6 +122,8 @@ def _convert(value: Any, kind: str) -> Any:
         raise ValueError(
             f"expected text, got {value!r}. Quote it, or use papermill's -r, so that 007 stays 007"
         )
+    if kind == "list":
+        return _as_list(value)
     if kind not in _EXPECTED:
         return value
     try:
@@ -109,13 +160,14 @@ def _as_dict(value: Any) -> Mapping[Any, Any]:
     return entries
 
 
-def _as_yaml(text: str) -> Any:
+def _as_yaml(text: str, file: str = "") -> Any:
     import yaml  # kept off the command line's start-up
 
     try:
         return yaml.load(text, yaml.BaseLoader)  # this loader builds only lists, dicts and text
-    except yaml.YAMLError:
-        raise ValueError(f"cannot read {text!r}; write a,b,c or JSON") from None
+    except yaml.YAMLError as error:
+        cause = f"{file}: {error}" if file else f"{text!r}; write a,b,c or JSON"
+        raise ValueError(f"cannot read {cause}") from None
 
 
 def as_text(value: Any) -> str:

@@ -1,96 +1,101 @@
-"""Running a notebook with papermill, and putting its report in place only once it is whole."""
+"""Running notebooks with papermill, side by side. A report is put in place only once it is whole."""
 
 import logging
 import os
-import signal
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event
 from typing import Any
-from unittest.mock import patch
 
 import papermill
 from nbclient.exceptions import DeadKernelError
-from nbformat import NotebookNode
 
-from rankwise.files import checksum, free_path, write_whole
-from rankwise.reports import export
+from rankwise.files import write_whole
 from rankwise.reports.kernel import OwnKernel
 from rankwise.reports.notebooks import Notebook
+from rankwise.runs import progress
+
+MOST_AT_ONCE = 4  # each takes up to a gigabyte, and the long ones use every core themselves
+Jobs = Mapping[Notebook, Mapping[str, Any]]
 
 
 class NotebookFailed(Exception):
     """Names the cell that failed, and why."""
 
 
-def build_report(notebook: Notebook, values: Mapping[str, Any], folder: Path) -> Path:
-    """Write the notebook's report and its files to a folder, and return the report's path."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder, prefix=".rankwise-") as name:
-        draft = Path(name).absolute()
-        executed = _execute(notebook, values, draft)
-        report = _own_path(folder / f"{notebook.name}.html")
-        # Only the last report's own files are replaced, and not if they were edited or are now inputs.
-        inputs = export.input_checksums(executed)
-        replaceable = {
-            path
-            for file, digest in export.listed_files(report).items()
-            if (path := folder / Path(file).name).is_file() and checksum(path) == digest not in inputs
-        }
-        moves = {
-            file: folder / file.name if folder / file.name in replaceable else free_path(folder / file.name)
-            for file in sorted(draft.iterdir())
-        }
-        listed = {target.name: checksum(file) for file, target in moves.items()}
-        write_whole(draft / report.name, export.report_html(executed, listed))
-        for file, target in {**moves, draft / report.name: report}.items():
-            file.replace(target)
-        for stale in replaceable - set(moves.values()):
-            stale.unlink()
-    return report
-
-
-def build_index(folder: Path) -> Path:
-    index = _own_path(folder / "index.html")
-    write_whole(index, export.index_html(folder), overwrite=True)
-    return index
-
-
-def _own_path(path: Path) -> Path:
-    """`path`, unless a page that rankwise did not write is there."""
-    numbered = sorted(path.parent.glob(f"{path.stem}-*.html"))
-    return next(filter(export.is_ours, [path, *numbered]), free_path(path)) if path.exists() else path
-
-
-def _execute(notebook: Notebook, values: Mapping[str, Any], draft: Path) -> NotebookNode:
+def build_reports(jobs: Jobs, folder: Path) -> Iterator[Path | Exception]:
+    """Each report's path or failure as it finishes, and then the path of the index."""
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    folder.mkdir(parents=True, exist_ok=True)
+    # A user's folder of work gets their report and nothing else.
+    has_index = len(jobs) > 1 or not next(iter(jobs)).is_tool
+    stopped, built = Event(), 0
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE)) as pool:
+        runs = [pool.submit(_build, *job, folder, has_index, len(jobs) == 1, stopped) for job in jobs.items()]
+        try:
+            for run in progress(as_completed(runs), "reports", len(runs)) if len(runs) > 1 else runs:
+                try:
+                    yield run.result()
+                    built += 1
+                except (NotebookFailed, OSError) as error:
+                    yield error
+        finally:  # after Ctrl-C, the runs that are left end without writing
+            stopped.set()
+            pool.shutdown(cancel_futures=True)
+    if built:
+        from rankwise.reports import export, index, publish
+
+        path = publish.index_path(folder)
+        if has_index or export.is_ours(path):
+            write_whole(path, index.index_html(folder), overwrite=True)
+            yield path
+
+
+def _build(
+    notebook: Notebook, values: Mapping[str, Any], folder: Path, has_index: bool, bar: bool, stopped: Event
+) -> Path:
+    with TemporaryDirectory(prefix="rankwise-") as name:
+        cells = _execute(notebook, values, Path(name), bar, stopped)
+        from rankwise.reports import publish
+
+        index = publish.index_path(folder).name if has_index else ""
+        return publish.publish(notebook, cells, Path(name), folder, index)
+
+
+def _execute(
+    notebook: Notebook, values: Mapping[str, Any], draft: Path, bar: bool, stopped: Event
+) -> list[Any]:
+    class Kernel(OwnKernel):
+        environment = {"RANKWISE_OUTPUT": str(draft), "JPY_SESSION_NAME": notebook.path.name}
+        stop = stopped
+
     try:
-        with patch.dict(os.environ, RANKWISE_OUTPUT=str(draft)):
-            return papermill.execute_notebook(
-                notebook.path,
-                None,
-                dict(values),
-                kernel_name="python3",
-                kernel_manager_class=OwnKernel,
-                extra_arguments=["--HistoryManager.enabled=False", "--log-level=ERROR"],
-                on_notebook_start=_let_ctrl_c_through,
-                shutdown_kernel="immediate",
-                progress_bar={"desc": notebook.name, "delay": 2, "leave": False, "disable": None},
-                stderr_file=sys.stderr,
-            )
+        return papermill.execute_notebook(
+            notebook.path,
+            None,
+            dict(values),
+            kernel_name="python3",
+            language="python",
+            kernel_manager_class=Kernel,
+            extra_arguments=["--HistoryManager.enabled=False", "--log-level=ERROR"],
+            skip_cells_with_tag="form",
+            shutdown_kernel="immediate",
+            progress_bar=bar and {"desc": notebook.name, "delay": 2, "leave": False},
+            stderr_file=sys.stderr,
+        ).cells
     except papermill.PapermillExecutionError as error:
+        if notebook.is_tool and error.ename in ("ValueError", "FileNotFoundError"):  # its user wrote no code
+            raise NotebookFailed(error.evalue) from None
         first, _, rest = error.source.partition("\n")
-        code = f"\n    {first}" + "\n    ..." * bool(rest)
+        code = f"{first}\n    ..." if rest else first
+        cause = f"{error.ename}: {error.evalue}"
         raise NotebookFailed(
-            f"{notebook.path.name} failed in cell {error.exec_count}:{code}\n{error.ename}: {error.evalue}"
+            f"{notebook.path.name} failed in cell {error.exec_count}:\n    {code}\n{cause}"
         ) from None
     except DeadKernelError:
         raise NotebookFailed(
             f"{notebook.path.name} stopped: Python was killed, perhaps for lack of memory"
         ) from None
-
-
-def _let_ctrl_c_through(notebook: NotebookNode) -> None:
-    """nbclient takes Ctrl-C for itself, and would report it as a kernel that died."""
-    signal.signal(signal.SIGINT, signal.default_int_handler)
