@@ -63,7 +63,7 @@ def test_bad_requests_are_named():
         comparison.compare([study], repeats=10**6)
     with pytest.raises(ValueError, match="need two classes"):
         comparison.compare([simulated(sizes=(5, 5, 5))], ["TSP"])
-    with pytest.raises(ValueError, match="'g1' have infinite"):
+    with pytest.raises(ValueError, match="infinite value at sample 's0', gene 'g1'"):
         comparison.compare([replace(study, expression=study.expression.assign(g1=-np.inf))])
 
 

@@ -47,13 +47,13 @@ def test_an_earlier_file_is_kept_unless_asked(tmp_path):
         save_rules(load_rules(STORED), path)
     assert path.read_bytes() == b"mine"
     save_rules(load_rules(STORED), path, overwrite=True)
-    assert json.loads(path.read_bytes()) == json.loads(STORED.read_bytes())
+    assert load_rules(path).rules() == load_rules(STORED).rules()
 
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        (b'"version": 1', b'"version": 2', "newer rankwise"),
+        (b'"version": 1', b'"version": 3', "newer rankwise"),
         (b"]\n}", b"", "cut short"),
         (b'"higher": "007"', b'"higher": "7"', "disagree"),
         (b'"cards"', b'"kards"', "lacks the entry 'cards'"),

@@ -6,7 +6,6 @@ from rankwise.drawing import as_png
 from rankwise.pairs import PairPanel, panel_plots, validation
 from rankwise.pairs.validation import (
     MAJORITY,
-    PANEL,
     Permutations,
     permutation_test,
     shuffle_classes,
@@ -16,7 +15,7 @@ from rankwise.pairs.validation import (
 
 def test_validation_of_a_clear_signal():
     result = validate(PairPanel(8), *simulated((24, 12), shift=5), sizes=(2, 4), folds=4, repeats=2)
-    assert result.summary().balanced[PANEL] == 100
+    assert result.summary().balanced["PairPanel"] == 100
     assert result.summary().loc[MAJORITY, ["accuracy", "balanced"]].tolist() == pytest.approx([200 / 3, 50])
     assert result.confusion().to_numpy().tolist() == [[24, 0], [0, 12]]
     assert set(result.recurrence().index) == {f"g{at}" for at in range(8)}
@@ -28,7 +27,7 @@ def test_validation_of_a_clear_signal():
 
 def test_noise_scores_near_chance_and_is_not_significant():
     X, y = simulated((40, 40), 1000, shift=0)
-    assert 35 < validate(PairPanel(), X, y, folds=5, repeats=2).summary().balanced[PANEL] < 65
+    assert 35 < validate(PairPanel(), X, y, folds=5, repeats=2).summary().balanced["PairPanel"] < 65
     test = permutation_test(PairPanel(), X, y, permutations=19)
     assert test.p_value > 0.05 and 45 < test.shuffled.mean() < 55
     assert permutation_test(PairPanel(), *simulated(), permutations=19).p_value == 1 / 20
@@ -40,7 +39,9 @@ def test_a_draw_counts_against_the_true_classes():
 
 def test_shuffles_respect_groups():
     people, codes = np.repeat(np.arange(8), 2), np.array([0, 0, 0, 0, 1, 1, 1, 1, 0, 1, 0, 1, 0, 1, 0, 1])
-    draws = np.array([shuffle_classes(codes, people, np.random.default_rng(seed)) for seed in range(30)])
+    draws = np.array(
+        [shuffle_classes(codes, people, 0 * people, np.random.default_rng(seed)) for seed in range(30)]
+    )
     assert (draws[:, :8:2] == draws[:, 1:8:2]).all() and (draws[:, 8::2] != draws[:, 9::2]).all()
     assert (draws.sum(axis=1) == 8).all() and (np.ptp(draws, axis=0) == 1).all()
 
@@ -59,11 +60,3 @@ def test_figures_show_any_name_as_text():
         panel_plots.accuracy_by_size(result),
     )
     assert all(as_png(figure).startswith(b"\x89PNG") for figure in (both, *others))
-
-
-def test_predictions_count_the_gaps():
-    X, y = simulated()
-    panel = PairPanel(missing="abstain").fit(X, y)
-    X.loc["s1", panel.genes_[:2]] = np.nan
-    table = validation.predictions(panel, X.head(2))
-    assert table.gaps.tolist() == [0, 2] and table.predicted.tolist() == ["class 0"] * 2

@@ -1,5 +1,6 @@
 from .evotsp import EvoTSP as EvoTSP
 from .panel import PairPanel as PairPanel
+from .prediction import predict_samples as predict_samples
 from .ranks import within_sample_ranks as within_sample_ranks
 from .saved import load_rules as load_rules
 from .saved import save_rules as save_rules

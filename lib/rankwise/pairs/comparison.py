@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.utils import get_tags
 
-from rankwise.checks import did_you_mean, listing
+from rankwise.checks import find_name, listing
 from rankwise.pairs.base import RuleClassifier
 from rankwise.pairs.evotsp import EvoTSP
 from rankwise.pairs.folds import cross_validate, make_folds
@@ -34,18 +36,22 @@ METHODS: dict[str, RuleClassifier] = {
     "k-TSP": KTSP(candidates=100),
     "PairPanel": PairPanel(calibrate=False),  # the same classes, without the cost of probabilities
     "SVM": RankSVM(),
+    "EvoTSP-filtered": EvoTSP(candidates=100, class_weight="balanced"),
     "EvoTSP-balanced": EvoTSP(class_weight="balanced"),
     "EvoTSP-local": EvoTSP(local_search=True),
     "EvoTSP-auto": EvoTSP(alpha="auto"),
 }
 PAPER = ["TSP-AUREA", "TST-AUREA", "k-TSP-AUREA", "EvoTSP"]
 OPTIONS = [name for name in METHODS if name.startswith("EvoTSP")]
-STANDARD = [name for name in METHODS if not name.startswith("EvoTSP-")]
+# Weight-k-TSP skips many studies, and a mean counts only those on which every method ran.
+STANDARD = [
+    name for name in METHODS if name not in ("Weight-k-TSP", "EvoTSP-balanced", "EvoTSP-local", "EvoTSP-auto")
+]
 
 
 def compare(
     studies: Sequence[Study],
-    methods: Iterable[str] | Mapping[str, RuleClassifier] = tuple(STANDARD),
+    methods: Iterable[str] | Mapping[str, Any] = tuple(STANDARD),
     *,
     repeats: int = 20,
     folds: int = 10,
@@ -56,52 +62,64 @@ def compare(
     """A row a study and method: accuracy, its deviation over repeats, balanced accuracy and the majority
     class's share, all in percent; then mean genes, and CPU seconds a fit.
 
-    `methods` are names from METHODS, or classifiers by name. Gaps cast no vote. A method for two classes
-    skips a study that has more. `by_person=False` is the paper's protocol, in which one person's samples
-    can fall on both sides. `running` holds `n_jobs`, `scheduler` and `cache` for `runs.run_units`.
+    `methods` are names from METHODS, or classifiers by name. Gaps cast no vote. A method skips a study that
+    has more classes than it takes, or negative values if it needs ratios. `by_person=False` is the paper's
+    protocol, in which one person's samples can fall on both sides. `running` holds `n_jobs`, `scheduler` and
+    `cache` for `runs.run_units`; results are stored only if every method is the library's own.
     """
-    models = {name: clone(model).set_params(missing="abstain") for name, model in _named(methods).items()}
+    models = {name: _bearing_gaps(model) for name, model in _named(methods).items()}
     if not studies or not models or len({study.name for study in studies}) < len(studies):
         raise ValueError("Give at least one study and one method, and each study a name of its own.")
+    plans = []
+    for study in studies:  # every study is checked before any is run
+        groups = study.groups if by_person else None
+        able = {name: model for name, model in models.items() if _can_learn(model, study)}
+        if able:
+            with _blaming(study):
+                plans.append((study, able, groups, make_folds(study.classes, groups, folds, repeats, seed)))
+    if not plans:
+        raise ValueError(
+            f"{listing(models)} need two classes (and Weight-k-TSP no negative value), which no study has. "
+            "Add EvoTSP or PairPanel."
+        )
     tables = {}
-    for study in progress(studies, "Studies"):
-        able = {
-            name: model
-            for name, model in models.items()
-            if model.many_classes or study.classes.nunique() == 2
-        }
-        if not able:
-            continue
-        try:
-            split = make_folds(study.classes, study.groups if by_person else None, folds, repeats, seed)
-            tested = cross_validate(
-                able, study.expression, study.classes, split, seed=seed, label=study.name, **running
-            )
-        except ValueError as error:
-            raise ValueError(f"{study.name}: {error}") from None
+    for study, able, groups, split in progress(plans, "Studies"):
+        options = {"groups": groups, "seed": seed, "label": study.name, **running}
+        with _blaming(study):
+            tested = cross_validate(able, study.expression, study.classes, split, **options)
         by_method = tested.scores().drop(columns="repeat").groupby("method", sort=False)
         table = by_method.mean()
         table.insert(1, "deviation", by_method["accuracy"].std())
         table.insert(3, "majority", majority_rate(study))
         tables[study.name] = table
-    if not tables:
-        raise ValueError(
-            f"{listing(models)} need two classes, and no study has two. Add EvoTSP or PairPanel."
-        )
     return pd.concat(tables, names=["study"])
 
 
-def _named(methods: Iterable[str] | Mapping[str, RuleClassifier]) -> Mapping[str, RuleClassifier]:
+def _named(methods: Iterable[str] | Mapping[str, Any]) -> Mapping[str, Any]:
     if isinstance(methods, Mapping):
         return methods
-    spelling = {name.casefold(): name for name in METHODS}
-    names = [spelling.get(name.casefold(), name) for name in methods]
-    if unknown := [name for name in names if name not in METHODS]:
-        raise ValueError(
-            f"There is no method {unknown[0]!r} among {listing(METHODS, 20)}."
-            f"{did_you_mean(unknown[0], METHODS)}"
-        )
+    names = [find_name(name, METHODS, "method") for name in methods]
     return {name: METHODS[name] for name in names}
+
+
+def _bearing_gaps(model: Any) -> Any:
+    return clone(model).set_params(missing="abstain") if isinstance(model, RuleClassifier) else model
+
+
+def _can_learn(model: Any, study: Study) -> bool:
+    tags = get_tags(model)
+    if tags.input_tags.positive_only and (study.expression.to_numpy() < 0).any():
+        return False
+    return tags.classifier_tags.multi_class or study.classes.nunique() == 2
+
+
+@contextmanager
+def _blaming(study: Study) -> Iterator[None]:
+    """Put the study's name before any complaint about it."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{study.name}: {error}") from None
 
 
 def majority_rate(study: Study) -> float:

@@ -1,22 +1,26 @@
-"""Cross-validation in which every method meets the same folds, and one person stays in one fold."""
+"""The one cross-validation engine: every method meets the same folds, and a person stays in one fold."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from inspect import signature
+from typing import Any, NamedTuple, Self
 
+import joblib
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
+from sklearn.utils import get_tags
 
 from rankwise.checks import check_number, listing
-from rankwise.pairs.base import RuleClassifier
+from rankwise.pairs.inputs import aligned, numbers
 from rankwise.pairs.ranks import within_sample_ranks
 from rankwise.runs import run_units
 from rankwise.threads import one_blas_thread
 
 MAX_REPEATS = 1000
+CELLS_AT_ONCE = 30_000_000  # each worker copies its training fold, so a large study gets fewer workers
 
 
 def make_folds(
@@ -54,7 +58,7 @@ class CrossValidation:
     """What each method did on the samples that it had not seen.
 
     `predictions` has a row for each method, repeat and sample: `fold`, `truth`, `predicted`, and `score`,
-    the probability of every class in sorted order or the decision function (None if there is neither).
+    the confidence in every class in sorted order, which is a probability if the method has them.
     `fits` has a row for each method, repeat and fold: `size` in genes, CPU `seconds`, and the lists `genes`
     and `pairs` of (higher, lower), which are empty for a method that uses every gene.
     """
@@ -78,75 +82,148 @@ class CrossValidation:
         ).reset_index()
 
 
+class Outcome(NamedTuple):
+    """What one method did with one fold. Genes are positions."""
+
+    predicted: NDArray
+    confidence: NDArray
+    size: int
+    seconds: float
+    genes: list[int]
+    pairs: list[tuple[int, int]]
+
+
+def is_ours(method: Any) -> bool:
+    """Whether the classifier is the library's own, unaltered. A user's may do anything, and be edited."""
+    return type(method).__module__.startswith("rankwise.") and not any(map(callable, vars(method).values()))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Methods and checked data, ranked once, on which any fold can be held out."""
+
+    methods: dict[str, Any]
+    values: NDArray | None  # kept only if a method needs more than ranks
+    ranks: NDArray[np.float32]
+    classes: NDArray
+    people: NDArray[np.intp] | None
+    cohorts: NDArray | None
+    seed: int
+
+    @classmethod
+    def of(
+        cls, methods: Mapping[str, Any], X: Any, classes: Any, groups: Any, cohorts: Any, seed: int
+    ) -> Self:
+        check_number("seed", seed, 0)
+        values = numbers(X, all(get_tags(method).input_tags.allow_nan for method in methods.values()))
+        classes = aligned(X, classes, "classes")
+        people = None if groups is None else pd.factorize(aligned(X, groups, "groups"))[0]
+        cohorts = None if cohorts is None else aligned(X, cohorts, "cohorts")
+        methods = {name: clone(method) for name, method in methods.items()}
+        ranks_serve = all(is_ours(method) and not method.needs_values for method in methods.values())
+        # A sample's ranks depend on no other sample, so ranking before the split leaks nothing.
+        ranks = within_sample_ranks(values)
+        return cls(methods, None if ranks_serve else values, ranks, classes, people, cohorts, seed)
+
+    def training(self, test: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The samples from which a fold may be predicted: none of its own, and none of its people's."""
+        return ~test if self.people is None else ~np.isin(self.people, self.people[test])
+
+    def run(self, work: Callable[..., Any], units: Sequence[Any], label: str, **running: Any) -> list:
+        """`work(self, unit)` for each unit. Stored results serve only while the code is all ours."""
+        if not all(map(is_ours, self.methods.values())):
+            running["cache"] = False
+        if not running.get("scheduler") and running.get("n_jobs", -1) == -1:
+            running["n_jobs"] = int(np.clip(CELLS_AT_ONCE // self.ranks.size, 1, joblib.cpu_count()))
+        with one_blas_thread():
+            return run_units(work, units, label=label, shared=(self,), **running)
+
+    def hold_out(self, unit: tuple[int, int, Sequence[int]]) -> dict[str, Outcome]:
+        """Fit each method without one (repeat, fold, samples), and predict those samples."""
+        repeat, fold, samples = unit
+        test = np.isin(np.arange(len(self.classes)), samples)
+        seed = int(np.random.SeedSequence([self.seed, repeat, fold]).generate_state(1)[0])
+        results = {}
+        for name, method in self.methods.items():
+            own = {"random_state": seed, "n_jobs": 1}
+            model = clone(method).set_params(**{key: own[key] for key in method.get_params() if key in own})
+            results[name] = self._try(model, test)
+        return results
+
+    def _try(self, model: Any, test: NDArray[np.bool_]) -> Outcome:
+        on_ranks = is_ours(model) and not model.needs_values
+        fit, X = (model.fit_ranked, self.ranks) if on_ranks else (model.fit, self.values)
+        takes, train = signature(fit).parameters, self.training(test)
+        facts = {"groups": self.people, "cohorts": self.cohorts}
+        facts = {name: fact for name, fact in facts.items() if name in takes and fact is not None}
+        started = time.thread_time()
+        if on_ranks and "rows" in takes:  # a permutation test of a large study cannot afford copies of X
+            fit(X, self.classes, rows=train, **facts)
+            seconds = time.thread_time() - started
+            support = model.support(model.compare(X[np.ix_(test, model.genes_)]))
+            predicted, confidence = model.winners(support), model.confidence(support)
+        else:
+            fit(X[train], self.classes[train], **{name: fact[train] for name, fact in facts.items()})
+            seconds = time.thread_time() - started
+            predicted, confidence = model.predict(X[test]), _confidence(model, X[test])
+        if not hasattr(model, "rules"):
+            return Outcome(predicted, confidence, X.shape[1], seconds, [], [])
+        pairs = model.pairs_ if hasattr(model, "pairs_") else {"higher": [], "lower": []}
+        chosen = list(dict.fromkeys(zip(pairs["higher"], pairs["lower"], strict=True)))
+        return Outcome(predicted, confidence, len(model.genes_), seconds, model.genes_, chosen)
+
+
+def _confidence(model: Any, X: NDArray) -> NDArray:
+    """Samples by classes: probabilities if the model has them, else whatever orders its samples."""
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(X)
+    if hasattr(model, "decision_function"):
+        margin = model.decision_function(X)
+        return margin if margin.ndim == 2 else np.column_stack([-margin, margin])
+    if is_ours(model):
+        return model.confidence(model.support(model.outcomes(X)))
+    return (model.predict(X)[:, None] == model.classes_).astype(float)
+
+
 def cross_validate(
-    methods: Mapping[str, RuleClassifier],
-    expression: pd.DataFrame,
+    methods: Mapping[str, Any],
+    expression: Any,
     classes: ArrayLike,
     folds: ArrayLike,
     *,
+    groups: ArrayLike | None = None,
+    cohorts: ArrayLike | None = None,
     seed: int = 0,
     label: str = "Cross-validating",
     **running: Any,
 ) -> CrossValidation:
-    """Fit each method without each fold and predict that fold. `classes` and `folds` follow the rows.
+    """Fit each method without each fold and predict that fold. `folds` has a row a repeat.
 
+    Each fit gets its samples' `groups` and `cohorts` if it takes them, and sees no group of its test fold.
     `running` holds `n_jobs`, `scheduler` and `cache` for `runs.run_units`; they do not change the result.
     """
-    truth, folds = np.asarray(classes), np.atleast_2d(folds)
-    if not len(expression) == len(truth) == folds.shape[1]:
-        raise ValueError(f"Got {len(expression)} samples, {len(truth)} classes and {folds.shape[1]} folds.")
-    labels, codes = np.unique(truth, return_inverse=True)
-    values = expression.to_numpy(float)
-    if np.isinf(values).any():
-        genes = expression.columns[np.isinf(values).any(axis=0)]
-        raise ValueError(f"The genes {listing(genes)} have infinite values; ranks need no logarithm.")
-    units = [
-        (repeat, int(fold), tuple(np.flatnonzero(row == fold).tolist()))
-        for repeat, row in enumerate(folds)
-        for fold in np.unique(row)
-    ]
-    for _, fold, test in units:
-        if len(lost := np.setdiff1d(codes, np.delete(codes, test))):
-            raise ValueError(f"Fold {fold} holds all of the class {listing(labels[lost])}; use more folds.")
-    # A sample's ranks depend on no other sample, so ranking before the split leaks nothing.
-    shared = (dict(methods), within_sample_ranks(values), codes, seed)
-    with one_blas_thread():
-        results = run_units(_fit_fold, units, label=label, shared=shared, **running)
+    trial = Trial.of(methods, expression, classes, groups, cohorts, seed)
+    units = []
+    for repeat, row in enumerate([folds] if np.ndim(folds) == 1 else np.asarray(folds)):
+        fold_of = aligned(expression, row, "folds")
+        for fold in np.unique(fold_of).tolist():
+            if lost := set(trial.classes) - set(trial.classes[trial.training(fold_of == fold)]):
+                raise ValueError(f"Fold {fold} holds all of the class {listing(lost)}; use more folds.")
+            units.append((repeat, fold, tuple(np.flatnonzero(fold_of == fold).tolist())))
+    results = trial.run(Trial.hold_out, units, label, **running)
 
-    names, samples = expression.columns.tolist(), expression.index.tolist()
+    table = expression if isinstance(expression, pd.DataFrame) else pd.DataFrame(trial.ranks, copy=False)
+    names, samples = table.columns.tolist(), table.index.tolist()
     predictions, fits = [], []
     for method in methods:
         for (repeat, fold, test), result in zip(units, results, strict=True):
-            predicted, scores, size, seconds, genes, pairs = result[method]
-            genes, pairs = [names[at] for at in genes], [(names[high], names[low]) for high, low in pairs]
-            fits.append((method, repeat, fold, size, seconds, genes, pairs))
-            for at, code, score in zip(test, predicted, scores, strict=True):
-                predictions.append((method, repeat, fold, samples[at], truth[at], labels[code], score))
+            found = result[method]
+            genes, pairs = [names[at] for at in found.genes], [(names[a], names[b]) for a, b in found.pairs]
+            fits.append((method, repeat, fold, found.size, found.seconds, genes, pairs))
+            for at, predicted, score in zip(test, found.predicted, found.confidence.tolist(), strict=True):
+                predictions.append((method, repeat, fold, samples[at], trial.classes[at], predicted, score))
     keys = ["method", "repeat", "fold"]
     return CrossValidation(
         pd.DataFrame(predictions, columns=[*keys, "sample", "truth", "predicted", "score"]),
         pd.DataFrame(fits, columns=[*keys, "size", "seconds", "genes", "pairs"]),
     )
-
-
-def _fit_fold(
-    methods: dict[str, RuleClassifier], ranks: NDArray, codes: NDArray, seed: int, unit: tuple
-) -> dict[str, tuple]:
-    repeat, fold, test = unit
-    training, known, unseen = np.delete(ranks, test, axis=0), np.delete(codes, test), ranks[list(test)]
-    own = {
-        "random_state": int(np.random.SeedSequence([seed, repeat, fold]).generate_state(1)[0]),
-        "n_jobs": 1,
-    }
-    results = {}
-    for name, method in methods.items():
-        model = clone(method).set_params(**{key: own[key] for key in own.keys() & method.get_params().keys()})
-        started = time.thread_time()
-        model.fit_ranked(training, known)
-        seconds = time.thread_time() - started
-        scorer = getattr(model, "predict_proba", None) or getattr(model, "decision_function", None)
-        scores = scorer(unseen).tolist() if scorer else [None] * len(test)
-        pairs = model.pairs_[["higher", "lower"]].to_numpy().tolist() if hasattr(model, "pairs_") else []
-        genes = model.genes_ if hasattr(model, "rules") else []
-        results[name] = model.predict(unseen).tolist(), scores, len(model.genes_), seconds, genes, pairs
-    return results

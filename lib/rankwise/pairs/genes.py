@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +20,13 @@ CENTRED = (
     "The genes seem to have been centred over the samples, so their order within a sample means little, "
     "and rules may not carry over to other data. Use the values from before centring if you have them."
 )
+
+
+def gene_label(gene: Any, symbols: Symbols = None) -> str:
+    """A gene as people read it: `1636_g_at (ABL1)`, or `gene 7` for a position."""
+    name = f"gene {gene}" if isinstance(gene, Integral) else str(gene)
+    symbol = None if symbols is None else symbols.get(gene)
+    return f"{name} ({symbol})" if isinstance(symbol, str) and symbol not in ("", name) else name
 
 
 def gene_key(name: object) -> str:

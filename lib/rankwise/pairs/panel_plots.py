@@ -61,7 +61,7 @@ def confusion_and_roc(result: Validation) -> Figure:
     left.set_xticks(range(len(names)), names, rotation=30, ha="right")
     left.set_yticks(range(len(names)), names)
     left.set(xlabel="predicted class", ylabel="true class", title="Samples, as a mean over the repeats")
-    chances, labels = result.probabilities(), []
+    chances, labels = result.confidence(), []
     for name in chances.columns[1:] if len(counts) == 2 else chances.columns[:MOST_LABELLED_CLASSES]:
         false, true, _ = roc_curve(result.predictions["truth"] == name, chances[name])
         right.plot(false, true)
@@ -76,7 +76,7 @@ def accuracy_by_size(result: Validation) -> Figure:
     """Balanced accuracy against `max_genes`, between chance and the SVM."""
     figure, axes = drawing.figure(size=(7, 3.4))
     curve, balanced = result.by_size(), result.summary()["balanced"]
-    axes.plot(curve["mean"], "o-", label="PairPanel")
+    axes.plot(curve["mean"], "o-", label=result.name)
     axes.fill_between(curve.index, curve["min"], curve["max"], alpha=0.2, label="its range over repeats")
     axes.axhline(balanced[SVM], color=COLOURS[1], linestyle="--", label=SVM)
     axes.axhline(balanced[MAJORITY], color="0.4", linestyle=":", label="chance")

@@ -31,23 +31,32 @@ class Rules:
     def comparisons(self) -> pd.DataFrame:
         return self.pairs_
 
-    def sides(self, X: Any) -> tuple[NDArray, NDArray]:
+    def sides(self, values: NDArray) -> tuple[NDArray, NDArray]:
         """The values of each comparison's higher gene and of its lower gene, samples by comparisons."""
-        values = self.gene_values(X)
-        genes, pairs = pd.Index(self.genes_), self.comparisons()
-        return values[:, genes.get_indexer(pairs["higher"])], values[:, genes.get_indexer(pairs["lower"])]
+        column, pairs = {gene: at for at, gene in enumerate(self.genes_)}, self.comparisons()
+        higher = [column[gene] for gene in pairs["higher"].tolist()]
+        lower = [column[gene] for gene in pairs["lower"].tolist()]
+        return values[:, higher], values[:, lower]
 
-    def outcomes(self, X: Any) -> Outcomes:
-        """Samples by rules: 1 where higher > lower, -1 where not, and 0 where the rule abstains."""
-        higher, lower = self.sides(X)
+    def compare(self, values: NDArray) -> Outcomes:
+        """The outcomes for values of `genes_`."""
+        higher, lower = self.sides(values)
         if "ratio" in self.comparisons():
             lower = lower * self.comparisons()["ratio"].to_numpy()
         fails = higher < lower if self.ties_abstain else higher <= lower
         return (higher > lower).astype(np.int8) - fails
 
+    def outcomes(self, X: Any) -> Outcomes:
+        """Samples by rules: 1 where higher > lower, -1 where not, and 0 where the rule abstains."""
+        return self.compare(self.gene_values(X))
+
     def support(self, outcomes: Outcomes) -> NDArray[np.float64]:
         """Samples by classes. The class with the most support wins."""
         raise NotImplementedError
+
+    def confidence(self, support: NDArray) -> NDArray[np.float64]:
+        """Samples by classes: a number by which samples can be ordered for a ROC curve."""
+        return support - support.mean(axis=1, keepdims=True)
 
     def evidence(self, outcomes: Outcomes) -> NDArray[np.float64]:
         """For each sample, the share of the rules that voted, by weight."""
@@ -102,6 +111,11 @@ class ScoreCard(Rules):
             return np.column_stack([np.zeros(len(scores)), scores])
         return scores
 
+    def confidence(self, support: NDArray) -> NDArray[np.float64]:
+        """The softmax, by hand: importing SciPy would slow the start of `rankwise predict`."""
+        odds = np.exp(support - support.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
     def winners(self, support: NDArray) -> NDArray:
         return self.classes_[support.argmax(axis=1)]
 
@@ -111,7 +125,8 @@ class ScoreCard(Rules):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probability of each of `classes_`, were all classes equally common."""
-        return softmax(self.support(self.outcomes(X)))
+        outcomes = self.outcomes(X)
+        return self.confidence(self.support(outcomes))
 
 
 class Orders(Rules):
@@ -173,9 +188,3 @@ class Tree(Rules):
     def evidence(self, outcomes: Outcomes) -> NDArray[np.float64]:
         asked = self.walk(outcomes)[:, self.pairs_["node"].to_numpy()]
         return (asked & (outcomes != 0)).sum(axis=1) / asked.sum(axis=1).clip(1)
-
-
-def softmax(scores: NDArray) -> NDArray[np.float64]:
-    """Rows of scores as probabilities. Importing SciPy's would slow the start of `rankwise predict`."""
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)

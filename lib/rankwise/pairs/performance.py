@@ -1,0 +1,108 @@
+"""How well classes were called: a diagnostic test's measures, with intervals that resample people."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from rankwise.checks import check_number, find_name
+
+NO_CALL = "no call"
+DRAWS_AT_ONCE, ROUNDS = 100, 20
+PRIOR = 0.5  # Jeffreys': each class gains half an imagined person who is called RIGHT, and half a WRONG one
+RIGHT, WRONG = 0, 1
+
+
+def check_prevalence(prevalence: float | None, positive: Any, classes: ArrayLike) -> Any:
+    """The class that `positive` means, or None. A prevalence must belong to a class."""
+    if prevalence is not None:
+        check_number("prevalence", prevalence, 0, 1, whole=False)
+        if positive is None:
+            raise ValueError("A prevalence is that of one class: name it as the positive class.")
+    return None if positive is None else find_name(positive, np.asarray(classes).tolist(), "class")
+
+
+def performance(
+    truth: ArrayLike,
+    predicted: ArrayLike,
+    confidence: pd.DataFrame,
+    groups: ArrayLike | None = None,
+    *,
+    positive: Any = None,
+    prevalence: float | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Measures in percent with 95 % intervals, for the `positive` class or for each against the rest.
+
+    Predictive values hold at `prevalence`, or else at the class's share of these samples. The first row
+    counts the samples with a call, and the others leave out those with none.
+    """
+    positive = check_prevalence(prevalence, positive, confidence.columns)
+    truth, predicted = np.asarray(truth, object), np.asarray(predicted, object)
+    people = np.arange(len(truth)) if groups is None else pd.factorize(np.asarray(groups, object))[0]
+    if (people < 0).any():
+        raise ValueError("Every sample needs a group if any has one.")
+    called = predicted != NO_CALL
+
+    def measures(weights: NDArray, priors: NDArray) -> dict[tuple, NDArray]:
+        """Every measure, for each row of weights on the samples."""
+        found = {("all", "samples with a call"): weights @ called / weights.sum(axis=1)}
+        recalls = []
+        for at, name in enumerate(confidence.columns):
+            own, rest = called & (truth == name), called & (truth != name)
+            own_prior, rest_prior = priors[at], priors[at - 1]
+            sensitivity = _share(weights, own, predicted == name, own_prior)
+            specificity = _share(weights, rest, predicted != name, rest_prior)
+            if own.any():
+                recalls.append(sensitivity)
+            if positive is None or name == positive:
+                common = np.mean(truth == name) if prevalence is None else prevalence
+                true, false = common * sensitivity, (1 - common) * (1 - specificity)
+                found[name, "sensitivity"], found[name, "specificity"] = sensitivity, specificity
+                found[name, "prevalence"] = np.full(len(weights), common)
+                found[name, "positive predictive value"] = true / (true + false)
+                found[name, "negative predictive value"] = (1 - common - false) / (1 - true - false)
+                found[name, "AUC"] = _area(
+                    weights, own, rest, confidence[name].to_numpy(), own_prior, rest_prior
+                )
+        if len(recalls) > 1:
+            found["all", "balanced accuracy"] = np.mean(recalls, axis=0)
+        return found
+
+    # The Bayesian bootstrap: each person gets a random weight. The imagined people keep a perfect score on
+    # few samples from having an interval of no width.
+    rng, rows_a_person = np.random.default_rng(seed), len(people) / (people.max() + 1)
+    n_classes, draws = len(confidence.columns), []
+    with np.errstate(invalid="ignore"):  # a measure of no samples is NaN
+        estimate = pd.DataFrame(measures(np.ones((1, len(truth))), np.zeros((n_classes, 2, 1)))).iloc[0]
+        for _ in range(ROUNDS):
+            weights = rng.exponential(size=(DRAWS_AT_ONCE, people.max() + 1))[:, people]
+            priors = rows_a_person * rng.gamma(PRIOR, size=(n_classes, 2, DRAWS_AT_ONCE))
+            draws.append(np.array(list(measures(weights, priors).values())))
+    low, high = np.quantile(np.hstack(draws), [0.025, 0.975], axis=1)
+    table = pd.DataFrame(
+        {"estimate": estimate, "low": np.minimum(low, estimate), "high": np.maximum(high, estimate)}
+    )
+    return 100 * table.rename_axis(["class", "measure"]).dropna()
+
+
+def _share(weights: NDArray, among: NDArray, right: NDArray, prior: NDArray) -> NDArray:
+    return (weights @ (among & right) + prior[RIGHT]) / (weights @ among + prior.sum(axis=0))
+
+
+def _area(
+    weights: NDArray,
+    own: NDArray,
+    rest: NDArray,
+    confidence: NDArray,
+    own_prior: NDArray,
+    rest_prior: NDArray,
+) -> NDArray:
+    """The chance that a sample of the class has more confidence than one of the rest; a tie counts half."""
+    order = np.flatnonzero(rest)[np.argsort(confidence[rest])]
+    below = np.cumsum(np.column_stack([rest_prior[RIGHT], weights[:, order]]), axis=1)
+    first, last = (np.searchsorted(confidence[order], confidence[own], side) for side in ("left", "right"))
+    wins = (weights[:, own] * (below[:, first] + below[:, last]) / 2).sum(axis=1)
+    others = below[:, -1] + rest_prior[WRONG]
+    return (wins + own_prior[RIGHT] * others) / ((weights @ own + own_prior.sum(axis=0)) * others)
