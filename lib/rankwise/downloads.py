@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import cast
@@ -14,7 +15,7 @@ TIMEOUT = 30.0  # seconds of silence after which a connection counts as stalled
 PAUSES = (1.0, 4.0, 10.0)  # seconds before each further attempt
 LONGEST_PAUSE = 60.0
 MAX_BYTES = 2 * 2**30
-PASSING_FAULTS = {408, 429, 500, 502, 503, 504}
+PASSING_FAULTS = {403, 408, 429, 500, 502, 503, 504}  # GEO answers 403 when it is busy
 
 
 class DownloadError(FileNotFoundError):
@@ -37,6 +38,11 @@ def find(*patterns: str) -> Path | None:
     return next((path for path in matches if path.is_file()), None)
 
 
+def is_cached(path: Path) -> bool:
+    """Whether a file is a download of ours, which may be replaced if it is damaged."""
+    return path.is_relative_to(cache_folder() / "data")
+
+
 def download(
     url: str, name: str, sha256: str | None = None, check: Callable[[Path], object] | None = None
 ) -> Path:
@@ -47,7 +53,7 @@ def download(
     with TemporaryDirectory(dir=target.parent, prefix=".rankwise-") as folder:
         advice = f"Download it yourself and put it in {(data_folders()[0] / name).parent}"
         draft = retrieve(url, Path(folder, target.name), advice, sha256, check)
-        if not target.exists():  # Windows cannot replace a file that another process is reading
+        with suppress(PermissionError):  # Windows cannot replace a file that another process is reading
             draft.replace(target)
     return target
 

@@ -26,6 +26,7 @@ FAULTS = {
     "cut, no length": (lambda handler: handler.reply(GOOD[:50], Content_Length=None), "cut short"),
     "cut between rows": (gzip.compress(TEXT[: TEXT.index(b'"p1_at')]), "cut short"),
     "error page": (b"<!DOCTYPE html><p>Sorry</p>", "web page"),
+    "403": (403, "403"),
     "429": (429, "429"),
     "503": (503, "503"),
     "stall": (stall, "stalled"),
@@ -46,7 +47,7 @@ def test_data_set_without_an_annotation_has_its_own_symbols(server):
 
 
 def test_failed_annotation_warns_and_fetch_tries_again(server):
-    server.answers = {FOLDER + NAME: [GOOD], ANNOTATION: [403, annotation(2)]}
+    server.answers = {FOLDER + NAME: [GOOD], ANNOTATION: [401, annotation(2)]}
     with pytest.warns(UserWarning, match="No gene symbols for GPL1"):
         assert geo.read_geo("GSE12345").symbols.empty
     datasets.fetch("GSE12345")
@@ -67,6 +68,25 @@ def test_a_fault_is_retried_named_and_never_cached(server, monkeypatch, fault):
     server.answers[FOLDER + NAME] = [503 if fault == "stall" else answer, GOOD]
     assert geo.read_geo("GSE12345").expression.shape == (2, 2)
     assert server.cached() == [NAME]
+
+
+@pytest.mark.parametrize("mend", [datasets.fetch, geo.read_geo])
+def test_a_cut_file_in_the_cache_is_replaced(server, mend):
+    server.answers = {FOLDER + NAME: [GOOD], ANNOTATION: [gzip.compress(annotation(2))]}
+    path, symbols = datasets.fetch("GSE12345")
+    path.write_bytes(GOOD[:50])
+    symbols.write_bytes(symbols.read_bytes()[:30])
+    mend("GSE12345")
+    assert path.read_bytes() == GOOD and len(geo.read_geo("GSE12345").symbols) == 2
+
+
+def test_a_cut_file_in_the_users_own_folder_is_left_alone(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("RANKWISE_DATA", str(tmp_path))
+    (tmp_path / "geo").mkdir()
+    (tmp_path / "geo" / NAME).write_bytes(GOOD[:50])
+    with pytest.raises(ValueError, match="cut short"):
+        datasets.fetch("GSE12345")
+    assert (tmp_path / "geo" / NAME).read_bytes() == GOOD[:50] and not server.asked
 
 
 def test_404_is_not_retried(server):
@@ -137,3 +157,5 @@ def test_named_files_are_checked_against_their_checksum(server, monkeypatch):
     server.answers["/files/a.csv"] = [b"a,b\n"]
     assert datasets.fetch("mine")[0].read_bytes() == b"a,b\n"
     assert datasets.at_hand("mine")
+    datasets.files("mine")[0].write_bytes(b"a,")
+    assert datasets.fetch("mine")[0].read_bytes() == b"a,b\n"

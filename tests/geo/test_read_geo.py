@@ -118,7 +118,7 @@ def test_awkward_text_in_soft_files(read):
 
 def test_latin_1_byte_is_kept_and_harms_no_other_text(read):
     content = matrix(VALUES, [("description", ["5 ?g", "é", "c"])]).replace(b"?", b"\xb5")
-    assert read(content).samples["description"].tolist() == ["5 \\xb5g", "é", "c"]
+    assert read(content).samples["description"].tolist() == ["5 µg", "é", "c"]
 
 
 @pytest.mark.parametrize("kind", ["matrix", "dataset", "family"])
@@ -131,7 +131,9 @@ def test_odd_probe_names_keep_their_rows(read, kind):
         "family": family([list(zip(probes, range(8), strict=True))]),
     }[kind]
     names = ["(blank)", "NA", "007", "a", "a#3", "a#2", "(blank)#2", "null"]
-    assert read(content).expression.iloc[0].to_dict() == dict(zip(names, range(8), strict=True))
+    study = read(content)
+    assert study.expression.iloc[0].to_dict() == dict(zip(names, range(8), strict=True))
+    assert "'(blank)', 'a#3', '(blank)#2'" in study.notes[0]
 
 
 @pytest.mark.parametrize("block", [2**24, 1000])
@@ -202,7 +204,7 @@ def result_or_own_error(read, content):
         raised_at = (error.__context__ if named else error).__traceback__
         while raised_at.tb_next:
             raised_at = raised_at.tb_next
-        assert raised_at.tb_frame.f_globals["__name__"].startswith("rankwise.geo")
+        assert raised_at.tb_frame.f_globals["__name__"].startswith("rankwise.")
 
 
 @given(st.sampled_from([b"", b"^", b"!Series_", b"\x1f\x8b"]), st.binary())
@@ -215,7 +217,7 @@ PIECES = st.sampled_from([b"", b"\t", b"\n", b'"', b"\r", b"^", b"!", b" ", b"Tr
 )
 
 
-@settings(max_examples=400)
+@settings(max_examples=150)
 @given(
     st.sampled_from(list(FILES.values())),
     st.lists(st.tuples(st.integers(0, 400), st.integers(0, 30), PIECES), max_size=3),

@@ -7,11 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rankwise.checks import listing
-from rankwise.downloads import DownloadError, download, find, retrieve
-from rankwise.geo.layout import of_kind, platforms, read_records, text
+from rankwise.downloads import DownloadError, download, find, is_cached, retrieve
+from rankwise.geo.layout import Record, of_kind, platforms, read_records, text
 
 ACCESSION = re.compile(r"(GDS\d+|GSE\d+)(?:-(GPL\d+))?", re.IGNORECASE | re.ASCII)
 PLATFORM = re.compile(r"GPL\d+", re.ASCII)
+SERVED = re.compile(r"(GDS\d+\.soft|GPL\d+\.annot|GSE\d+(-GPL\d+)?_series_matrix\.txt)\.gz")
+FOLDERS = {"GDS": ("datasets", "soft"), "GSE": ("series", "matrix"), "GPL": ("platforms", "annot")}
 
 
 def is_accession(name: str) -> bool:
@@ -39,16 +41,29 @@ def find_file(name: str, platform: str | None = None) -> Path | None:
 def locate(name: str, platform: str | None = None) -> Path:
     """The accession's file. If it has to be downloaded, its platform's gene symbols come with it."""
     accession, platform = split_accession(name, platform)
-    if path := find_file(accession, platform):
+    path = find_file(accession, platform)
+    if path:
         return path
-    if not platform and (part := find(f"geo/{accession}-GPL*_series_matrix.txt*")):
-        raise choose_platform(accession, of_kind(read_records(part), "series")[0].all("platform_id"))
+    part = find(f"geo/{accession}-GPL*_series_matrix.txt*")
+    if part and not platform:
+        raise choose_platform(accession, of_kind(whole_records(part), "series")[0].all("platform_id"))
     if accession.startswith("GDS"):
-        path = _download(accession, "soft", f"{accession}.soft.gz")
+        path = _download(f"{accession}.soft.gz")
     else:
         path = _download_series(accession, platform)
     fetch_annotations(path)
     return path
+
+
+def whole_records(path: Path) -> list[Record]:
+    """The records of a file. A download of ours that is cut or damaged is replaced first."""
+    try:
+        return read_records(path)
+    except ValueError as error:
+        if not (is_cached(path) and SERVED.fullmatch(path.name)):
+            reason = str(error).removeprefix(path.name + " ")
+            raise ValueError(f"{path.name}: {reason}") from None
+    return read_records(_download(path.name))
 
 
 def choose_platform(accession: str, known: list[str], asked: str | None = None) -> ValueError:
@@ -71,49 +86,46 @@ def find_annotation(platform: str, beside: Path) -> Path | None:
 
 def fetch_annotations(path: Path) -> list[Path]:
     """The annotations of a file's platforms. A study is of use without them, so a failure only warns."""
-    records = read_records(path)
+    records = whole_records(path)
     if of_kind(records, "platform"):  # a family file carries its own
         return []
     found = []
     for platform in filter(PLATFORM.fullmatch, platforms(records)):
         try:
-            found.append(
-                find_annotation(platform, path) or _download(platform, "annot", f"{platform}.annot.gz")
-            )
+            annotation = find_annotation(platform, path) or _download(f"{platform}.annot.gz")
+            whole_records(annotation)
+            found.append(annotation)
         except DownloadError as error:
             if error.status != 404:  # GEO annotates only some platforms
                 warnings.warn(f"No gene symbols for {platform}. {error}", stacklevel=2)
     return found
 
 
-def _address(accession: str, folder: str) -> str:
+def _address(accession: str) -> str:
     base = os.environ.get("RANKWISE_GEO_URL") or "https://ftp.ncbi.nlm.nih.gov/geo"
-    kind = {"GDS": "datasets", "GSE": "series", "GPL": "platforms"}[accession[:3]]
+    kind, folder = FOLDERS[accession[:3]]
     return f"{base.rstrip('/')}/{kind}/{accession[:3]}{accession[3:-3]}nnn/{accession}/{folder}/"
 
 
-def _download(accession: str, folder: str, file: str) -> Path:
-    return download(_address(accession, folder) + file, f"geo/{file}", check=read_records)
+def _download(file: str) -> Path:
+    accession = re.split("[-_.]", file)[0]
+    return download(_address(accession) + file, f"geo/{file}", check=read_records)
 
 
 def _download_series(accession: str, platform: str | None) -> Path:
-    try:
-        return _download(accession, "matrix", f"{accession}_series_matrix.txt.gz")
-    except DownloadError as error:
-        if error.status != 404:
-            raise
-        absent = error
+    absent = []
+    for name in [accession, f"{accession}-{platform}"] if platform else [accession]:
+        try:
+            return _download(f"{name}_series_matrix.txt.gz")
+        except DownloadError as error:
+            if error.status != 404:
+                raise
+            absent.append(error)
     # A series with several platforms has a file for each, and only the folder's listing names them.
     try:
-        if platform:
-            return _download(accession, "matrix", f"{accession}-{platform}_series_matrix.txt.gz")
-    except DownloadError as error:
-        if error.status != 404:
-            raise
-    try:
         with TemporaryDirectory() as folder:
-            page = retrieve(_address(accession, "matrix"), Path(folder, "listing"), "Try again").read_bytes()
+            page = retrieve(_address(accession), Path(folder, "listing"), "Try again").read_bytes()
     except DownloadError as error:
-        raise (absent if error.status == 404 else error) from None
+        raise (absent[0] if error.status == 404 else error) from None
     known = list(dict.fromkeys(re.findall(rf"{accession}-(GPL\d+)_series_matrix", text(page))))
-    raise choose_platform(accession, known, platform) if known else absent
+    raise choose_platform(accession, known, platform) if known else absent[0]

@@ -1,16 +1,16 @@
 """Split a GEO file into its records, and refuse one that is not whole."""
 
-import gzip
+import io
 import re
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rankwise.checks import listing
+from rankwise.tables.source import blocks, encoding_of
 
 MAX_BYTES = 2 * 2**30
 TABLE_BEGIN = re.compile(rb"\n((?i:!\w+_table_))((?i:begin)).*\n")
-CUT = "the file is cut short: {}. Download it again"
+CUT = "the file is cut short: {}. Delete it, and download it again"
 
 
 @dataclass
@@ -52,8 +52,11 @@ def platforms(records: list[Record]) -> list[str]:
 
 
 def text(data: bytes | memoryview) -> str:
-    """GEO's text is UTF-8, but for stray bytes from submitters; those stay legible as escapes."""
-    return str(data, "utf-8", "backslashreplace")
+    """GEO's text is UTF-8, but each submitter's stray bytes are in an encoding of their own."""
+    mended = re.sub(
+        rb"[\x80-\xff]+", lambda run: run[0].decode(encoding_of(run[0]), "replace").encode(), data
+    )
+    return mended.decode()
 
 
 def unquote(value: str) -> str:
@@ -63,27 +66,16 @@ def unquote(value: str) -> str:
 
 
 def _unpack(path: Path) -> bytes:
-    with path.open("rb") as file:
-        zipped = file.read(2) == b"\x1f\x8b"
-    _check_size(path.stat().st_size)
-    blocks: list[bytes] = []
-    try:
-        with gzip.open(path) if zipped else path.open("rb") as file:
-            while block := file.read(2**24 if zipped else -1):
-                blocks.append(block)
-                _check_size(sum(map(len, blocks)))
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise ValueError(f"the file is cut short or damaged ({error}). Download it again") from None
-    data = b"".join(blocks).removeprefix(b"\xef\xbb\xbf").lstrip()
+    unpacked = io.BytesIO()
+    for block in blocks(path):
+        if max(unpacked.tell() + len(block), path.stat().st_size) > MAX_BYTES:
+            raise ValueError(
+                f"the file holds more than the limit of {MAX_BYTES / 2**30:g} GB of text; "
+                "read one platform's series matrix, or a sub-series, instead"
+            )
+        unpacked.write(block)
+    data = unpacked.getvalue().removeprefix(b"\xef\xbb\xbf").lstrip()
     return data.replace(b"\r\n", b"\n") if b"\r" in data else data
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise ValueError(
-            f"the file holds more than the limit of {MAX_BYTES / 2**30:g} GB of text; "
-            "read one platform's series matrix, or a sub-series, instead"
-        )
 
 
 def _table(data: bytes, begin: re.Match[bytes]) -> tuple[memoryview, int]:
@@ -132,7 +124,8 @@ def _soft_records(data: bytes) -> list[Record]:
     while begin := TABLE_BEGIN.search(data, position):
         record = _add_lines(records, text(data[position : begin.start()]))
         record.table, position = _table(data, begin)
-    if not position and (start := data.find(b"\nID_REF\t")) > 0:
+    start = -1 if position else data.find(b"\nID_REF\t")
+    if start > 0:
         _add_unmarked_table(_add_lines(records, text(data[:start])), data[start + 1 :])
     else:
         _add_lines(records, text(data[position:]))
@@ -166,7 +159,8 @@ def _add_unmarked_table(record: Record, table: bytes) -> None:
 def _check_whole(records: list[Record]) -> None:
     samples = of_kind(records, "sample")
     promised = [name for series in of_kind(records, "series") for name in series.all("sample_id")]
-    if absent := sorted(set(promised) - {sample.name for sample in samples}):
+    absent = sorted(set(promised) - {sample.name for sample in samples})
+    if absent:
         raise ValueError(CUT.format(f"it lacks the samples {listing(absent)}"))
     last = (samples or of_kind(records, "dataset") or records)[-1]
     if last.table is None and last.first("data_row_count") != "0":

@@ -11,10 +11,18 @@ import pandas as pd
 
 from rankwise.checks import listing
 from rankwise.files import PathLike
-from rankwise.geo.archive import choose_platform, find_annotation, is_accession, locate, split_accession
-from rankwise.geo.layout import Record, of_kind, platforms, read_records
-from rankwise.geo.values import SYMBOL_COLUMNS, heading, probe_index, read_symbols, read_values
+from rankwise.geo.archive import (
+    choose_platform,
+    find_annotation,
+    is_accession,
+    locate,
+    split_accession,
+    whole_records,
+)
+from rankwise.geo.layout import Record, of_kind, platforms
+from rankwise.geo.values import heading, read_symbols, read_values
 from rankwise.runs import progress
+from rankwise.tables.cells import distinct_names
 
 # "key: value". Without a space after the colon, 10:30 and http://host are values and age:45 is not.
 KEYED = re.compile(r"(.+?):(?:\s|$)(.*)|([^\W\d][^:]*):(?!//)(.*)", re.DOTALL)
@@ -30,15 +38,16 @@ class GeoStudy:
     path: Path
     expression: pd.DataFrame = field(repr=False)
     samples: pd.DataFrame = field(repr=False)
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def symbols(self) -> pd.Series:
         """Gene symbol by probe: from the platform's annotation if it is at hand, else from this file."""
         found = [pd.Series(dtype=str, name="symbol")]
-        for record in read_records(find_annotation(self.platform, self.path) or self.path):
+        for record in whole_records(find_annotation(self.platform, self.path) or self.path):
             ours = record.kind in ("annotation", "dataset") or record.name == self.platform
             if ours and record.table is not None:
-                found.append(read_symbols(record.table, (*SYMBOL_COLUMNS, "identifier")))
+                found.append(read_symbols(record.table))
         return found[-1][found[-1].index.isin(self.expression.columns)]
 
 
@@ -55,8 +64,9 @@ def read_geo(source: PathLike, platform: str | None = None) -> GeoStudy:
         path = locate(accession, platform)
     elif not path.is_file():
         raise FileNotFoundError(f"{source} is neither a file nor a GEO accession such as GSE10072 or GDS507")
+    records = whole_records(path)
     try:
-        return _study(path, read_records(path), platform)
+        return _study(path, records, platform)
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from None
 
@@ -73,12 +83,14 @@ def _study(path: Path, records: list[Record], platform: str | None) -> GeoStudy:
     if main.kind == "dataset":
         samples = _dataset_samples(main, of_kind(records, "subset"))
     names = [sample.name for sample in samples]
-    if repeated := [name for name, n in Counter(names).items() if n > 1]:
+    repeated = [name for name, n in Counter(names).items() if n > 1]
+    if repeated:
         raise ValueError(f"the samples {listing(repeated)} appear more than once")
+    notes: list[str] = []
     if main.table is None or any(sample.table is not None for sample in samples):
-        probes, values = _join_samples(samples)
+        probes, values = _join_samples(samples, notes)
     else:
-        probes, values = _shared_table(main.table, names)
+        probes, values = _shared_table(main.table, names, notes)
     if not values.size:
         files = [value for key, value in main.fields if key.startswith("supplementary_file")]
         raise ValueError(
@@ -86,8 +98,9 @@ def _study(path: Path, records: list[Record], platform: str | None) -> GeoStudy:
             f"{f' ({listing(files)})' if files else ''}. Download those, and give them as your own matrix."
         )
     index = pd.Index(names, name="sample")
-    expression = pd.DataFrame(values.T, index, probes, copy=False)
-    return GeoStudy(main.name, main.first("title"), platform, path, expression, _describe(samples, index))
+    expression = pd.DataFrame(values.T, index, probes.rename("probe"), copy=False)
+    facts = _describe(samples, index)
+    return GeoStudy(main.name, main.first("title"), platform, path, expression, facts, tuple(notes[:1]))
 
 
 def _dataset_samples(dataset: Record, subsets: list[Record]) -> list[Record]:
@@ -107,20 +120,21 @@ def _dataset_samples(dataset: Record, subsets: list[Record]) -> list[Record]:
     return samples
 
 
-def _shared_table(table: memoryview, samples: list[str]) -> tuple[pd.Index, np.ndarray]:
+def _shared_table(table: memoryview, samples: list[str], notes: list[str]) -> tuple[pd.Index, np.ndarray]:
     names = heading(table)[1:]
     column = {name: position for position, name in enumerate(names, start=1)}
-    if odd := set(samples) ^ {name for name in names if name in samples or name.startswith("GSM")}:
+    odd = set(samples) ^ {name for name in names if name in samples or name.startswith("GSM")}
+    if odd:
         raise ValueError(f"the table's heading and the list of samples disagree on {listing(sorted(odd))}")
     if not samples:
         raise ValueError("the table's heading names no sample (GSM...)")
     probes, values = read_values(table, [column[name] for name in samples])
-    return probe_index(probes), values
+    return pd.Index(distinct_names(probes, notes)), values
 
 
-def _join_samples(samples: list[Record]) -> tuple[pd.Index, np.ndarray]:
+def _join_samples(samples: list[Record], notes: list[str]) -> tuple[pd.Index, np.ndarray]:
     """Each sample of a family file has its own table, in its own order; they are joined by probe."""
-    probes = pd.Index([], name="probe", dtype=str)
+    probes = pd.Index([], dtype=str)
     tables, previous = {}, None
     for position, sample in enumerate(progress(samples, "Reading samples")):
         if sample.table is not None:
@@ -129,11 +143,11 @@ def _join_samples(samples: list[Record]) -> tuple[pd.Index, np.ndarray]:
                 raise ValueError(f"the table of {sample.name} needs the columns ID_REF, first, and VALUE")
             written, values = read_values(sample.table, [names.index("VALUE")])
             if written != previous:  # most samples list their probes as the one before did
-                own, previous = probe_index(written), written
+                own, previous = pd.Index(distinct_names(written, notes)), written
                 rows = probes.get_indexer(own)
-                if (new := rows < 0).any():
-                    rows[new] = len(probes) + np.arange(new.sum())
-                    probes = probes.append(own[new])
+                is_new = rows < 0
+                rows[is_new] = len(probes) + np.arange(is_new.sum())
+                probes = probes.append(own[is_new])
             tables[position] = rows, values[:, 0]
     joined = np.full((len(samples), len(probes)), np.nan)
     for position, (rows, values) in tables.items():
@@ -151,7 +165,8 @@ def _describe(samples: list[Record], index: pd.Index) -> pd.DataFrame:
                 channel = " (ch2)" if key.endswith("ch2") else ""
                 key, value = (keyed[1] or keyed[3]).strip() + channel, (keyed[2] or keyed[4] or "").strip()
             if value and (keyed or key[:1] != "#"):
-                if (slot := (not keyed, key.casefold())) not in columns:
+                slot = (not keyed, key.casefold())
+                if slot not in columns:
                     columns[slot] = key, [None] * len(samples)
                 cells = columns[slot][1]
                 cells[row] = f"{cells[row]}; {value}" if cells[row] else value

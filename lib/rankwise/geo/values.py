@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,28 +11,14 @@ import pandas as pd
 
 from rankwise.geo.layout import text, unquote
 from rankwise.runs import progress
+from rankwise.tables.cells import as_numbers, distinct_names
 
-GAPS = [
-    "",
-    '""',
-    "null",
-    "NULL",
-    "Null",
-    "NA",
-    "N/A",
-    "n/a",
-    "NaN",
-    "nan",
-    "#N/A",
-    "#NUM!",
-    "#DIV/0!",
-    "#VALUE!",
-]
+ERROR_CODES = ("#NUM!", "#DIV/0!", "#VALUE!")  # a submitter's spreadsheet left these, and they are gaps
 COMMON_GAPS = ("", "null", "NA")  # left to the parser; the others take a slower way
 UNEVEN = "a row of the table has more or fewer fields than the {} in its heading"
 BLOCK_BYTES = 2**24
 NEWLINE = re.compile(rb"\n")
-SYMBOL_COLUMNS = ("gene symbol", "gene_symbol", "genesymbol", "symbol", "ilmn_gene")
+SYMBOL_COLUMNS = ("gene symbol", "gene_symbol", "genesymbol", "symbol", "ilmn_gene", "identifier")
 
 
 def heading(table: memoryview) -> list[str]:
@@ -49,9 +34,9 @@ def read_values(table: memoryview, columns: list[int]) -> tuple[list[str], np.nd
     for block in progress(blocks, "Reading the table"):
         # Only columns of values have gaps, so a probe called NA keeps its name.
         frame = _parse(block, len(names), dtype={0: object}, na_values=dict.fromkeys(columns, COMMON_GAPS))
-        probes += frame[0].tolist()
+        probes += _probes(frame)
         filled = values[len(probes) - len(frame) : len(probes)]
-        filled[:] = _numbers(frame[columns], names, probes)
+        filled[:] = _numbers(frame[columns].copy(deep=False), names, probes)
         # pandas pads a short row with gaps, though the lost field may have been any of them.
         padded = len(columns) > 1 and columns[-1] == len(names) - 1 and np.isnan(filled[:, -1]).any()
         if padded and _count(block, "\t") < len(frame) * columns[-1]:
@@ -59,15 +44,20 @@ def read_values(table: memoryview, columns: list[int]) -> tuple[list[str], np.nd
     return probes, values[: len(probes)]
 
 
-def read_symbols(table: memoryview, candidates: tuple[str, ...] = SYMBOL_COLUMNS) -> pd.Series:
-    """Gene symbol by probe, from the first of the candidate columns that the table has."""
+def read_symbols(table: memoryview) -> pd.Series:
+    """Gene symbol by probe, from the first of SYMBOL_COLUMNS that the table has."""
     names = [name.casefold() for name in heading(table)]
-    column = next((names.index(name) for name in candidates if name in names), None)
+    column = next((names.index(name) for name in SYMBOL_COLUMNS if name in names), None)
     if not column or _line_end(table, 0) == len(table):
         return pd.Series(dtype=str, name="symbol")
     frame = _parse(table[_line_end(table, 0) :], len(names), usecols=[0, column], dtype=str, na_filter=False)
-    symbols = pd.Series(frame[column].str.strip().to_numpy(), probe_index(frame[0].tolist()), name="symbol")
+    probes = pd.Index(distinct_names(_probes(frame), notes=[]), name="probe")
+    symbols = pd.Series(frame[column].str.strip().to_numpy(), probes, name="symbol")
     return symbols[~symbols.isin(["", "---", "--Control"]) & (symbols != symbols.index)]
+
+
+def _probes(frame: pd.DataFrame) -> list[str]:
+    return [probe.strip(' "') for probe in frame[0].tolist()]
 
 
 def _count(rows: memoryview, character: str) -> int:
@@ -112,28 +102,13 @@ def _parse(rows: memoryview, width: int, **options: Any) -> pd.DataFrame:
 
 def _numbers(frame: pd.DataFrame, names: list[str], probes: list[str]) -> np.ndarray:
     for column in [column for column, dtype in frame.dtypes.items() if dtype.kind not in "fi"]:
-        cells = frame[column].dropna().map(str).map(unquote)
-        cells = cells[~cells.isin(GAPS)]
-        numbers = pd.to_numeric(cells, errors="coerce")
-        if numbers.isna().any():
-            row = numbers.isna().idxmax()
-            probe = unquote(probes[row - len(frame)])
-            raise ValueError(f"{cells[row]!r} is not a number (probe {probe!r}, column {names[column]!r})")
-        frame = frame.copy(deep=False)
-        frame[column] = numbers.astype(float)
+        cells = np.array([unquote(str(cell)) for cell in frame[column]], object)
+        numbers, unread = as_numbers(cells, ".")
+        for row in np.flatnonzero(unread):
+            if cells[row] not in ERROR_CODES:
+                probe = probes[row - len(frame)]
+                raise ValueError(
+                    f"{cells[row]!r} is not a number (probe {probe!r}, column {names[column]!r})"
+                )
+        frame[column] = numbers
     return frame.to_numpy(dtype=float)
-
-
-def probe_index(probes: list[str]) -> pd.Index:
-    """Every row keeps its values: a blank name becomes "(blank)", and repeats become "name#2" and so on."""
-    names = [probe.strip(' "') or "(blank)" for probe in probes]
-    taken = set(names)
-    if len(taken) < len(names):
-        seen: Counter[str] = Counter()
-        for row, name in enumerate(names):
-            seen[name] += 1
-            if seen[name] > 1:
-                while f"{name}#{seen[name]}" in taken:
-                    seen[name] += 1
-                names[row] = f"{name}#{seen[name]}"
-    return pd.Index(names, name="probe", dtype=str)

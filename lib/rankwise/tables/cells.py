@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rankwise.checks import fold
+from rankwise.checks import fold, listing
 
 GAPS = {"", "na", "n/a", "nan", "null", "#n/a", "undetermined"}
 FORMULA = re.compile(r"'*[=+\-@\t\r]")  # how text starts that a spreadsheet would run
@@ -35,6 +35,23 @@ def unify_case(labels: pd.Series) -> pd.Series:
     for label, _ in Counter(" ".join(str(label).split()) for label in labels.dropna()).most_common():
         spelling.setdefault(fold(label), label)
     return labels.map(lambda label: spelling[fold(label)], na_action="ignore")
+
+
+def distinct_names(names: Sequence[str], notes: list[str]) -> list[str]:
+    """A blank name becomes "(blank)", and repeats become "name#2" and so on."""
+    distinct = [name or "(blank)" for name in names]
+    taken = set(distinct)
+    if len(taken) == len(names) and "(blank)" not in taken:
+        return distinct
+    seen: Counter[str] = Counter()
+    for at, name in enumerate(distinct):
+        seen[name] += 1
+        while seen[name] > 1 and f"{name}#{seen[name]}" in taken:
+            seen[name] += 1
+        distinct[at] = f"{name}#{seen[name]}" if seen[name] > 1 else name
+    renamed = [new for old, new in zip(names, distinct, strict=True) if new != old]
+    notes.append(f"Genes or probes with a blank or repeated name were kept apart as {listing(renamed)}.")
+    return distinct
 
 
 def is_number(text: str) -> bool:

@@ -1,34 +1,37 @@
 """What the heading of a column, or the name of a row, says about its content."""
 
 import re
+from collections.abc import Callable
+
+
+def wording(pattern: str) -> Callable[[str], bool]:
+    """A test of a whole heading, in any letter case. A space in the pattern stands for any punctuation."""
+    compiled = re.compile(f" ?(?:{pattern}) ?".replace(" ", r"(?:[\W_]+)"), re.IGNORECASE)
+    return lambda heading: len(heading) < 50 and bool(compiled.fullmatch(heading))
+
 
 NAMES = ("name", "sample", "chemical", "substance", "compound")  # best first
-PEOPLE = ("person", "patient", "individual", "subject", "donor", "participant")
-_THINGS = "|".join([*NAMES, *PEOPLE, "specimen|drug|animal|mouse|gene|probe|probeset|feature|transcript"])
-_IDS = "ids?|identifier|cas|casrn|casn|cid|sid|dtxsid|fips|barcode|accession|pmid|zip|entrez|entrezid|geneid"
+_SAMPLE = "|".join([*NAMES, "specimen"])
+_PERSON = "person|patient|individual|subject|donor|participant"
+_GENE = "gene|probe|probe ?set|feature|transcript"
+_THING = f"{_SAMPLE}|{_PERSON}|{_GENE}|drug|animal|mouse"
+_ID = "ids?|identifier|cas|casr?n|cid|sid|dtxsid|fips|barcode|accession|pmid|entrez"
+_NUMBER = "(id|identifier|no|nr|rn|number|code|barcode)"
+_IDENTIFIER = f"(.+ )?({_ID})|id ref|({_THING}|{_ID}|cas registry|ec|lot|batch|plate|row|zip) ?{_NUMBER}"
 
-# Each is matched against the whole of `words(heading)`.
-PERSON = re.compile(rf"({'|'.join(PEOPLE)}) ?(id|identifier|no|nr|number|code)?")
-SAMPLE = re.compile(rf"(.+ )?({'|'.join(NAMES)}|specimen)s? ?(name|id|identifier|no|nr|number|code)?")
-IDENTIFIER = re.compile(
-    rf"(.+ )?({_IDS})|id ref|({_THINGS}|{_IDS}|cas registry|ec|lot|batch|plate|row) ?(id|no|nr|rn|number|code)"
-)
-NAMING = re.compile(rf"|({_THINGS})s?|.*symbol|{SAMPLE.pattern}|{IDENTIFIER.pattern}")
-ROW_NUMBER = re.compile(r"|(unnamed|column) \d+( \d+)?|x( \d+)?|1|v1|row|index|level 0|no|nr|s no|sort|order")
-BOOKKEEPING = re.compile(r"row|index|unnamed \d+|source|year|date|batch|plate|lot|replicate")
-SUMMARY = re.compile(
+names_people = wording(f"{_PERSON}|(.+ )?({_PERSON}|animal|mouse|case) ?{_NUMBER}")
+names_samples = wording(f"(.+ )?({_SAMPLE})s? ?(name|{_NUMBER})?")
+names_genes = wording(f"({_GENE})s? ?(name|id)?|.*symbol|id ref")
+is_identifier = wording(_IDENTIFIER)
+is_naming = wording(f"({_THING})s? ?(name)?|.+ name|.*symbol|{_IDENTIFIER}")
+is_numbering = wording(r"|(unnamed|column) \d+( \d+)?|x( \d+)?|1|v1|row|index|level 0|(s )?no|nr|sort|order")
+is_bookkeeping = wording(r"row|index|unnamed \d+|source|year|date|batch|plate|lot|replicate")
+is_summary = wording(
     r"((grand|sub|column|row|overall|geometric) ?)?(totals?|sums?|means?|averages?|avg|medians?)( n \d+| sd)?"
     r"|st(d|andard)? ?(dev|deviation|err|error)|variance|minimum|maximum"
 )
-MAYBE_SUMMARY = re.compile(r"min|max|sd|std|se|sem|cv|var|n|count|range|(25|50|75)")  # MAX is also a gene
-# A quick first test, for tables of a million rows.
-STARTS_SUMMARY = re.compile(r"(?!.*\d{3})\W*([acgmnorstv]|\d\d%)", re.IGNORECASE)
-
-
-def words(heading: str) -> str:
-    """`PubChem_CID` as `pubchem cid`."""
-    return " ".join(re.findall(r"[^\W_]+", heading.lower()))
-
-
-def says(kind: re.Pattern[str], heading: str) -> bool:
-    return bool(kind.fullmatch(words(heading)))
+may_be_summary = wording("min|max|sd|std|se|sem|cv|var|n|count|range|(25|50|75)%")  # MAX is also a gene
+describes_genes = wording(
+    r"chr|chrom|chromosome|start|end|stop|strand|(gene |effective |transcript )?length|width|gc content"
+    r"|description|[ge]weight|base ?mean|ave ?expr|log2? ?(fc|fold ?change)|p ?value|p ?adj|adj p val|fdr"
+)

@@ -10,7 +10,6 @@ import pandas as pd
 from rankwise.checks import fold, listing
 from rankwise.files import PathLike
 from rankwise.tables import headings
-from rankwise.tables.headings import says
 from rankwise.tables.reading import read
 from rankwise.tables.table import Table
 
@@ -104,9 +103,9 @@ def join(table: Table, samples: pd.Index, besides: Collection[str] = ()) -> tupl
 
 def _claim(table: Table, column: str, samples: pd.Index) -> int:
     """How strongly a heading says that its column names the samples."""
-    heading = table.layout.names[table.position[column]]
-    if says(headings.SAMPLE, heading):
+    heading = table.heading(column)
+    if headings.names_samples(heading):
         return 2
-    if says(headings.IDENTIFIER, heading) and not says(headings.PERSON, heading):
+    if headings.is_identifier(heading) and not headings.names_people(heading):
         return 2 if fold(heading) == fold(samples.name) else 1
     return 0

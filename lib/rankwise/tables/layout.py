@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rankwise.checks import listing
 from rankwise.tables.cells import as_typed, is_number
-from rankwise.tables.headings import NAMING, says
+from rankwise.tables.headings import is_naming
 from rankwise.tables.source import Row, Source
 
 HEAD_ROWS, HEAD_CELLS = 1000, 20_000
@@ -70,10 +70,10 @@ def _header_at(rows: list[list[str]]) -> int:
     at = next(at for at in range(comments, len(rows)) if reach[at] >= width)
     has_numbers = any(map(is_number, rows[at][1:]))
     full_comments = [n for n in range(comments) if reach[n] >= width]
-    if at == comments and full_comments[-1:] == [at - 1]:  # some programs start the header itself with #
-        if has_numbers or (len(full_comments) == 1 and not rows[at - 1][0].startswith("# ")):
-            return at - 1
-    if at > comments and reach[at - 1] == width - 1 and not says(NAMING, rows[at][0] or "no heading"):
+    is_lone = len(full_comments) == 1 and not rows[at - 1][0].startswith("# ")
+    if full_comments[-1:] == [at - 1] and (has_numbers or is_lone):
+        return at - 1  # some programs start the header itself with #
+    if at > comments and reach[at - 1] == width - 1 and not is_naming(rows[at][0]):
         return at - 1  # this row holds data, so the one above is a header that lacks a name
     return at
 
@@ -87,7 +87,7 @@ def _lacks_first_name(source: Source, layout: Layout) -> bool:
         return True
     with source.open(layout.below[0][0] - 1) as file:
         quoted = file.read(1) == '"'
-    if says(NAMING, names[0]):
+    if is_naming(names[0]):
         return quoted and rows[0][0] == "1" and not is_number(rows[0][1])
     if not quoted and source.separator in "\t ":
         raise ValueError(
@@ -101,7 +101,7 @@ def _holds_values(layout: Layout) -> bool:
     """Whole numbers are common as sample names; decimals, and words that recur below, are not names."""
     names = layout.names
     others = {at: name for at, name in enumerate(names) if at and name}
-    if not others or says(NAMING, names[0]):
+    if not others or not names[0] or is_naming(names[0]):
         return False
     if all(map(is_number, others.values())):
         distinct = len(set(others.values())) == len(others) > 1

@@ -7,21 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rankwise.checks import fold, listing
+from rankwise.checks import listing
 from rankwise.files import PathLike
 from rankwise.tables import headings
 from rankwise.tables.cells import is_number
-from rankwise.tables.headings import says
 from rankwise.tables.layout import GCT
 from rankwise.tables.reading import read
 from rankwise.tables.table import Table
 
 MAX_CELLS = 250_000_000
-# Numbers that describe a gene, and the tallies that HTSeq and STAR put among the genes.
-_ANNOTATION = re.compile(
-    r"chr|chrom|chromosome|start|end|stop|strand|(gene |effective |transcript )?length|width|gc( content)?"
-    r"|description|gweight|eweight|base ?mean|ave ?expr|log2? ?(fc|fold ?change)|p ?value|p ?adj|adj p val|fdr"
-)
+# The tallies that HTSeq and STAR put among the genes.
 _COUNTER = re.compile(
     r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)"
     r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
@@ -43,17 +38,17 @@ class Matrix(NamedTuple):
 
 def read_matrix(path: PathLike, as_text: Collection[str] = ()) -> Matrix:
     """Split a table into its numbers and its words. Rows and columns named in `as_text` count as words."""
-    table = read(path, as_text, serves=_is_mostly_numbers, max_cells=MAX_CELLS)
-    wanted = {headings.words(name) for name in as_text} - {""}
+    table = read(path, as_text, serves=_is_mostly_numbers, max_cells=MAX_CELLS, repeats=True)
+    wanted = {name.strip().lower() for name in as_text} - {""}
     n_rows, n_beside, n_above = _declared_size(table)
     numbering = table.row_numbers()
-    worded = _worded_columns(table, wanted) | {*numbering, *table.columns[: n_beside + 1]}
+    worded = _worded_columns(table, wanted) | {*numbering, *table.columns[1 : n_beside + 1]}
     corner = _corner(table, [column for column in table.columns if column in worded], numbering)
-    numeric = [column for column in table.columns if column not in worded]
+    numeric = [column for column in table.columns if column not in worded and column != corner]
     if not numeric:
         raise ValueError(f"{table.name} has no column of numbers; separate columns by commas or tabs")
     for column in numeric:
-        if not table.layout.names[table.position[column]]:
+        if not table.heading(column):
             raise ValueError(f"{table.name}: {column} has values but no heading; is the header shifted?")
 
     names = table.text(corner).to_numpy()
@@ -80,12 +75,12 @@ def read_matrix(path: PathLike, as_text: Collection[str] = ()) -> Matrix:
     beside = table.texts([column for column in table.columns if column in worded - {corner, *numbering}])
     typed = [cells for _, cells in table.typed_rows(np.flatnonzero(is_words).tolist())]
     above = [[cells[table.position[column]] for column in numeric] for cells in typed]
-    index = pd.Index(names[is_data])
+    index, columns = pd.Index(names[is_data]), pd.Index(map(table.heading, numeric))
     return Matrix(
-        pd.DataFrame(values if is_data.all() else values[is_data], index, numeric, copy=False),
+        pd.DataFrame(values if is_data.all() else values[is_data], index, columns, copy=False),
         beside[is_data].set_axis(index),
-        pd.DataFrame(above, names[is_words], numeric, dtype=object).T,
-        table.layout.names[table.position[corner]],
+        pd.DataFrame(above, names[is_words], columns, dtype=object).T,
+        table.heading(corner),
         table.notes,
     )
 
@@ -95,8 +90,13 @@ def _is_mostly_numbers(table: Table) -> bool:
 
 
 def _is_no_data(name: str, wanted: set[str]) -> bool:
-    words = headings.words(name)
-    return words in wanted or bool(headings.PERSON.fullmatch(words))
+    """Whether the heading of a row or column says that its numbers are no measurements."""
+    if name.lower() in wanted:
+        return True
+    if name[-1:].isdigit():  # as most genes and samples do
+        return False
+    is_identifier = len(name) > 3 and headings.is_identifier(name)  # flies have genes called cas and cid
+    return is_identifier or headings.names_people(name) or headings.describes_genes(name)
 
 
 def _declared_size(table: Table) -> tuple[int | None, int, int]:
@@ -119,30 +119,30 @@ def _worded_columns(table: Table, wanted: set[str]) -> set[str]:
     n_words, n_numbers = table.unread.sum(axis=0), (~np.isnan(table.values)).sum(axis=0)
     # Rows of words, such as classes, cross every column and say nothing about any one.
     n_words = n_words - (n_words.min() if len(n_words) > 1 else 0)
-    worded = set()
-    for column in table.columns:
-        slot, words = table.slot.get(column), headings.words(column)
-        if slot is None or n_words[slot] > n_numbers[slot] or _is_no_data(column, wanted):
+    worded = {column for column, slot in table.slot.items() if n_words[slot] > n_numbers[slot]}
+    for column in set(table.columns) - set(table.slot):  # held as text, perhaps only for its heading
+        is_name = column.lower() in headings.NAMES or headings.names_genes(column)
+        if is_name or not all(map(is_number, table.text(column).head(20))):
             worded.add(column)
-        elif _ANNOTATION.fullmatch(words) or headings.SUMMARY.fullmatch(words):
-            worded.add(column)
-    return worded
+    if len(table.columns) == 2:  # one sample, which may be headed "patient"
+        return set() if table.has_amounts(table.columns[1]) else worded
+    return worded | {name for name in table.columns if _is_no_data(name, wanted) or headings.is_summary(name)}
 
 
 def _corner(table: Table, worded: list[str], numbering: list[str]) -> str:
-    """The column that names the rows: the first that is not their numbers, if it can."""
-    others = [column for column in worded if column not in numbering]
-    if numbering:
-        named = (column for column in others if says(headings.NAMING, column) or table.text(column).is_unique)
-        return next((column for column in named if not says(headings.PERSON, column)), numbering[0])
+    """The column that names the rows: the first, unless it holds their numbers, values or classes."""
     first = table.columns[0]
-    heading, leading = table.layout.names[table.position[first]], table.text(first).head(1000)
-    if says(headings.NAMING, heading):
-        return first
-    later = [column for column in others[1:] if says(headings.NAMING, column) or column not in table.slot]
-    are_values = all(is_number(cell) for cell in leading if cell)
-    if are_values and (later or not all(cell.isdigit() for cell in leading if cell)):
+    leading = table.text(first).head(1000)
+    later = [column for column in worded if column not in (first, *numbering)]
+    later = [column for column in later if not headings.names_people(column)]
+    naming = [column for column in later if headings.is_naming(column)]
+    naming += [column for column in later if not table.has_amounts(column) and table.text(column).is_unique]
+    if not numbering and (headings.is_naming(table.heading(first)) or not table.heading(first)):
+        is_repeated_person = headings.names_people(first) and not leading.is_unique
+        return naming[0] if naming and is_repeated_person else first
+    are_numbers = all(is_number(cell) for cell in leading if cell)
+    if naming and (are_numbers or 2 * leading.nunique() <= len(leading)):
+        return naming[0]
+    if are_numbers and not (leading.str.isdigit().all() and leading.is_unique):
         raise ValueError(f"{table.name} starts with a column of values; put the names of the rows first")
-    if 2 * leading.nunique() <= len(leading):  # classes, with the names further on
-        return next((column for column in later if table.text(column).is_unique), first)
     return first

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from rankwise.checks import did_you_mean, find_name, fold, listing
 from rankwise.files import PathLike
 from rankwise.tables import headings
-from rankwise.tables.headings import says
 from rankwise.tables.layout import find_layout, head
 from rankwise.tables.source import Source
 from rankwise.tables.table import Table
@@ -30,18 +29,21 @@ def read(
     header_line: int | None = None,
     serves: Callable[[Table], object] | None = None,
     max_cells: int | None = None,
+    repeats: bool = False,
 ) -> Table:
     """The table in a CSV, TSV or Excel file. `book.xlsx#data` names a worksheet.
 
     as_text: columns that will be wanted as text although they may hold numbers; this only saves time.
     header_line: where the header is. Every column is then kept, and repeated names get a number.
     serves: picks the worksheet if none is named. By default it is the one that holds numbers.
+    repeats: whether columns may share a name.
     """
     file, sheets = _locate(path)
     tables, faults = {}, []
     for sheet in sheets:
         try:
-            tables[sheet] = _read(Source(file, sheet, max_cells or MAX_CELLS), as_text, header_line)
+            source = Source(file, sheet, max_cells or MAX_CELLS)
+            tables[sheet] = _read(source, as_text, header_line, repeats)
         except ValueError as error:
             faults.append(error)
     if len(sheets) == 1 and tables:
@@ -93,7 +95,7 @@ def _has_numbers(table: Table) -> bool:
     return bool(np.isfinite(table.values).any())
 
 
-def _read(source: Source, as_text: Collection[str], header_line: int | None) -> Table:
+def _read(source: Source, as_text: Collection[str], header_line: int | None, repeats: bool) -> Table:
     layout = find_layout(source, header_line, source.notes)
     if source.worksheet:  # a row of a worksheet ends at its last value
         width = max(len(cells) for _, cells in layout.below)
@@ -102,12 +104,14 @@ def _read(source: Source, as_text: Collection[str], header_line: int | None) -> 
     columns: dict[str, None] = {}
     for number, heading in enumerate(layout.names, 1):
         name = heading or f"column {number}"
-        if name in columns and not header_line:
+        if name in columns and not (header_line or repeats):
             raise ValueError(f"{source.name} repeats the column name {name!r}; give each its own")
-        columns[f"{name} ({number})" if name in columns else name] = None
+        while name in columns:
+            name = f"{name} ({number})"
+        columns[name] = None
     wanted = {fold(name) for name in as_text}
     worded = {at for at, name in enumerate(columns) if not at or fold(name) in wanted}
-    worded |= {at for at, name in enumerate(layout.names[:20]) if name and says(headings.NAMING, name)}
+    worded |= {at for at, name in enumerate(layout.names[:20]) if headings.is_naming(name)}
     table = Table(source, layout, list(columns), worded)
     if not header_line:
         blank = [column for column, name in zip(columns, layout.names, strict=True) if not name]
@@ -155,9 +159,9 @@ def _summary_rows(table: Table, labels: NDArray) -> NDArray:
     found = np.zeros(len(labels), bool)
     if not table.slot or 2 * len(set(labels[:1000])) <= len(labels[:1000]):  # classes, and not names
         return found
-    rows = [row for row, label in enumerate(labels) if headings.STARTS_SUMMARY.match(label)]
-    sure = {row for row in rows if says(headings.SUMMARY, labels[row])}
-    rows = [row for row in rows if row in sure or says(headings.MAYBE_SUMMARY, labels[row])]
+    rows = [row for row, label in enumerate(labels) if not label[-1:].isdigit()]
+    sure = {row for row in rows if headings.is_summary(labels[row])}
+    rows = [row for row in rows if row in sure or headings.may_be_summary(labels[row])]
     for _, pairs in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):
         run = [row for _, row in pairs]
         found[run] = bool(sure.intersection(run)) or any(
@@ -167,7 +171,7 @@ def _summary_rows(table: Table, labels: NDArray) -> NDArray:
 
 
 def _is_statistic(table: Table, labels: NDArray, run: list[int], row: int) -> bool:
-    statistic = _STATISTICS.get(headings.words(labels[row]))
+    statistic = _STATISTICS.get(fold(labels[row]))
     others = [column[np.isfinite(column)] for column in np.delete(table.values[:, :20], run, axis=0).T]
     stated = zip(others, table.values[row], strict=False)
     checks = [(column, value) for column, value in stated if len(column) > 1 and np.isfinite(value)]

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rankwise.checks import listing
+from rankwise.checks import fold, listing
 from rankwise.runs import progress
 from rankwise.tables import headings
 from rankwise.tables.cells import GAPS, as_numbers, as_typed, decimal_mark, is_amount, is_number
-from rankwise.tables.headings import says
 from rankwise.tables.layout import Layout
 from rankwise.tables.source import Row, Source
 
@@ -45,6 +44,10 @@ class Table:
 
     def __len__(self) -> int:
         return len(self._records)
+
+    def heading(self, column: str) -> str:
+        """As in the file, so blank for a column that was given a name here."""
+        return self.layout.names[self.position[column]]
 
     def text(self, column: str) -> pd.Series:
         """A column as it was typed, with "" for a blank."""
@@ -109,9 +112,9 @@ class Table:
         """The columns at the left that only number the rows, as R and pandas write them."""
         found = []
         for column in self.columns:
-            heading = self.layout.names[self.position[column]]
-            may_be_data = not says(headings.ROW_NUMBER, heading) or heading == "NO"  # nitric oxide
-            if (heading and says(headings.NAMING, heading) and may_be_data) or not self._is_whole(column):
+            heading = self.heading(column)
+            may_be_data = not headings.is_numbering(heading) or heading == "NO"  # nitric oxide
+            if headings.is_naming(heading) or not self._is_whole(column):
                 break
             values = self.parsed([column])[0][:, 0]
             counts_up = len(values) >= 10 and values[0] in (0, 1) and (np.diff(values) == 1).all()
@@ -124,21 +127,21 @@ class Table:
         """The column that most likely names the rows."""
         numbering = self.row_numbers()
         others = [column for column in self.columns[:100] if column not in numbering]
-        by_words = {headings.words(column): column for column in reversed(others)}
+        by_words = {fold(column): column for column in reversed(others)}
         for word in headings.NAMES:
             if word in by_words:
                 return by_words[word]
-        called_names = [column for column in others if headings.words(column).endswith(" name")]
+        called_names = [column for column in others if fold(column).endswith("name")]
         for column in [*called_names, *others[:1]]:
             if column not in self.slot and self.text(column).is_unique:
                 return column
-        return others[0] if others and says(headings.NAMING, others[0]) else self.columns[0]
+        return others[0] if others and headings.is_naming(others[0]) else self.columns[0]
 
     def name_column(self) -> str:
         """The column that names the samples. One that may hold measurements is not taken for it."""
         column = self.names_at()
-        heading = self.layout.names[self.position[column]]
-        if says(headings.NAMING, heading) or says(headings.ROW_NUMBER, heading):
+        heading = self.heading(column)
+        if headings.is_naming(heading) or headings.is_numbering(heading):
             return column
         if 2 * sum(map(is_number, self.columns)) >= len(self.columns):
             raise ValueError(
@@ -162,10 +165,10 @@ class Table:
         """The columns that hold amounts, and are not row numbers, identifiers or summaries."""
         numbering, kept, left = self.row_numbers(), [], []
         for column in (column for column in self.columns if column not in besides):
-            heading = self.layout.names[self.position[column]]
-            naming = heading and (says(headings.NAMING, heading) or says(headings.BOOKKEEPING, heading))
-            labels = column in numbering or heading.lower() in ("#", "no.") or says(headings.SUMMARY, heading)
-            if not self.has_amounts(column) or labels or (naming and not self._has_fractions(column)):
+            heading = self.heading(column)
+            naming = headings.is_naming(heading) or headings.is_bookkeeping(heading)
+            labels = column in numbering or heading.lower() in ("#", "no.") or headings.is_summary(heading)
+            if not self.has_amounts(column) or labels or (naming and not self.has_fractions(column)):
                 left.append(column)
             elif not heading and column != self.columns[0]:
                 raise ValueError(f"{self.name}: {column} has values but no heading; is the header shifted?")
@@ -197,7 +200,7 @@ class Table:
         values = values[np.isfinite(values)]
         return 2 * len(values) > len(self) and bool((values % 1 == 0).all())
 
-    def _has_fractions(self, column: str) -> bool:
+    def has_fractions(self, column: str) -> bool:
         values = self.parsed([column])[0]
         return bool((values[np.isfinite(values)] % 1).any())
 
@@ -236,7 +239,7 @@ class Table:
                     decimal=self.mark,
                     names=range(self._width),
                     converters=dict.fromkeys(worded, str),
-                    na_values={at: _GAP_SPELLINGS for at in set(range(self._width)) - set(worded)},
+                    na_values=dict.fromkeys(set(range(self._width)) - set(worded), _GAP_SPELLINGS),
                     keep_default_na=False,
                     skip_blank_lines=False,
                     skipinitialspace=self.source.separator != " ",

@@ -96,9 +96,9 @@ def test_a_sample_without_a_class_is_left_out_and_named(tmp_path):
         (VALUES.to_csv(), SHEET + "well,007\n", "'007' more than once"),
         (VALUES.to_csv(), "sample,kind\na,ill\nb,ill\nc,well\nd,well\n", "never by position"),
         (VALUES.to_csv(), SHEET.partition("\n")[2], "header"),
-        (VALUES.to_csv().replace("TP53", "1-Mar"), SHEET, "repeats the gene name '1-Mar'"),
+        (VALUES.T.to_csv().replace("NA", "007"), SHEET, "repeats the sample name '007'"),
         (VALUES.to_csv().replace("5.25", "high"), SHEET, "line 3, column '50-00-0'"),
-        (VALUES.assign(sample=SAMPLES).to_csv(index=False), SHEET, "names of the rows first"),
+        (VALUES.to_csv(index=False), SHEET, "names of the rows first"),
         (VALUES.to_csv(), SHEET.replace("well", "ILL"), "Two classes"),
     ],
 )

@@ -8,7 +8,7 @@ from rankwise.files import checksum
 
 
 @pytest.fixture
-def own_folder(tmp_path, monkeypatch):
+def own_folder(server, tmp_path, monkeypatch):
     monkeypatch.setenv("RANKWISE_DATA", str(tmp_path))
     return tmp_path
 
@@ -27,7 +27,7 @@ def test_bundled_study_needs_nothing_else(own_folder):
 
 def test_a_missing_study_gives_its_address_and_folder(own_folder):
     assert not datasets.at_hand("golub")
-    with pytest.raises(FileNotFoundError, match="https://.*microarray.golub") as error:
+    with pytest.raises(FileNotFoundError, match="golub.RData.*put it in .*rdata") as error:
         datasets.load_study("golub")
     assert str(own_folder) in str(error.value)
 
@@ -42,7 +42,7 @@ def test_wrong_names():
 
 
 def test_the_catalogue_agrees_with_the_real_files(shared):
-    for name in ("uvcb", "pvi"):
+    for name in ("uvcb", "pvi", "skin"):
         assert {path.name: checksum(path) for path in datasets.files(name)} == datasets.catalogue()[name][
             "files"
         ]

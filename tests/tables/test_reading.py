@@ -1,4 +1,5 @@
 import gzip
+import io
 from datetime import datetime
 
 import numpy as np
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from rankwise import tables
-from rankwise.matrices import read_matrix
+from rankwise.tables import read_matrix, reading
 
 NAMES = ["007", "NA", "1-Mar", "50-00-0"]
 VALUES = [[0.5, 1234.5], [np.nan, -2], [3e-4, 7], [1, 0.125]]
@@ -23,6 +24,20 @@ FORMS = {
     "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
     "byte-order mark": "\ufeff" + CLEAN,
     "windows": CLEAN.replace("\n", "\r\n"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "UTF-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "Windows-1252": ("Doses in µM\n" + CLEAN).encode("cp1252"),
+    "bars": CLEAN.replace(",", "|"),
+    "spaces between cells": CLEAN.replace(",", " "),
+    "comments": "# made by x, y, z\n#a,b,c\n" + CLEAN,
+    "header after #": "# made by x\n#" + CLEAN,
+    "rows end in a separator": CLEAN.replace("\n", ",\n").replace("b,", "b"),
+    "row numbers": pd.read_csv(io.StringIO(CLEAN), dtype=str, keep_default_na=False).to_csv(),
+    "summary rows": CLEAN.replace("\n007", "\nTotal:,4,5\n007").replace(
+        "\n1-", "\nMean (n=2),1,1\nSD,2,2\n1-"
+    ),
+    "notes under it": CLEAN + "\nSource: our lab\n* measured twice,,\n",
+    "the header again": CLEAN.replace("\n1-", "\nname,a,b\n1-"),
     "old mac": CLEAN.replace("\n", "\r"),
     "title": "My assays\nExported,2024-01-01\n\n" + CLEAN,
     "padded title": "My assays,,\n,,\n" + CLEAN,
@@ -47,10 +62,10 @@ def saved(folder, content, name="table.csv"):
 
 
 def assert_clean(path):
-    table, matrix = tables.read_table(path), read_numbers(path)
-    assert list(table.iloc[:, 0]) == list(matrix.index) == NAMES
-    assert list(table.columns[1:]) == list(matrix.columns) == ["a", "b"]
-    np.testing.assert_array_equal(tables.to_numbers(table[["a", "b"]]), VALUES)
+    table, matrix = tables.read(path), read_numbers(path)
+    assert list(table.text(table.name_column())) == list(matrix.index) == NAMES
+    assert table.measurements([table.name_column()]) == list(matrix.columns) == ["a", "b"]
+    np.testing.assert_array_equal(table.numbers(["a", "b"]), VALUES)
     np.testing.assert_array_equal(matrix, VALUES)
 
 
@@ -63,7 +78,7 @@ def test_gzip(tmp_path):
     packed = gzip.compress(CLEAN.encode())
     assert_clean(saved(tmp_path, packed, "table.csv.gz"))
     with pytest.raises(ValueError, match="cut short"):
-        tables.read_table(saved(tmp_path, packed[:-12], "table.csv.gz"))
+        tables.read(saved(tmp_path, packed[:-12], "table.csv.gz"))
 
 
 def test_excel_names_come_back_as_they_were_typed(tmp_path):
@@ -80,7 +95,7 @@ def test_excel_names_come_back_as_they_were_typed(tmp_path):
     book.copy_worksheet(sheet)
     book.save(tmp_path / "book.xlsx")
     with pytest.raises(ValueError, match="several sheets.*'data'"):
-        tables.read_table(tmp_path / "book.xlsx")
+        tables.read(tmp_path / "book.xlsx")
 
 
 @pytest.mark.parametrize(
@@ -88,18 +103,15 @@ def test_excel_names_come_back_as_they_were_typed(tmp_path):
     [
         ("", "holds no table"),
         ("name,a\n", "no rows"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
-        ("name,a\ncafé,1\n".encode("latin-1"), "not UTF-8"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", "not a text table"),
         ('name,a\nx,1\n"y,2\nz,3\n', "line 3.*quote"),
         ("name,a,b\nx,1,2\ny,1,5,2\nz,1,2\n", "line 3 has more cells"),
         ("name,a,b\nx,1,2\ny,3,4\nz,1", "cut short"),
-        ("name,a\nx,1\ny,2\nTotal,3\n", "line 4 is a summary row"),
         ("x,0.5,1.5\ny,1,2\n", "add a header"),
         ("x,0.5,1\ny,1,2\nz,0.1,0.2\n", "add a header"),
-        ("name,a\n\nx,1\ny,<0.1\n", "line 4, column 'a': '<0.1'"),
+        ("name,a\n\nx,1\ny,5 mg\n", "line 4, column 'a': '5 mg'"),
         ("name,a\nx,1_0\ny,2\n", "'1_0' is not"),
-        ("name,a\nx,inf\ny,2\n", "'inf' is not"),
-        ('name,a\nx,"1,234"\ny,950\n', "cannot tell whether '1,234'"),
+        ('name,a\nx,"1,234"\ny,"5,678"\n', "cannot tell whether '1,234'"),
         ("name;a\nx;1.234\ny;950\n", "cannot tell whether '1.234'"),
         ("name;a\nx;0,5\ny;0.5\n", "decimal mark"),
     ],
@@ -109,33 +121,31 @@ def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, content, messag
     with pytest.raises(ValueError, match=message):
         read_numbers(path)
     with pytest.raises(ValueError, match=message):
-        tables.to_numbers(tables.read_table(path).iloc[:, 1:])
+        table = tables.read(path)
+        table.numbers(table.columns[1:])
 
 
 def test_text_tables_need_a_header_with_distinct_names(tmp_path):
     with pytest.raises(ValueError, match="add a header"):
-        tables.read_table(saved(tmp_path, "x,high\ny,low\nz,high\n"))
+        tables.read(saved(tmp_path, "x,high\ny,low\nz,high\n"))
     with pytest.raises(ValueError, match="repeats the column name 'a'"):
-        tables.read_table(saved(tmp_path, "name,a,a\nx,1,2\n"))
+        tables.read(saved(tmp_path, "name,a,a\nx,1,2\n"))
 
 
 def test_a_missing_file_names_its_neighbour(tmp_path):
     saved(tmp_path, CLEAN)
     with pytest.raises(FileNotFoundError, match="Did you mean 'table.csv'"):
-        tables.read_table(tmp_path / "tabel.csv")
+        tables.read(tmp_path / "tabel.csv")
 
 
 def test_size_limits(tmp_path, monkeypatch):
     for limit in (1, 10):  # by the file's size, then by counting cells
-        monkeypatch.setattr(tables, "MAX_TEXT_CELLS", limit)
+        monkeypatch.setattr(reading, "MAX_CELLS", limit)
         with pytest.raises(ValueError, match=f"limit of {limit} cells"):
-            tables.read_table(saved(tmp_path, CLEAN))
+            tables.read(saved(tmp_path, CLEAN))
 
 
-def test_columns_and_labels_ignore_case_and_spaces():
-    assert tables.find_column(pd.DataFrame(columns=["Disease  State"]), "disease state") == "Disease  State"
-    with pytest.raises(ValueError, match="Did you mean 'class'"):
-        tables.find_column(pd.DataFrame(columns=["class"]), "clas")
+def test_labels_ignore_case_and_spaces():
     assert tables.unify_case(pd.Series(["M\u00fcller", "Mu\u0308ller"])).nunique() == 1
     assert list(tables.unify_case(pd.Series(["HIGH", "high ", "high", "Low"]))) == ["high"] * 3 + ["Low"]
 
@@ -161,7 +171,7 @@ def test_numbers_survive_any_separator(tmp_path, values, marks):
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.gz", "t.xlsx"])
 @given(st.binary() | st.text("a1,;.\t\n\r\"' =-").map(str.encode))
 def test_any_bytes_give_a_table_or_our_own_error(tmp_path, name, content):
-    for read in (tables.read_cells, tables.read_table, read_numbers):
+    for read in (tables.read_head, tables.read, read_numbers):
         try:
             assert len(read(saved(tmp_path, content, name)))
         except ValueError as error:

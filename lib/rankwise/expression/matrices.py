@@ -1,0 +1,162 @@
+"""A user's own matrix: which way round it is, the names of its genes and samples, and its sample sheet."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+import pandas as pd
+
+from rankwise import tables
+from rankwise.checks import fold, listing
+from rankwise.expression.samples import Samples
+from rankwise.files import PathLike
+from rankwise.tables import Matrix, headings
+from rankwise.tables.cells import distinct_names
+from rankwise.tables.joining import file_stem, r_name
+
+# These describe samples even where they hold numbers.
+NEVER_GENES = ("class", "label", "group", "batch", "cohort", "condition", "status", "outcome", "age", "sex")
+_DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Nov|Dec|Feb)|(Mar|Sep|Oct|Nov|Dec|Feb)-\d\d|\d{4}-\d\d-\d\d")
+_NO_NAME = ("", "NA", "N/A", "nan", "---", "-", "?", ".")
+
+
+def read_own_table(
+    path: PathLike,
+    sheet: PathLike = "",
+    not_genes: Collection[str] = (),
+    genes: Collection[str] = (),
+    state_shape: bool = True,
+) -> Samples:
+    file, _ = tables.split_worksheet(path)
+    described = [*NEVER_GENES, *not_genes]
+    matrix = _samples_as_rows(tables.read_matrix(path, described), sheet, described, genes)
+    notes = list(matrix.notes)
+    samples = _sample_names(matrix.numbers.index, file.name, notes)
+    if matrix.beside.columns.has_duplicates:
+        repeated = matrix.beside.columns[matrix.beside.columns.duplicated()]
+        raise ValueError(f"{file.name} repeats the row name {listing(repeated)}; give each its own.")
+    names = _gene_names(matrix, notes)
+    expression = matrix.numbers.set_axis(samples).set_axis(names, axis=1)
+    if names.has_duplicates:
+        # The highest in each sample: this needs no classes, and is the same for a sample alone.
+        repeated = names[names.duplicated()].unique()
+        notes.append(
+            f"Of the rows that share a gene, each sample's highest value is kept: {listing(repeated)}."
+        )
+        expression = expression.T.groupby(level=0, sort=False).max().T
+    if state_shape:
+        notes.append(f"{file.name} was read as {len(samples):,} samples of {expression.shape[1]:,} genes.")
+    words = [*matrix.beside.columns, *matrix.above.columns]
+    if words:
+        notes.append(f"Not counted as expression: {listing(words, 10)}.")
+    labelling = [values for name, values in matrix.above.items() if re.search("(?i)symbol|gene.?name", name)]
+    symbols = labelling[0].set_axis(names) if labelling else pd.Series(dtype=str)
+    symbols = symbols[~symbols.index.duplicated() & ~symbols.isin(_NO_NAME)]
+    return Samples(file.name, expression, matrix.beside.set_axis(samples), symbols, [file], tuple(notes))
+
+
+def join_sheet(found: Samples, path: PathLike, in_its_order: bool = False) -> Samples:
+    """Add the columns of a sample sheet to the facts."""
+    samples = found.expression.index
+    sheet = tables.read_about(path, samples)
+    column, names = tables.join(sheet, samples)
+    undone = {name: typed for name, typed in zip(names, sheet.text(column), strict=True) if name != typed}
+    undone = {name: typed for name, typed in undone.items() if name == r_name(typed)}
+    if undone:  # R renamed the samples, and the sheet has their true names
+        found = replace(found, expression=found.expression.rename(undone), facts=found.facts.rename(undone))
+        samples, names = found.expression.index, names.replace(undone)
+    listed = pd.Index(names[names != ""])
+    if listed.has_duplicates:
+        repeated = listing(listed[listed.duplicated()].unique())
+        raise ValueError(f"{sheet.name} lists the sample {repeated} more than once; keep one row of each.")
+    unmeasured, unlisted = listed.difference(samples), samples.difference(listed)
+    if len(unmeasured) and len(unlisted):
+        raise ValueError(
+            f"{sheet.name} lists {listing(unmeasured)}, which {found.name} lacks, and does not list "
+            f"{listing(unlisted)}. Spell the names alike in both, or remove the extra rows from the sheet."
+        )
+    notes = [*found.notes, *sheet.notes]
+    if len(unmeasured):
+        notes.append(f"In {sheet.name} but not measured: {listing(unmeasured)}.")
+    added = sheet.texts([name for name in sheet.columns if name != column]).set_axis(names)
+    added = added[added.index.isin(samples)]
+    replaced = [name for name in found.facts if fold(name) in map(fold, added)]
+    if replaced:
+        notes.append(f"The columns {listing(replaced)} were taken from {sheet.name}, not from {found.name}.")
+    facts = found.facts.drop(columns=replaced).join(added.reindex(samples, fill_value=""))
+    found = replace(found, facts=facts, files=[*found.files, sheet.path], notes=tuple(notes))
+    if in_its_order and not samples.equals(added.index):
+        order = added.index.append(unlisted).rename("sample")
+        return replace(found, expression=found.expression.loc[order], facts=facts.loc[order])
+    return found
+
+
+def _samples_as_rows(matrix: Matrix, sheet: PathLike, described: list[str], genes: Collection[str]) -> Matrix:
+    known = {_plain(gene) for gene in genes}
+
+    def signs(way: Matrix) -> tuple:
+        """That samples are the rows, strongest first."""
+        gene_names = [*way.numbers.columns, *way.above.to_numpy().ravel()] if known else []
+        facts = [fold(name) for name in way.beside]
+        has_classes = any(1 < words.map(fold).nunique() <= len(words) / 2 for _, words in way.beside.items())
+        return (
+            len(known.intersection(map(_plain, gene_names))),
+            sum(name in map(fold, described) or headings.names_people(name) for name in facts),
+            way is not matrix and headings.names_genes(matrix.corner),
+            any(headings.names_genes(name) or headings.describes_genes(name) for name in way.above),
+            has_classes and way.above.empty,
+            way.numbers.shape[1],  # with nothing else to go by, genes outnumber samples
+        )
+
+    best, other = sorted([matrix.turned(), matrix], key=signs, reverse=True)
+    if not sheet:
+        return best
+    listed = tables.read_about(sheet, best.numbers.index)
+    cells = pd.unique(listed.texts(listed.columns).to_numpy().ravel())
+    shares = [_share_named(way.numbers.index, cells) for way in (best, other)]
+    if shares[0] == shares[1] > 0 and signs(best)[:-1] == signs(other)[:-1]:
+        raise ValueError(
+            "The sheet's samples name both the rows and the columns; call the first column 'gene'."
+        )
+    return other if shares[1] > shares[0] else best
+
+
+def _share_named(names: pd.Index, cells: Collection[str]) -> float:
+    return float(names.isin(tables.match_names(cells, names)).mean())
+
+
+def _plain(gene: object) -> str:
+    """Without letter case or an Ensembl version."""
+    text = str(gene).lower()
+    return text.partition(".")[0] if text.startswith("ens") else text
+
+
+def _sample_names(names: pd.Index, file: str, notes: list[str]) -> pd.Index:
+    if "" in names:
+        raise ValueError(f"{file}: sample {list(names).index('') + 1} has no name; give it one.")
+    if names.has_duplicates:
+        repeated = listing(names[names.duplicated()].unique())
+        raise ValueError(f"{file} repeats the sample name {repeated}; keep one of each, or rename them.")
+    stems = names.map(file_stem)
+    if stems.is_unique and not stems.equals(names):
+        at = (stems != names).argmax()
+        notes.append(f"Samples are named after their files: {names[at]!r} is {stems[at]!r}.")
+        names = stems
+    return names.rename("sample")
+
+
+def _gene_names(matrix: Matrix, notes: list[str]) -> pd.Index:
+    """Blank and dated names are told apart, as they stand for different genes. Other repeats stay."""
+    names = matrix.numbers.columns.to_series(index=range(matrix.numbers.shape[1]))
+    dated = names.str.fullmatch(_DATE)
+    if dated.any():
+        notes.append(
+            f"Gene names such as {listing(names[dated].unique(), 3)} may be Excel's dates for symbols."
+        )
+    blank = (names == "") | (names.isin(_NO_NAME) & names.duplicated(keep=False))
+    identifiers = [name for name in matrix.above if headings.is_identifier(name)]
+    if blank.any() and identifiers:
+        names[blank] = matrix.above[identifiers[0]].to_numpy()[blank]
+        notes.append(f"Genes with a blank name go by their {identifiers[0]!r}: {listing(names[blank])}.")
+    names[blank | dated] = distinct_names(names[blank | dated].tolist(), notes)
+    return pd.Index(names, name="probe")
