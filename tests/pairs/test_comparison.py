@@ -152,6 +152,19 @@ def test_a_stopped_run_resumes(monkeypatch):
     )
 
 
+def test_an_edited_classifier_is_run_again():
+    class Mine(pairs.TSP):
+        pass
+
+    def accuracy():
+        return comparison.compare([simulated(shift=9)], {"mine": Mine()}, repeats=1, folds=2).accuracy.item()
+
+    assert accuracy() == 100
+    Mine.predict = lambda self, X: np.where(pairs.TSP.predict(self, X) == "a", "b", "a")
+    assert accuracy() == 0
+
+
+@pytest.mark.slow
 def test_dask_gives_the_same_results():
     from distributed import LocalCluster
 

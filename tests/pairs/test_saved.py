@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from expression_data import simulated
-from rankwise.pairs import KTSP, TSP, TST, EvoTSP, PairPanel, load_rules, save_rules
+from rankwise.pairs import KTSP, TSP, TST, EvoTSP, PairPanel, load_rules, predict_samples, save_rules
 
 STORED = Path(__file__).with_name("rules_version_1.json")  # never edited: users keep files like it
+FOLDER = STORED.with_name("stored")  # nor are these, which are named METHOD_VERSION
 
 
 def test_a_version_1_file_still_predicts():
@@ -20,6 +21,21 @@ def test_a_version_1_file_still_predicts():
     np.testing.assert_allclose(panel.predict_proba(samples)[:, 1], 1 / (1 + np.exp([-2, 0.5, 0.25])))
     with pytest.raises(ValueError, match="lacks genes.*'007', '1-Mar'"):
         panel.predict(samples[["NA"]])
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.json")), ids=lambda path: path.stem)
+def test_stored_rules_predict_as_the_release_that_wrote_them_did(path, tmp_path):
+    samples = pd.read_csv(FOLDER / "samples.csv", index_col=0)  # with ties and gaps
+    then = pd.read_csv(FOLDER / f"predicted_{path.stem[-1]}.csv")
+    save_rules(load_rules(path), tmp_path / "again.json")
+    for model in map(load_rules, (path, tmp_path / "again.json")):
+        assert model.predict(samples).tolist() == then[path.stem].tolist()
+        if isinstance(model, PairPanel):
+            np.testing.assert_allclose(model.predict_proba(samples)[:, -1], then[f"{path.stem} P"], atol=1e-8)
+        assert ("(SYM" in model.rules()[0]) == path.stem.endswith("2")
+    calls = predict_samples(path, samples).table.predicted.to_numpy()
+    assert calls[:2].tolist() == ["no call"] * 2
+    assert (calls == then[path.stem])[calls != "no call"].all() and (calls != "no call").sum() > 10
 
 
 @pytest.mark.parametrize("named", [True, False])

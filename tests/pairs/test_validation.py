@@ -1,9 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from expression_data import simulated
+from rankwise import pairs
 from rankwise.drawing import as_png
-from rankwise.pairs import PairPanel, panel_plots, validation
+from rankwise.pairs import PairPanel, cohorts, panel_plots, validation
 from rankwise.pairs.validation import (
     MAJORITY,
     Permutations,
@@ -60,3 +63,89 @@ def test_figures_show_any_name_as_text():
         panel_plots.accuracy_by_size(result),
     )
     assert all(as_png(figure).startswith(b"\x89PNG") for figure in (both, *others))
+
+
+@pytest.mark.parametrize("model", [pairs.KTSP(3), pairs.TST(12), LogisticRegression()], ids=type)
+def test_any_classifier_is_validated_on_arrays_under_its_own_name(model):
+    X, y = (part.to_numpy() for part in simulated((12, 12), 20, shift=5))
+    result = validate(model, X, y, folds=3, repeats=2)
+    assert result.summary().index[0] == type(model).__name__ and result.summary().balanced.iloc[0] > 85
+    assert result.performance().estimate["all", "balanced accuracy"] == pytest.approx(
+        result.summary().balanced.iloc[0]
+    )
+    assert result.performance().estimate["class 1", "AUC"] > 85
+    assert result.by_sample()["right (%)"].mean() == pytest.approx(result.summary().accuracy.iloc[0])
+    assert permutation_test(model, X, y, permutations=4).p_value == 1 / 5
+
+
+def test_reordered_series_are_aligned():
+    X, y = simulated((12, 12), 20, shift=1)
+    people = pd.Series(np.arange(24) // 2, X.index)
+    mixed = y.sample(frac=1, random_state=0), people.sample(frac=1, random_state=1)
+    plain, reordered = (validate(pairs.TSP(), X, *given, repeats=1) for given in ((y, people), mixed))
+    assert reordered.predictions.equals(plain.predictions)
+    assert (plain.people == people[plain.predictions["sample"]]).all()
+    assert permutation_test(pairs.TSP(), X, *mixed, permutations=1).observed > 60
+
+
+@pytest.mark.slow
+def test_probabilities_on_people_of_noise_are_modest():
+    rng, person = np.random.default_rng(0), np.repeat(np.arange(20), 4)
+    noise = rng.normal(size=(20, 2000))[person] + 0.3 * rng.normal(size=(80, 2000))
+    result = validate(PairPanel(), noise, person % 2, person, repeats=2)
+    assert (result.probabilities().max(axis=1) > 0.9).mean() <= 0.02
+
+
+def test_each_cohort_is_left_out_and_takes_its_people_along():
+    seen = []
+
+    class Watched(pairs.TSP):
+        def fit(self, X, y, groups=None, cohorts=None):
+            seen.append((set(cohorts), len(y), len(set(groups))))
+            return super().fit(X, y, groups)
+
+    X, y = simulated((15, 15), 20, shift=6)
+    cohort, people = np.tile(["a", "b", "c"], 10), np.r_[0, 0, 2:30]
+    X.loc[cohort == "c"] *= -1
+    result = validate(Watched(), X, y, people, cohorts=cohort)
+    assert sorted(seen, key=lambda fit: sorted(fit[0])) == [
+        ({"a", "b"}, 20, 19),
+        ({"a", "c"}, 19, 19),
+        ({"b", "c"}, 19, 19),
+    ]
+    assert result.by_cohort().loc["c", ["samples", "Watched"]].tolist() == [10, 0]
+    survival = cohorts.rule_survival(pairs.TSP().fit(X[cohort != "c"], y[cohort != "c"]), X, y, cohort)
+    assert survival.iloc[0].tolist() == [100, 100, -100, 2]
+
+
+def test_a_batch_that_coincides_with_the_class_is_warned_of():
+    X, y = simulated((15, 15), 20)
+    with pytest.warns(validation.CohortWarning):
+        result = validate(pairs.TSP(), X, y, cohorts=y, repeats=1)
+    assert "coincides" in result.notes[0] and not result.cohorts
+    facts = pd.DataFrame(
+        {"Batch_ID": np.roll(y, 1), "plate": np.arange(30) % 3, "run": range(30), "label": y}
+    )
+    (warning,) = cohorts.batch_warnings(y, facts)
+    assert "'Batch_ID'" in warning
+
+
+def test_shuffles_stay_within_cohorts():
+    codes, cohort = np.array([0, 0, 0, 1, 0, 1, 1, 1]), np.repeat([0, 1], 4)
+    draws = np.array(
+        [shuffle_classes(codes, np.arange(8), cohort, np.random.default_rng(at)) for at in range(30)]
+    )
+    assert (draws[:, :4].sum(axis=1) == 1).all() and (np.ptp(draws, axis=0) == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("test", "setting"),
+    [(permutation_test, {"permutations": 10_001}), (validate, {"sizes": [4]}), (validate, {"folds": 1})],
+)
+def test_a_bad_setting_fails_before_any_fit(test, setting):
+    class Untouched(pairs.TSP):
+        def fit(self, X, y):
+            pytest.fail("fitted")
+
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        test(Untouched(), *simulated(), **setting)

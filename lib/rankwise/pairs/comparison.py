@@ -23,7 +23,7 @@ from rankwise.pairs.tst import TST
 from rankwise.runs import progress
 
 if TYPE_CHECKING:
-    from rankwise.datasets import Study
+    from rankwise.expression import Study
 
 # The paper ran its baselines in AUREA, which searches only a few genes and chooses k by training error.
 METHODS: dict[str, RuleClassifier] = {

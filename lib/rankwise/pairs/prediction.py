@@ -21,12 +21,13 @@ CONSTANT, MOST_CONSTANT_RULES, FEWEST_SAMPLES = 0.9, 0.7, 10
 
 @dataclass(frozen=True)
 class Prediction:
-    """`table` has a row a sample, and `confidence` a column a class. `notes` are for the reader."""
+    """`table` has a row a sample, and `confidence` a column a class. `warnings` doubt the calls."""
 
     table: pd.DataFrame
     confidence: pd.DataFrame
     absent: list
     notes: list[str]
+    warnings: list[str]
 
     def performance(
         self, classes: pd.Series, groups: pd.Series | None = None, **settings: Any
@@ -91,9 +92,10 @@ def predict_samples(rules: Any, X: pd.DataFrame | pd.Series, symbols: Symbols = 
         notes.append(f"No sample has a value for {names}, so the rules that need them abstain.")
     if not called.all():
         notes.append(f"Too few rules could vote, so there is no call, for {listing(samples[~called])}.")
+    warnings = _constant_rules(outcomes[called])
     if centred_by_gene(X):
-        notes.append(CENTRED)
-    return Prediction(table, confidence, absent, notes + _constant_rules(outcomes[called]))
+        warnings.append(CENTRED)
+    return Prediction(table, confidence, absent, notes, warnings)
 
 
 def _samples_as_rows(rules: Any, X: Any, symbols: Symbols) -> pd.DataFrame:

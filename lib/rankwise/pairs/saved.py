@@ -1,7 +1,7 @@
 """Fitted rules as a small JSON file, which every later release must still open.
 
-Version 2 adds to version 1: `symbols`, `description`, `notes`, `ties_abstain`, `nodes`, and a rule's
-`ratio` and `node`.
+Version 2 adds to version 1: `symbols`, `description`, `sources`, `notes`, `ties_abstain`, `nodes`, and a
+rule's `ratio` and `node`.
 """
 
 import json
@@ -49,6 +49,7 @@ def save_rules(
         "version": VERSION,
         "method": method,
         "description": description or getattr(model, "description_", ""),
+        "sources": getattr(model, "sources_", {}),
         "notes": list(getattr(model, "notes_", [])),
         "settings": {name: at for name, at in model.get_params().items() if at is None or np.isscalar(at)},
         "classes": model.classes_.tolist(),
@@ -120,6 +121,7 @@ def _restore(content: Any) -> Rules:
     rules: Any = KINDS[method]()
     rules.method_, rules.settings_ = method, dict(content["settings"])
     rules.description_ = str(content.get("description", ""))
+    rules.sources_ = {str(role): str(digest) for role, digest in content.get("sources", {}).items()}
     rules.notes_ = [str(note) for note in content.get("notes", [])]
     rules.classes_ = np.array(classes, object if isinstance(classes[0], str) else None)
     rules.fallback_, rules.genes_ = content["fallback"], genes

@@ -79,6 +79,16 @@ class Validation:
         table.insert(0, "samples", self.predictions.groupby("fold").size())
         return table.set_axis(pd.Index(self.cohorts, name="cohort")).rename_axis(columns=None)
 
+    def by_sample(self) -> pd.DataFrame:
+        """A row a sample: its class, commonest call, share of right calls and any mean probabilities."""
+        rows = self.predictions.set_index("sample")
+        calls = rows.groupby(["sample", "predicted"]).size().unstack(fill_value=0)
+        table = rows.loc[~rows.index.duplicated(), ["truth"]].assign(predicted=calls.idxmax(axis=1))
+        table["right (%)"] = 100 * (rows["truth"] == rows["predicted"]).groupby("sample").mean()
+        if self.has_probabilities:
+            table = table.join(self.confidence().groupby("sample").mean().rename(columns="P({})".format))
+        return table
+
     def confusion(self) -> pd.DataFrame:
         """Samples by true class (rows) and predicted class, as a mean over the repeats."""
         rows = self.predictions

@@ -22,6 +22,7 @@ class Rules:
     fallback_: Any
     genes_: list
     pairs_: pd.DataFrame
+    symbols_: dict  # saved rules know their genes' symbols
     ties_abstain = False
 
     def gene_values(self, X: Any) -> NDArray:
