@@ -11,9 +11,11 @@ from functools import partial
 from pathlib import Path
 
 import psutil
+from playwright.sync_api import expect
 
 RANKWISE = Path(sys.executable).with_name("rankwise")
-PATIENCE_MS = 400_000  # a first run compiles kernels, perhaps on a busy machine
+PATIENCE_MS = 150_000  # a first run compiles kernels, perhaps on a busy machine
+expect.set_options(timeout=30_000)
 SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},  # render the cells that are out of view too
     "apputils-extension/notification": {"fetchNews": "false"},
@@ -38,6 +40,8 @@ def running_lab(folder, program=RANKWISE):
         path.write_bytes(json.dumps(setting).encode())
     (config / "jupyter_lab_config.json").write_bytes(json.dumps(OFFLINE).encode())
     environment = os.environ | {"JUPYTER_CONFIG_DIR": str(config), "JUPYTER_RUNTIME_DIR": str(config / "run")}
+    # As when rankwise is started by its path, with no virtual environment activated.
+    environment["PATH"] = os.defpath
     with (log := folder / "lab.log").open("wb") as file:
         command = [program, "lab", "course", "--no-browser", "--port", "0"]
         server = psutil.Popen(command, cwd=folder, env=environment, stdout=file, stderr=subprocess.STDOUT)
@@ -92,8 +96,7 @@ def upload(page, label, path):
 
 
 @contextmanager
-def ran_notebook(browser, address, file):
-    """A browser page on which the notebook has been run."""
+def opened_notebook(browser, address, file):
     page = browser.new_page(viewport={"width": 1300, "height": 1100})
     page.set_default_timeout(PATIENCE_MS)
     page.goto(address + "&reset")
@@ -101,12 +104,19 @@ def ran_notebook(browser, address, file):
     page.evaluate("jupyterapp.restored.then(() => {})")
     do(page, "docmanager:open", path=file)
     wait_for_kernel(page)
-    run_all(page)
     try:
         yield page
     finally:
         page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
         page.close()
+
+
+@contextmanager
+def ran_notebook(browser, address, file):
+    """A browser page on which the notebook has been run."""
+    with opened_notebook(browser, address, file) as page:
+        run_all(page)
+        yield page
 
 
 def move(explorer, step=1):

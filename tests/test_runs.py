@@ -51,9 +51,18 @@ def test_a_stopped_run_resumes():
 def test_other_inputs_or_code_are_not_served_stale_results(monkeypatch):
     run()
     assert run(np.float64(3))[-1] == 15
-    monkeypatch.setattr(runs, "_code_version", lambda: "edited")
+    monkeypatch.setattr(runs, "_code_version", lambda library: "edited")
     run()
     assert len(done) == 18
+
+
+def test_the_code_version_follows_every_source_file(tmp_path):
+    (tmp_path / "kernels").mkdir()
+    versions = []
+    for source in ("a = 1", "a = 2", "a = 1"):
+        (tmp_path / "kernels" / "search.py").write_text(source, encoding="utf-8")
+        versions.append(runs._code_version.__wrapped__(tmp_path))
+    assert versions[0] == versions[2] != versions[1]
 
 
 def test_a_damaged_result_is_done_again(tmp_path):

@@ -106,10 +106,11 @@ def as_address(drawn: Figure, stamp: str = "") -> str:
             layout.set(rect=(0, 0, 1, 1 - 0.2 / drawn.get_figheight()))  # type: ignore[call-arg]
         drawn.text(0.995, 0.995, stamp, ha="right", va="top", color=COLOURS[1], weight="bold")
     font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
-    letters = set("".join(text.get_text() for text in drawn.findobj(Text))) - {"\n"}
-    if all(font.get_char_index(ord(letter)) for letter in letters):
-        return f"data:image/png;base64,{b64encode(as_png(drawn)).decode()}"
-    file = BytesIO()
-    with mpl.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings(action="ignore"):
-        drawn.savefig(file, format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{b64encode(file.getvalue()).decode()}"
+    with warnings.catch_warnings(), mpl.rc_context({"svg.fonttype": "none"}):
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        kind, content = "png", as_png(drawn)  # first, since ticks get their text as they are drawn
+        letters = set("".join(text.get_text() for text in drawn.findobj(Text))) - {"\n"}
+        if not all(font.get_char_index(ord(letter)) for letter in letters):
+            drawn.savefig(file := BytesIO(), format="svg", metadata={"Date": None})
+            kind, content = "svg+xml", file.getvalue()
+    return f"data:image/{kind};base64,{b64encode(content).decode()}"

@@ -5,13 +5,15 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from urllib.request import urlopen
 
-import nbformat
 import psutil
 import pytest
 from bs4 import BeautifulSoup
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from small_notebooks import IMPORTS, tagged, write
+
+pytestmark = pytest.mark.slow
 PROGRAMS = Path(sys.executable).parent
 HOSTILE = '<b>x</b> $x^$ *y* "); print("ran'
 BODY = """
@@ -27,19 +29,9 @@ page.close()
 """
 
 
-def write_notebook(folder, *bodies):
-    cells = [
-        new_markdown_cell("# Demo\nA formula, $a < b$.\n## Part"),
-        new_code_cell(
-            "import pandas as pd\nfrom rankwise import drawing\nfrom rankwise.reports.page import Page"
-        ),
-        new_code_cell(
-            '# Settings\nseed: int = 0\nlabel: str = "a"\ntable: str = ""', metadata={"tags": ["parameters"]}
-        ),
-        *map(new_code_cell, bodies),
-    ]
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), folder / "demo.ipynb")
+def write_notebook(folder, *bodies, name="demo"):
+    settings = tagged("parameters", 'seed: int = 0\nlabel: str = "a"\ntable: str = ""')
+    write(folder / f"{name}.ipynb", "# Demo\nA formula, $a < b$.\n## Part", IMPORTS, settings, *bodies)
 
 
 def call(folder, program, *arguments, **environment):
@@ -76,38 +68,89 @@ def test_only_the_last_reports_own_files_are_replaced(tmp_path):
     (out := tmp_path / "out").mkdir()
     (out / "index.html").write_bytes(b"my page")
     report(tmp_path)
-    report(tmp_path, "-p", "seed", "1")
-    assert set(contents(out)) == {"index.html", "index-2.html", "demo.html", "demo_names.csv"}
+    assert set(contents(out)) == {"index.html", "index-2.html", "demo.html", "demo_names.csv", "demo.sha256"}
     (out / "demo_names.csv").write_bytes(b"my edits")
+    (out / "demo.html").write_bytes(edited := (out / "demo.html").read_bytes() + b"my comment")
     report(tmp_path, "-p", "seed", "2")
     report(tmp_path, "-p", "seed", "3", "-p", "table", str(out / "demo_names-2.csv"))
     saved = contents(out)
     assert (saved["index.html"], saved["demo_names.csv"]) == (b"my page", b"my edits")
     assert b"a,2" in saved["demo_names-2.csv"]
     assert b"a,3" in saved["demo_names-3.csv"]
-    assert str(tmp_path).encode() not in saved["demo.html"]
+    assert (saved["demo.html"], "demo-3.html" in saved) == (edited, False)
+    assert str(tmp_path).encode() not in saved["demo-2.html"]
 
 
-def test_a_failed_or_stopped_run_leaves_the_last_report(tmp_path):
+def test_a_failed_or_stopped_run_loses_nothing(tmp_path):
     write_notebook(tmp_path, BODY)
-    report(tmp_path)
-    good = contents(tmp_path / "out")
-    write_notebook(tmp_path, BODY, "1 / 0")
-    result = report(tmp_path, "-p", "seed", "1")
+    write_notebook(tmp_path, "1 / 0", name="other")
+    result = report(tmp_path, "other.ipynb")
     assert result.returncode == 1
-    assert "demo.ipynb failed in cell 5:\n    1 / 0\nZeroDivisionError" in result.stderr
-    assert contents(tmp_path / "out") == good
+    assert "other.ipynb failed in cell 3:\n    1 / 0\nZeroDivisionError" in result.stderr
+    good = contents(tmp_path / "out")
+    assert "demo.html" in good
 
-    write_notebook(tmp_path, BODY, "import os, time\nos.mkdir(f'pid-{os.getpid()}')\ntime.sleep(900)")
-    command = [PROGRAMS / "rankwise", "report", "demo.ipynb", "--out", "out", "-p", "seed", "1"]
-    process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
-    while not (marks := list(tmp_path.glob("pid-*"))) and process.poll() is None:
+    for name in ("demo", "other"):
+        write_notebook(
+            tmp_path, BODY, "import os, time\nos.mkdir(f'pid-{os.getpid()}')\ntime.sleep(900)", name=name
+        )
+    (drafts := tmp_path / "drafts").mkdir()
+    command = [
+        PROGRAMS / "rankwise",
+        "report",
+        "demo.ipynb",
+        "other.ipynb",
+        "--out",
+        "out",
+        "-p",
+        "seed",
+        "1",
+    ]
+    environment = os.environ | {"TMPDIR": str(drafts)}
+    process = subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True)
+    while len(marks := list(tmp_path.glob("pid-*"))) < min(2, os.cpu_count()) and process.poll() is None:
         time.sleep(0.05)
-    kernel = psutil.Process(int(marks[0].name[4:]))
     process.send_signal(signal.SIGINT)
     assert process.communicate(timeout=120)[1].split()[-1:] == ["Aborted!"]
-    assert not kernel.is_running() or kernel.status() == psutil.STATUS_ZOMBIE
+    assert not any(psutil.pid_exists(int(mark.name[4:])) for mark in marks)
     assert {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()} == good
+    assert not list(drafts.iterdir())
+
+
+def test_settings_come_from_a_file_whose_folder_gets_the_report(tmp_path):
+    write_notebook(tmp_path, BODY)
+    (work := tmp_path / "oils").mkdir()
+    (work / "oils.csv").touch()
+    (work / "settings.yaml").write_text("label: 007\nseed: 1\ntable: oils.csv", encoding="utf-8")
+    call(tmp_path, "rankwise", "report", "demo.ipynb", "-f", "oils/settings.yaml", "-p", "seed", "2")
+    page = BeautifulSoup((work / "demo.html").read_bytes(), "html.parser")
+    assert page.select_one(".finding").get_text().strip() == "Label 007, seed 2."
+    assert "table = 'oils.csv'" in page.get_text()
+    assert urlopen(page.select_one("a[download]")["href"]).read() == (work / "demo_names.csv").read_bytes()
+
+
+def test_a_teachers_plain_notebook_becomes_a_report(tmp_path):
+    (tmp_path / "dot.svg").write_text("<svg/>", encoding="utf-8")
+    write(
+        tmp_path / "demo.ipynb",
+        "# Mine",
+        "![a dot](dot.svg)",
+        tagged("parameters", "%matplotlib inline\nsizes = [1, 2]"),
+        "from IPython.display import SVG, Latex, Markdown, Math",
+        "import matplotlib.pyplot as plt, pandas as pd",
+        "plt.plot(sizes);",
+        "display(Markdown('**bold**'), Math('x^2'), Latex('$y$'), SVG('<svg/>'))",
+        tagged("solution", "pd.DataFrame({'total': [sum(sizes)]})"),
+    )
+    assert report(tmp_path, "-p", "sizes", "3,4").returncode == 0
+    page = BeautifulSoup((tmp_path / "out/demo.html").read_bytes(), "html.parser")
+    assert [image["src"][:14] for image in page.select("img")] == [
+        "data:image/svg",
+        "data:image/png",
+        "data:image/svg",
+    ]
+    assert (page.strong.get_text(), len(page.select("math")), page.select(".printed")) == ("bold", 2, [])
+    assert page.select_one("details.solution td").get_text() == "7"
 
 
 def test_a_kernel_that_dies_is_explained(tmp_path):

@@ -1,7 +1,7 @@
 """Notebooks run on the interpreter that runs rankwise, whatever kernels are installed."""
 
 import os
-from threading import Event
+from threading import Event, Thread
 from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
@@ -29,9 +29,9 @@ class OwnKernel(AsyncKernelManager):
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         await super().start_kernel(env=os.environ | self.environment, **options)
+        Thread(target=self._end_when_stopped, args=[self.provisioner], daemon=True).start()
 
-    async def is_alive(self) -> bool:  # type: ignore[override]
-        """Papermill asks every second, and gives up on a kernel that has died."""
-        if self.stop.is_set() and self.provisioner and self.has_kernel:
-            await self.provisioner.kill()
-        return await super().is_alive()
+    def _end_when_stopped(self, provisioner: Any) -> None:
+        self.stop.wait()
+        if provisioner.process:
+            provisioner.process.kill()

@@ -35,15 +35,17 @@ def launch(folder: Path, port: int, browser: bool) -> None:
         )
     from jupyterlab.labapp import LabApp
 
-    if data := os.environ.get("RANKWISE_DATA"):  # kernels start in the notebooks' folder
-        os.environ["RANKWISE_DATA"] = str(Path(data).expanduser().absolute())
+    for name in ("RANKWISE_DATA", "RANKWISE_CACHE"):
+        if os.environ.get(name):
+            os.environ[name] = str(Path(os.environ[name]).expanduser().absolute())
+    os.chdir(folder)  # where terminals start too
     # So that terminals find `rankwise`. Naming the shell avoids a login shell, which resets the path.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     shell = "powershell.exe" if os.name == "nt" else os.environ.get("SHELL", "sh")
     options = [
         "--ip=127.0.0.1",
         f"--port={port}",
-        f"--ServerApp.root_dir={folder.absolute()}",
+        f"--ServerApp.root_dir={Path.cwd()}",
         f"--ServerApp.terminado_settings=shell_command={shell}",
         "--ServerApp.kernel_spec_manager_class=rankwise.reports.kernel.OwnSpecs",
         "--allow-root",  # containers often have no other user

@@ -22,7 +22,7 @@ from rankwise.checks import check_choice
 from rankwise.files import PathLike, checksum, free_path, write_whole
 from rankwise.reports import explorer, markup, notebooks, parameters
 from rankwise.reports.watch import Origin, watch_of
-from rankwise.tables import csv_text
+from rankwise.tables import csv_text, split_worksheet
 
 PACKAGES = ("rankwise", "numba", "numpy", "pandas", "scipy", "scikit-learn", "statsmodels", "matplotlib")
 OUTDATED = (
@@ -108,7 +108,7 @@ class Page:
 
     def source(self, *paths: PathLike) -> None:
         """Record the files that the results rest on."""
-        for path in (Path(path).expanduser().resolve() for path in paths):
+        for path in (split_worksheet(path)[0].expanduser().resolve() for path in paths):
             self._sources[path] = (checksum(path), self._watch.keep(path))
 
     def explore(

@@ -96,7 +96,7 @@ class Work:
 
     def build(self, tell: Callable[[str], None], subfolder: str = "", **overrides: Any) -> None:
         """Run the command that the user could type, so that there is one path from input to result."""
-        command = [sys.executable, "-m", "rankwise", "report", self.notebook.name]
+        command = [sys.executable, "-m", "rankwise", "report", str(self.notebook.path)]
         command += ["-f", str(self.folder / SETTINGS), "--out", str(self.folder / subfolder)]
         for name, value in overrides.items():
             command += ["-p", name, parameters.as_text(parameters.beside(self.folder, value))]
