@@ -114,45 +114,47 @@ def test_the_whole_job_in_a_browser(tmp_path, browser, shared):
     expected = pairs.predict_samples(panel, read_samples(new).expression).table
     tested = validation.validate(panel, study.expression, study.classes, folds=3, repeats=1).summary()
 
-    with lab.running_lab(tmp_path) as address:
-        with lab.ran_notebook(browser, address, "08_your_expression.ipynb") as page:
-            start(page, "kidney")
-            for _ in range(2):
-                form = lab.upload(page, "Matrix", shared / "data" / "geo" / "GDS507.soft.gz")
-                assert "GDS507 has 17 samples" in form.inner_text()
-            assert {path.name for path in (course / "kidney").iterdir()} == {
-                "GDS507.soft.gz",
-                "settings.yaml",
-            }
+    with (
+        lab.running_lab(tmp_path) as address,
+        lab.ran_notebook(browser, address, "08_your_expression.ipynb") as page,
+    ):
+        start(page, "kidney")
+        for _ in range(2):
+            form = lab.upload(page, "Matrix", shared / "data" / "geo" / "GDS507.soft.gz")
+            assert "GDS507 has 17 samples" in form.inner_text()
+        assert {path.name for path in (course / "kidney").iterdir()} == {
+            "GDS507.soft.gz",
+            "settings.yaml",
+        }
 
-            start(page, "prostate")
-            assert "large.csv has 83 samples" in lab.upload(page, "Matrix", matrix).inner_text()
-            lab.upload(page, "Sample sheet", sheet)
-            choose(page, "Classes", "class")
-            for label, value in (("Repeats", "1"), ("Folds", "3"), ("Most genes", "6")):
-                enter(page, label, value)
-            enter(page, "Shuffles in the report", "10001")
-            form = lab.settled(page)
-            assert "permutations must be" in form.get_by_role("alert").inner_text()
-            assert not form.locator("img").count()  # no figure stands beside an error
-            enter(page, "Shuffles in the report", "9")
-            lab.upload(page, "New samples", new)
-            lab.upload(page, "Their sample sheet", new_sheet)
+        start(page, "prostate")
+        assert "large.csv has 83 samples" in lab.upload(page, "Matrix", matrix).inner_text()
+        lab.upload(page, "Sample sheet", sheet)
+        choose(page, "Classes", "class")
+        for label, value in (("Repeats", "1"), ("Folds", "3"), ("Most genes", "6")):
+            enter(page, label, value)
+        enter(page, "Shuffles in the report", "10001")
+        form = lab.settled(page)
+        assert "permutations must be" in form.get_by_role("alert").inner_text()
+        assert not form.locator("img").count()  # no figure stands beside an error
+        enter(page, "Shuffles in the report", "9")
+        lab.upload(page, "New samples", new)
+        lab.upload(page, "Their sample sheet", new_sheet)
 
-            lab.restart_and_run_all(page)
-            shown = lab.settled(page).inner_text()
-            assert panel.score_card().rule[0] in shown and "welsh_S34" in shown and "sensitivity" in shown
-            link = press(page, "Build the report").get_by_role("link", name="Open the report")
-            with page.expect_popup() as opened:
-                link.click()
-            assert opened.value.locator("h1").inner_text() == "prostate"
-            opened.value.close()
-            saved = course / "prostate" / "your_expression_rules.json"
+        lab.restart_and_run_all(page)
+        shown = lab.settled(page).inner_text()
+        assert panel.score_card().rule[0] in shown and "welsh_S34" in shown and "sensitivity" in shown
+        link = press(page, "Build the report").get_by_role("link", name="Open the report")
+        with page.expect_popup() as opened:
+            link.click()
+        assert opened.value.locator("h1").inner_text() == "prostate"
+        opened.value.close()
+        saved = course / "prostate" / "your_expression_rules.json"
 
-            start(page, "applied")
-            lab.upload(page, "Saved rules", saved)
-            lab.upload(page, "New samples", new)
-            press(page, "Build the report")
+        start(page, "applied")
+        lab.upload(page, "Saved rules", saved)
+        lab.upload(page, "New samples", new)
+        press(page, "Build the report")
 
     assert pairs.load_rules(saved).score_card().equals(panel.score_card())
     accuracy = pd.read_csv(course / "prostate" / "your_expression_accuracy.csv", index_col=0)

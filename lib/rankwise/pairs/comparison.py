@@ -1,11 +1,9 @@
 """The EvoTSP paper's comparison: every method on every study, by repeated cross-validation."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,8 +20,7 @@ from rankwise.pairs.tsp import KTSP, TSP
 from rankwise.pairs.tst import TST
 from rankwise.runs import progress
 
-if TYPE_CHECKING:
-    from rankwise.expression import Study
+Study: TypeAlias = Any  # of rankwise.expression, which lies above this package
 
 # The paper ran its baselines in AUREA, which searches only a few genes and chooses k by training error.
 METHODS: dict[str, RuleClassifier] = {

@@ -103,7 +103,7 @@ class Trial:
     """Methods and checked data, ranked once, on which any fold can be held out."""
 
     methods: dict[str, Any]
-    values: NDArray | None  # kept only if a method needs more than ranks
+    values: Any  # an array, kept only if a method needs more than ranks
     ranks: NDArray[np.float32]
     classes: NDArray
     people: NDArray[np.intp] | None
@@ -138,7 +138,7 @@ class Trial:
         with one_blas_thread():
             return run_units(work, units, label=label, shared=(self,), **running)
 
-    def hold_out(self, unit: tuple[int, int, Sequence[int]]) -> dict[str, Outcome]:
+    def hold_out(self, unit: tuple[int, int, ArrayLike]) -> dict[str, Outcome]:
         """Fit each method without one (repeat, fold, samples), and predict those samples."""
         repeat, fold, samples = unit
         test = np.isin(np.arange(len(self.classes)), samples)
@@ -154,8 +154,8 @@ class Trial:
         on_ranks = is_ours(model) and not model.needs_values
         fit, X = (model.fit_ranked, self.ranks) if on_ranks else (model.fit, self.values)
         takes, train = signature(fit).parameters, self.training(test)
-        facts = {"groups": self.people, "cohorts": self.cohorts}
-        facts = {name: fact for name, fact in facts.items() if name in takes and fact is not None}
+        given = {"groups": self.people, "cohorts": self.cohorts}
+        facts = {name: fact for name, fact in given.items() if name in takes and fact is not None}
         started = time.thread_time()
         if on_ranks and "rows" in takes:  # a permutation test of a large study cannot afford copies of X
             fit(X, self.classes, rows=train, **facts)
