@@ -1,24 +1,26 @@
 """PairPanel: a score card of a few rules "A above B", with probabilities."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax
 from sklearn.utils.validation import check_is_fitted
 
 from rankwise.checks import check_number
-from rankwise.pairs.base import PairClassifier, Symbols, gene_label, inner_folds
-from rankwise.pairs.copies import Card, compare, learn_card
-from rankwise.pairs.ranks import best_genes
+from rankwise.pairs.base import PairClassifier, inner_folds
+from rankwise.pairs.copies import Card, learn_card
+from rankwise.pairs.genes import CENTRED, Symbols, centred_by_gene, gene_label, match_genes
+from rankwise.pairs.ranks import best_genes, within_sample_ranks
+from rankwise.pairs.votes import ScoreCard
 from rankwise.runs import progress
 
 MAX_PANEL_GENES, MAX_CLASSES = 40, 100
 
 
-class PairPanel(PairClassifier):
+class PairPanel(ScoreCard, PairClassifier):
     """A score card: each rule that holds earns whole points, and a tie or a gap earns half of them.
 
     Two classes share one card, whose points count toward the second. With more, each class has a card
@@ -58,10 +60,25 @@ class PairPanel(PairClassifier):
                 "Check that y holds classes, not names or measurements."
             )
 
+    def fit(self, X: Any, y: ArrayLike, groups: Any = None, cohorts: Any = None, target: Any = None) -> Self:
+        """Learn a card."""
+        values, codes, people = self._training_data(X, y, groups)
+        self.notes_ = [CENTRED] if centred_by_gene(values) else []
+        ranks = within_sample_ranks(values)
+        if target is not None:
+            ranks[:, match_genes(X.columns, target)[0].isna().all().to_numpy()] = np.nan
+        self._learn(ranks, codes, people)
+        return self
+
+    def fit_ranked(self, ranks: Any, y: ArrayLike, groups: Any = None, cohorts: Any = None) -> Self:
+        """As `fit`, on rows of `within_sample_ranks(X)`."""
+        self.notes_ = []
+        return super().fit_ranked(ranks, y, groups)
+
     def _learn(self, ranks: NDArray[np.float32], codes: NDArray[np.intp], people: NDArray) -> None:
         rng = np.random.default_rng(self.random_state)
         cards = self._cards(ranks, codes, np.ones(len(codes), bool), rng)
-        trust = self._trust(ranks, codes, rng) if self.calibrate else 1.0
+        trust = self._trust(ranks, codes, people, rng) if self.calibrate else 1.0
         votes = np.repeat(_card_codes(codes), [len(card.points) for card in cards])
         higher, lower, points = (np.concatenate([card[part] for card in cards]) for part in range(3))
         self._keep_pairs(higher, lower, points, votes)
@@ -89,9 +106,9 @@ class PairPanel(PairClassifier):
             held_out[test] = np.column_stack([card.log_odds(unseen) for card in cards])
         return _by_class(held_out)
 
-    def _trust(self, ranks: NDArray, codes: NDArray, rng: np.random.Generator) -> float:
+    def _trust(self, ranks: NDArray, codes: NDArray, people: NDArray, rng: np.random.Generator) -> float:
         """The factor on the log odds that best fits samples which the rules have not seen."""
-        folds, sizes = inner_folds(codes, 3), np.bincount(codes)
+        folds, sizes = inner_folds(codes, 3, people), np.bincount(codes)
         if not folds:
             return 0.1  # a class of one sample cannot be checked
         held_out = self.held_out_log_odds(ranks, codes, folds, rng)
@@ -105,41 +122,34 @@ class PairPanel(PairClassifier):
 
         return float(minimize_scalar(loss, bounds=(0.01, 2), options={"xatol": 1e-3}).x)
 
-    def outcomes(self, X: Any) -> NDArray[np.int8]:
-        """Samples by rules: 1 where higher > lower, -1 where higher < lower, and 0 for a tie or a gap."""
-        values, genes = self.gene_values(X), pd.Index(self.genes_)
-        return compare(*(values[:, genes.get_indexer(self.pairs_[side])] for side in ("higher", "lower")))
-
-    def points(self, X: Any) -> NDArray[np.float64]:
-        """The points that each sample earns, a column for each row of `cards_`."""
-        earned = (1 + self.outcomes(X)) / 2 * self.pairs_["weight"].to_numpy()
-        return earned @ (self.pairs_["votes"].to_numpy()[:, None] == self.cards_.index.to_numpy())
-
-    def _log_odds(self, X: Any) -> NDArray[np.float64]:
-        points = self.points(X)
-        return _by_class((points - self.cards_["threshold"].to_numpy()) * self.cards_["slope"].to_numpy())
-
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The probability of each of `classes_`, were all classes equally common."""
-        return softmax(self._log_odds(X), axis=1)
-
-    def predict(self, X: Any) -> NDArray:
-        """The most probable class."""
-        best = self._log_odds(X).argmax(axis=1)
-        return self.classes_[best]
-
     def score_card(self, symbols: Symbols = None) -> pd.DataFrame:
-        """A row a rule: the rule in words, its points, and the class toward which they count."""
+        """A row a rule, with all that is needed to apply it.
+
+        The columns are the `rule` in words, its `points`, the class `toward` which they count, its genes
+        `higher` and `lower`, its card's `threshold` and `slope`, and of two classes the other, `against`.
+        """
         check_is_fitted(self, "pairs_")
-        rows = [
-            (f"{gene_label(higher, symbols)} above {gene_label(lower, symbols)}", int(points), votes)
-            for higher, lower, points, votes in self.pairs_.iloc[:, :4].itertuples(index=False)
-        ]
-        return pd.DataFrame(rows, columns=["rule", "points", "toward"])
+        if symbols is None:
+            symbols = getattr(self, "symbols_", None)
+        rules, cards = self.pairs_, self.cards_.loc[self.pairs_["votes"]]
+        sides = zip(rules["higher"], rules["lower"], strict=True)
+        words = [f"{gene_label(high, symbols)} above {gene_label(low, symbols)}" for high, low in sides]
+        return pd.DataFrame(
+            {
+                "rule": words,
+                "points": rules["weight"].astype(int),
+                "toward": rules["votes"],
+                "higher": rules["higher"],
+                "lower": rules["lower"],
+                "threshold": cards["threshold"].to_numpy(),
+                "slope": cards["slope"].to_numpy(),
+                "against": self.classes_[0] if len(self.cards_) == 1 else "",
+            }
+        )
 
     def rules(self, symbols: Symbols = None) -> list[str]:
         """The rules in words, a sentence each."""
-        card = self.score_card(symbols).itertuples(index=False)
+        card = self.score_card(symbols)[["rule", "points", "toward"]].itertuples(index=False)
         return [f"{rule}: {points} point{'s' * (points > 1)} toward {to}." for rule, points, to in card]
 
     def decision(self) -> str:
