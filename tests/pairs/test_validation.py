@@ -149,3 +149,10 @@ def test_a_bad_setting_fails_before_any_fit(test, setting):
 
     with pytest.raises(ValueError, match=next(iter(setting))):
         test(Untouched(), *simulated(), **setting)
+
+
+def test_a_large_studys_shuffles_can_stop_early_and_stay_at_chance():
+    X, y = simulated((50, 50), 20, shift=0)
+    test = permutation_test(pairs.TSP(), X, y, permutations=40, enough=10)
+    assert np.allclose(test.shuffled / 5, (test.shuffled / 5).round())  # one fold of 20 samples
+    assert 44 < test.shuffled.mean() < 56

@@ -13,15 +13,15 @@ from sklearn.metrics import auc, roc_curve
 
 from rankwise import drawing
 from rankwise.drawing import COLOURS
-from rankwise.pairs.base import Symbols
+from rankwise.pairs.genes import Symbols
 from rankwise.pairs.panel import PairPanel
 from rankwise.pairs.validation import MAJORITY, SVM, Permutations, Validation
 
 MOST_RULES, MOST_BARS, MOST_LABELLED_CLASSES = 60, 12, 12
 
 
-def _short(names: Iterable, width: int = 60) -> list[str]:
-    return [text if len(text) <= width else f"{text[: width - 1]}…" for text in map(str, names)]
+def _short(names: Iterable, length: int = 50) -> list[str]:
+    return [drawing.short(name, length) for name in names]
 
 
 def rule_map(panel: PairPanel, X: pd.DataFrame, y: ArrayLike, symbols: Symbols = None) -> Figure:
@@ -30,15 +30,20 @@ def rule_map(panel: PairPanel, X: pd.DataFrame, y: ArrayLike, symbols: Symbols =
     card = panel.score_card(symbols).head(MOST_RULES)
     own_card = panel.cards_.index.get_indexer(names).clip(0)[codes]
     order = np.lexsort((panel.points(X)[np.arange(len(codes)), own_card], codes))
-    figure, axes = drawing.figure(size=(9, 1.3 + 0.2 * len(card)))
+    figure, axes = drawing.figure(size=(7.5, 1.3 + 0.2 * len(card)))
     shades = ListedColormap(["#F3E6C4", "0.65", COLOURS[0]])
     outcomes = panel.outcomes(X)[order, : len(card)].T
     axes.imshow(outcomes, shades, vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
     sizes = np.bincount(codes)
     edges = np.cumsum(sizes) - 0.5
     axes.vlines(edges[:-1], -0.5, len(card) - 0.5, "black")
-    axes.set_xticks(edges - sizes / 2, _short(names, max(120 // len(names) - 15, 8)))
-    rows = zip(_short(card["rule"]), card["points"], _short(card["toward"], 16), strict=True)
+    axes.set_xticks(
+        edges - sizes / 2,
+        _short(names, 24),
+        rotation=0 if len(names) < 3 else 30,
+        ha="center" if len(names) < 3 else "right",
+    )
+    rows = zip(_short(card["rule"], 46), card["points"], _short(card["toward"], 14), strict=True)
     axes.set_yticks(range(len(card)), [f"{rule}: {n} to {to}" for rule, n, to in rows], fontsize=8)
     axes.set_xlabel("samples, by true class and then by points")
     keys = [Patch(color=shades(at)) for at in (2, 0, 1)]
@@ -50,7 +55,7 @@ def rule_map(panel: PairPanel, X: pd.DataFrame, y: ArrayLike, symbols: Symbols =
 
 def confusion_and_roc(result: Validation) -> Figure:
     """The held-out predictions by true class, and each class's ROC curve against the rest."""
-    figure, (left, right) = drawing.figure(1, 2, (9, 4))
+    figure, (left, right) = drawing.figure(1, 2, (7.5, 3.7))
     counts = result.confusion()
     shares, names = counts.div(counts.sum(axis=1), axis=0).to_numpy(), _short(counts.index, 24)
     left.imshow(shares, "Blues", vmin=0, vmax=1)
@@ -80,7 +85,7 @@ def accuracy_by_size(result: Validation) -> Figure:
     axes.fill_between(curve.index, curve["min"], curve["max"], alpha=0.2, label="its range over repeats")
     axes.axhline(balanced[SVM], color=COLOURS[1], linestyle="--", label=SVM)
     axes.axhline(balanced[MAJORITY], color="0.4", linestyle=":", label="chance")
-    axes.set(xlabel="max_genes", ylabel="balanced accuracy (%)", xticks=curve.index)
+    axes.set(xlabel="most genes allowed (max_genes)", ylabel="balanced accuracy (%)", xticks=curve.index)
     figure.legend(loc="outside upper center", ncols=4)
     return figure
 
@@ -90,14 +95,14 @@ def shuffles(test: Permutations) -> Figure:
     figure, axes = drawing.figure(size=(7, 2.8))
     axes.hist(test.shuffled, np.arange(0, 101, 2), color="0.6", label="shuffled classes")
     axes.axvline(test.observed, linewidth=2, label=f"true classes (p = {test.p_value:.2g})")
-    axes.set(xlabel="balanced accuracy in five-fold cross-validation (%)", ylabel="shuffles", xlim=(0, 101))
+    axes.set(xlabel="balanced accuracy on held-out samples (%)", ylabel="shuffles", xlim=(0, 101))
     figure.legend(loc="outside upper center", ncols=2)
     return figure
 
 
 def recurrence(result: Validation, symbols: Symbols = None) -> Figure:
     """The genes and the pairs that most training folds choose."""
-    figure, panels = drawing.figure(2, 1, (8, 5.6), sharex=True)
+    figure, panels = drawing.figure(2, 1, (7.5, 5.2), sharex=True)
     for axes, of in zip(panels, ("genes", "pairs"), strict=True):
         shares = result.recurrence(of, symbols)
         _bars(axes, shares.head(MOST_BARS))

@@ -34,7 +34,7 @@ class Validation:
 
     name: str
     run: CrossValidation = field(repr=False)
-    sizes: list[int]
+    sizes: dict[int, str]  # each one's method in `run`
     has_probabilities: bool
     people: NDArray = field(repr=False)  # of each row of `predictions`
     cohorts: list
@@ -62,8 +62,8 @@ class Validation:
     def by_size(self) -> pd.DataFrame:
         """The mean, least and greatest balanced accuracy over the repeats, for each `max_genes`."""
         spread = self.run.scores().groupby("method")["balanced"].agg(["mean", "min", "max"])
-        spread = spread.loc[[f"{size} genes" for size in self.sizes]]
-        return spread.set_axis(pd.Index(self.sizes, name="max_genes"))
+        spread = spread.loc[list(self.sizes.values())]
+        return spread.set_axis(pd.Index(list(self.sizes), name="max_genes"))
 
     def by_cohort(self) -> pd.DataFrame:
         """Balanced accuracy in percent on each cohort when it was left out, over the classes that it has."""
@@ -135,11 +135,13 @@ def validate(
 
     With `cohorts`, each is left out once in place of `folds` and `repeats`, unless that would lose a class.
     """
-    name, sizes = type(panel).__name__, sorted(set(sizes))
-    if sizes and "max_genes" not in panel.get_params():
+    name = type(panel).__name__
+    if len(sizes) and "max_genes" not in panel.get_params():
         raise ValueError(f"sizes are values of max_genes, which {name} does not have.")
     methods = {name: panel, SVM: RankSVM("abstain" if get_tags(panel).input_tags.allow_nan else "refuse")}
-    methods |= {f"{size} genes": _uncalibrated(panel).set_params(max_genes=size) for size in sizes}
+    by_size = {size: name if size == panel.max_genes else f"{size} genes" for size in sorted(sizes)}
+    for size, label in by_size.items():
+        methods.setdefault(label, _uncalibrated(panel).set_params(max_genes=size))
     classes = aligned(expression, classes, "classes")
     groups = None if groups is None else aligned(expression, groups, "groups")
     people = np.arange(len(classes)) if groups is None else groups
@@ -159,7 +161,7 @@ def validate(
         warnings.warn(note, CohortWarning, stacklevel=2)
     run = cross_validate(methods, expression, classes, split, groups=groups, cohorts=cohorts, seed=seed)
     held_out = np.argsort(split, axis=1, kind="stable").ravel()
-    return Validation(name, run, sizes, hasattr(panel, "predict_proba"), people[held_out], left_out, notes)
+    return Validation(name, run, by_size, hasattr(panel, "predict_proba"), people[held_out], left_out, notes)
 
 
 class CohortWarning(UserWarning):
@@ -192,16 +194,21 @@ def permutation_test(
     *,
     cohorts: ArrayLike | None = None,
     permutations: int = 99,
+    enough: int | None = None,
     seed: int = 0,
 ) -> Permutations:
     """Repeat a whole five-fold cross-validation, the choice of genes included, on shuffled classes.
 
-    Classes are shuffled within `cohorts`, so that knowing a sample's cohort counts as no skill.
+    Classes are shuffled within `cohorts`, so that knowing a sample's cohort counts as no skill. For a
+    large study, each cross-validation can stop once it has tested `enough` samples of every class.
     """
     check_number("permutations", permutations, 1, MAX_PERMUTATIONS)
+    if enough is not None:
+        check_number("enough", enough, 1)
     trial = Trial.of({"tested": _uncalibrated(panel)}, expression, classes, groups, cohorts, seed)
     make_folds(trial.classes, trial.people)  # names a class that is too small
-    observed, *shuffled = trial.run(_score_shuffle, range(permutations + 1), "Shuffling")
+    units = [(at, enough) for at in range(permutations + 1)]
+    observed, *shuffled = trial.run(_score_shuffle, units, "Shuffling")
     return Permutations(observed, np.array(shuffled))
 
 
@@ -218,17 +225,22 @@ def shuffle_classes(classes: NDArray, people: NDArray, cohorts: NDArray, rng: np
     return np.where(is_mixed[people], shuffled, classes[first][donor][people])
 
 
-def _score_shuffle(trial: Trial, at: int) -> float:
+def _score_shuffle(trial: Trial, unit: tuple[int, int | None]) -> float:
     """Balanced accuracy in one cross-validation. Shuffle 0 has the true classes."""
+    at, enough = unit
     rng, n_samples = np.random.default_rng([trial.seed, at]), len(trial.classes)
     if at:
         people = np.arange(n_samples) if trial.people is None else trial.people
         cohorts = np.zeros(n_samples) if trial.cohorts is None else trial.cohorts
         trial = replace(trial, classes=shuffle_classes(trial.classes, people, cohorts, rng))
     fold_of = make_folds(trial.classes, trial.people, PERMUTATION_FOLDS, seed=int(rng.integers(2**31)))[0]
-    right = np.zeros(n_samples)
+    codes = pd.factorize(trial.classes)[0]
+    right, tested = np.zeros((2, codes.max() + 1))
     for fold in np.unique(fold_of):
         test = np.flatnonzero(fold_of == fold)
-        right[test] = trial.hold_out((at, fold, test))["tested"].predicted == trial.classes[test]
-    codes = pd.factorize(trial.classes)[0]
-    return float(100 * np.mean(np.bincount(codes, right) / np.bincount(codes)))
+        predicted = trial.hold_out((at, fold, test))["tested"].predicted
+        np.add.at(right, codes[test], predicted == trial.classes[test])
+        np.add.at(tested, codes[test], 1)
+        if enough and tested.min() >= enough:
+            break
+    return float(100 * np.mean(right / tested))

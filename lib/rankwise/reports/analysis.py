@@ -23,6 +23,7 @@ from rankwise.tables import split_worksheet
 
 EXAMPLE = "ALL"
 SIZES = (2, 4, 10, 20)
+ENOUGH_TESTED = 80  # samples of each class in a shuffle, which measure its accuracy to 4 points
 LARGE_STUDY = 500  # samples, from which repeats of cross-validation hardly differ
 # Each result rests on its own settings and on the results before it.
 STAGES = {
@@ -122,7 +123,7 @@ class Analysis:
         """Cross-validation on ordinary folds."""
         given, study = self.settings, self.study
         repeats = given.repeats or (1 if len(study.classes) >= LARGE_STUDY else 3)
-        return self._validate(sizes=SIZES, folds=given.folds, repeats=repeats)
+        return self._validate(sizes=[*SIZES, given.max_genes], folds=given.folds, repeats=repeats)
 
     @cached_property
     def between(self) -> validation.Validation | None:
@@ -135,6 +136,7 @@ class Analysis:
         options = {
             "cohorts": study.cohorts,
             "permutations": self.settings.permutations,
+            "enough": ENOUGH_TESTED,
             "seed": self.settings.seed,
         }
         return validation.permutation_test(
