@@ -7,7 +7,7 @@ RANKWISE_DATA ?= ../shared/data
 export RANKWISE_DATA
 endif
 
-.PHONY: reports test lab speed installs published
+.PHONY: reports test quick lab speed installs published
 
 reports: $(READY)
 	$(BIN)/rankwise report --out reports/latest
@@ -17,6 +17,10 @@ test: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+quick: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/python -m pytest -n 2 --dist loadfile -q -m "not slow"
 
 lab: $(READY)
 	$(BIN)/rankwise lab notebooks
@@ -29,7 +33,8 @@ installs: $(READY)
 
 # The committed reports. They need the real data.
 published: $(READY)
-	$(BIN)/rankwise report start toxpi_basics simulation pair_basics your_toxpi your_expression --out reports/published
+	$(BIN)/rankwise report start toxpi_basics simulation pair_basics your_toxpi your_expression \
+		toxpi_uncertainty new_platform --out reports/published
 	$(BIN)/rankwise report uvcb -p data uvcb --out reports/published
 	$(BIN)/rankwise report benchmark -p grid full --out reports/published
 	$(BIN)/rankwise report microarray -p repeats 20 -p options_on all --out reports/published

@@ -1,22 +1,24 @@
 # From the project's folder: micromamba create -f environment.yml (or conda env create -f environment.yml)
+# Binder builds its lab from this file too.
 name: rankwise
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
+  - python=3.12
+  - anywidget
   - beautifulsoup4
   - click
   - ipykernel
-  - ipywidgets>=8
+  - ipywidgets>=8.1
   - jinja2
   - joblib>=1.5
   - jupyter_client
   - jupyterlab>=4
+  - lazy-loader
   - matplotlib-base>=3.9
   - mistune>=3
   - nbclient
-  - nbconvert-core
   - nbformat
   - numba>=0.61
   - numpy>=2

@@ -4,11 +4,14 @@ Each is in a path with spaces, has no usable __pycache__ (as if read-only), and 
 """
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.request import urlopen
+
+from playwright.sync_api import expect, sync_playwright
 
 import lab
 
@@ -52,8 +55,18 @@ def use(home, folder):
     folder.mkdir()
     run(home / "bin" / "rankwise", "report", "start", "uvcb", "your_toxpi", cwd=folder)
     assert len(list(folder.glob("reports/latest/*.html"))) == 4
-    with lab.running_lab(folder, home / "bin" / "rankwise") as address:
+    with lab.running_lab(folder, [home / "bin" / "rankwise", "lab", "course"]) as address:
         assert b"04_uvcb.ipynb" in urlopen(address.replace("/lab?", "/api/contents?"), timeout=60).read()
+    # As on Binder: plain JupyterLab, which has none of the settings that `rankwise lab` passes.
+    plain = [home / "bin" / "jupyter-lab", "--ip=127.0.0.1", "--allow-root", "course"]
+    with lab.running_lab(folder, plain, path=home / "bin") as address, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        with lab.ran_notebook(browser, address, "04_uvcb.ipynb") as page:
+            lab.move(page.locator(".rankwise-explorer").first)
+        with lab.ran_notebook(browser, address, "07_your_toxpi.ipynb") as page:
+            page.get_by_label("Name of new work").fill("mine")
+            page.get_by_role("button", name="Start new work").click()
+            expect(page.get_by_role("button", name="Upload").first).to_be_visible()
 
 
 for way in (wheel, git, micromamba, newest):

@@ -31,7 +31,7 @@ OFFLINE = {
 
 
 @contextmanager
-def running_lab(folder, program=RANKWISE):
+def running_lab(folder, command=(RANKWISE, "lab", "course"), path=os.defpath):
     """The address, with its token, of a lab on `folder/course`."""
     config = folder / "config"
     for plugin, setting in SETTINGS.items():
@@ -40,10 +40,10 @@ def running_lab(folder, program=RANKWISE):
         path.write_bytes(json.dumps(setting).encode())
     (config / "jupyter_lab_config.json").write_bytes(json.dumps(OFFLINE).encode())
     environment = os.environ | {"JUPYTER_CONFIG_DIR": str(config), "JUPYTER_RUNTIME_DIR": str(config / "run")}
-    # As when rankwise is started by its path, with no virtual environment activated.
-    environment["PATH"] = os.defpath
+    # By default, as when rankwise is started by its path, with no virtual environment activated.
+    environment["PATH"] = str(path)
     with (log := folder / "lab.log").open("wb") as file:
-        command = [program, "lab", "course", "--no-browser", "--port", "0"]
+        command = [*command, "--no-browser", "--port", "0"]
         server = psutil.Popen(command, cwd=folder, env=environment, stdout=file, stderr=subprocess.STDOUT)
     try:
         while not (address := re.search(rb"http://127.0.0.1:\d+/lab\?token=\w+\s", log.read_bytes())):

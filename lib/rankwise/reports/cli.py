@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from rankwise.reports import notebooks, parameters
+from rankwise.reports.predict import predict
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -22,7 +23,7 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from None
 
 
-@click.group(cls=_Commands)
+@click.group(cls=_Commands, commands=[predict])
 @click.version_option(package_name="rankwise")
 def main() -> None:
     """Notebooks on two methods that learn from order: ToxPi weights and gene pairs."""
