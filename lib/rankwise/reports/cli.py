@@ -49,7 +49,7 @@ def report(
         entries = parameters.from_file(file).items()
         values = {key: parameters.beside(file.parent, value) for key, value in entries} | values
     # A parameter goes to each notebook that has it, and all are checked before any notebook runs.
-    jobs, known = {}, {}
+    jobs, known = {}, dict[str, Any]()
     for notebook in chosen:
         own = notebook.parameters
         jobs[notebook] = parameters.checked({key: values[key] for key in values if key in own}, own)

@@ -19,6 +19,7 @@ from rankwise.reports.notebooks import Notebook
 SIGNATURE = '<meta name="generator" content="rankwise">'
 MAX_DOWNLOADS = 15_000_000  # bytes inside one report, which must stay small enough to send
 HOUSEKEEPING = re.compile(r"import |from |page = |page\.(finding|say|verdict|mark|source|close)\(")
+CAPTION_LINES = re.compile(r'(?m)^ +(caption|alt)=f?".*\n( +f?".*\n)*')  # they stand under the figure anyway
 IN_HEADER = ("title", "mark", "finding")
 
 
@@ -67,8 +68,10 @@ def _lesson_body(cells: list[Any], notebook: Notebook) -> str:
         if cell.cell_type == "markdown":
             body += _prose(cell, notebook)
         elif cell.cell_type == "code" and cell.source.strip():
-            code = highlight(cell.source, PythonLexer(), HtmlFormatter())
-            if HOUSEKEEPING.match(cell.source) and "page" in cell.source:
+            code = highlight(CAPTION_LINES.sub("", cell.source), PythonLexer(), HtmlFormatter())
+            if "parameters" in cell.metadata.get("tags", []):  # the provenance has this run's
+                code = f'<details class="code"><summary>default settings</summary>{code}</details>'
+            elif HOUSEKEEPING.match(cell.source) and "page" in cell.source:
                 code = f'<details class="code"><summary>code</summary>{code}</details>'
             body += code + "".join(map(_output, cell.outputs))
     return body + "</details>" * in_solution

@@ -16,7 +16,7 @@ def index_html(folder: Path) -> str:
     course = notebooks.course()
     order = {name: at for at, name in enumerate(course)}
     groups: dict[str, list[Any]] = {LESSONS: [], PAPERS: [], TOOLS: [], OTHERS: []}
-    verdicts = {}
+    verdicts: dict[str, dict[str, str]] = {}
     for path in sorted(folder.glob("*.html"), key=lambda path: (order.get(path.stem, len(order)), path)):
         # Parsing whole reports would take as long as running a short one.
         opening, is_report, rest = (path.read_bytes().decode() if export.is_ours(path) else "").partition(

@@ -45,6 +45,7 @@ class Page:
         self._outputs: list[Any] = []
         self._watch = watch_of(get_ipython())
         self._watch.follow(self.values)
+        pd.set_option("display.max_colwidth", None)
         if get_ipython():  # so that a cell that ends in a figure has the mark too
             formatter = get_ipython().display_formatter.formatters["text/html"]
             formatter.for_type(drawing.PlainFigure, self._marked)
