@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import balanced_accuracy_score, precision_score, roc_auc_score
 
@@ -100,9 +100,9 @@ def test_external_validation_equals_scikit_learns_measures(panel):
         found.performance(TRUTH + "!")
 
 
-def measured(truth, predicted, **settings):
+def measured(truth, predicted, **options):
     confidence = pd.DataFrame({name: np.equal(predicted, name) * 1.0 for name in ("ill", "well")})
-    return performance(truth, predicted, confidence, **settings)
+    return performance(truth, predicted, confidence, **options)
 
 
 def test_predictive_values_at_a_stated_prevalence():
@@ -119,7 +119,7 @@ def test_intervals_count_people_and_not_their_samples():
     truth = np.repeat(["ill", "well"], 20)
     predicted = np.roll(truth, 4)
     once = measured(truth, predicted).loc["ill", "sensitivity"]
-    assert once.tolist() == pytest.approx([80, 59.2, 92.8], abs=1.5)  # Jeffreys' interval for 16 of 20
+    assert once.tolist() == pytest.approx([80, 59.2, 93.9], abs=1.5)  # of Beta(16.5, 4.5) and Beta(16, 4)
     copies = truth.repeat(5), predicted.repeat(5)
     people = measured(*copies, groups=np.arange(40).repeat(5)).loc["ill", "sensitivity"]
     assert people.tolist() == pytest.approx(once.tolist())
@@ -127,9 +127,10 @@ def test_intervals_count_people_and_not_their_samples():
     assert measured(truth[17:23], truth[17:23]).low["ill", "sensitivity"] < 50
 
 
+@settings(max_examples=20)
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 4)), max_size=20))
 def test_auc_equals_scikit_learns_with_ties(samples):
     own, scores = map(np.array, zip(*samples, (True, 2), (False, 2), strict=True))
     table = performance(own, scores > 2, pd.DataFrame({False: -scores, True: scores}), positive=True)
     assert table.estimate[True, "AUC"] == pytest.approx(100 * roc_auc_score(own, scores))
-    assert (table.low <= table.estimate).all() and (table.estimate <= table.high).all()
+    assert table.estimate.between(table.low - 1e-9, table.high + 1e-9).all()

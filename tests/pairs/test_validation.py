@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 
 from expression_data import simulated
 from rankwise import pairs
@@ -65,7 +65,7 @@ def test_figures_show_any_name_as_text():
     assert all(as_png(figure).startswith(b"\x89PNG") for figure in (both, *others))
 
 
-@pytest.mark.parametrize("model", [pairs.KTSP(3), pairs.TST(12), LogisticRegression()], ids=type)
+@pytest.mark.parametrize("model", [pairs.KTSP(3), pairs.TST(12), GaussianNB()], ids=type)
 def test_any_classifier_is_validated_on_arrays_under_its_own_name(model):
     X, y = (part.to_numpy() for part in simulated((12, 12), 20, shift=5))
     result = validate(model, X, y, folds=3, repeats=2)

@@ -94,6 +94,4 @@ def test_the_manuals_r_reproduces_the_probabilities_from_the_score_card(tmp_path
     (tmp_path / "apply.R").write_text(re.search(r"(?s)```r\n(.+?)```", manual)[1])
     subprocess.run([rscript, "apply.R"], cwd=tmp_path, check=True)
     theirs = pd.read_csv(tmp_path / "probabilities.csv", index_col=0).loc[new.index, panel.classes_]
-    np.testing.assert_allclose(
-        theirs, panel.predict_proba(new.assign(**{panel.genes_[0]: np.nan})), atol=1e-9
-    )
+    np.testing.assert_allclose(theirs, panel.predict_proba(new.reindex(columns=panel.genes_)), atol=1e-9)

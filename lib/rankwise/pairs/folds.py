@@ -145,8 +145,11 @@ class Trial:
         seed = int(np.random.SeedSequence([self.seed, repeat, fold]).generate_state(1)[0])
         results = {}
         for name, method in self.methods.items():
-            own = {"random_state": seed, "n_jobs": 1}
-            model = clone(method).set_params(**{key: own[key] for key in method.get_params() if key in own})
+            model, settings = clone(method), method.get_params()
+            if "random_state" in settings:
+                model.set_params(random_state=seed)
+            if settings.get("n_jobs"):  # the folds already share the cores
+                model.set_params(n_jobs=1)
             results[name] = self._try(model, test)
         return results
 

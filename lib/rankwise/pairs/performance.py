@@ -70,20 +70,20 @@ def performance(
             found["all", "balanced accuracy"] = np.mean(recalls, axis=0)
         return found
 
-    # The Bayesian bootstrap: each person gets a random weight. The imagined people keep a perfect score on
-    # few samples from having an interval of no width.
-    rng, rows_a_person = np.random.default_rng(seed), len(people) / (people.max() + 1)
-    n_classes, draws = len(confidence.columns), []
+    # The Bayesian bootstrap gives each person a random weight. Alone, it makes a perfect score on few samples
+    # look certain; the imagined people cure that, but pull a high AUC down. So the interval spans both.
+    rng, n_people = np.random.default_rng(seed), people.max() + 1
+    shape = (len(confidence.columns), 2, DRAWS_AT_ONCE)
+    plain, tempered = [], []
     with np.errstate(invalid="ignore"):  # a measure of no samples is NaN
-        estimate = pd.DataFrame(measures(np.ones((1, len(truth))), np.zeros((n_classes, 2, 1)))).iloc[0]
+        estimate = pd.DataFrame(measures(np.ones((1, len(truth))), np.zeros(shape)[..., :1])).iloc[0]
         for _ in range(ROUNDS):
-            weights = rng.exponential(size=(DRAWS_AT_ONCE, people.max() + 1))[:, people]
-            priors = rows_a_person * rng.gamma(PRIOR, size=(n_classes, 2, DRAWS_AT_ONCE))
-            draws.append(np.array(list(measures(weights, priors).values())))
-    low, high = np.quantile(np.hstack(draws), [0.025, 0.975], axis=1)
-    table = pd.DataFrame(
-        {"estimate": estimate, "low": np.minimum(low, estimate), "high": np.maximum(high, estimate)}
-    )
+            weights = rng.exponential(size=(DRAWS_AT_ONCE, n_people))[:, people]
+            priors = rng.gamma(PRIOR, size=shape) * len(people) / n_people
+            plain.append(list(measures(weights, np.zeros(shape)).values()))
+            tempered.append(list(measures(weights, priors).values()))
+    ends = np.vstack([np.quantile(np.hstack(draws), [0.025, 0.975], axis=1) for draws in (plain, tempered)])
+    table = pd.DataFrame({"estimate": estimate, "low": ends.min(axis=0), "high": ends.max(axis=0)})
     return 100 * table.rename_axis(["class", "measure"]).dropna()
 
 

@@ -16,7 +16,7 @@ from rankwise.pairs.votes import Outcomes, Rules, ScoreCard
 
 LEAST_EVIDENCE = 0.5  # the share of the rules, by weight, that must vote
 # A rule is constant if it has one outcome in 90 % of the samples. Fewer than ten samples cannot show that.
-CONSTANT, MOST_CONSTANT_RULES, FEWEST_SAMPLES = 0.9, 0.7, 10
+CONSTANT, MOST_CONSTANT_RULES, FEWEST_SAMPLES = 0.9, 0.5, 10
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ def _outcomes(rules: Rules, values: NDArray, every_gene: NDArray) -> Outcomes:
 
 
 def _constant_rules(outcomes: Outcomes) -> list[str]:
-    """A warning if nearly every rule gives nearly every sample the same answer."""
+    """A warning if most rules give nearly every sample the same answer."""
     if len(outcomes) < FEWEST_SAMPLES:
         return []
     holds, fails = (outcomes > 0).sum(axis=0), (outcomes < 0).sum(axis=0)

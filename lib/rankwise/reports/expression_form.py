@@ -86,7 +86,7 @@ class ExpressionForm(Form):
         yield table(
             panel.score_card()[["rule", "points", "toward"]], f"The score card of {analysis.study.name}."
         )
-        yield text(panel.decision(), [*panel.notes_, *analysis.warnings])
+        yield text(panel.decision(), dict.fromkeys([*analysis.warnings, *panel.notes_]))
         yield table(result.summary().round(1), "Percentages on held-out samples.")
         yield picture(
             panel_plots.confusion_and_roc(result), "The held-out samples.", "Confusion matrix and ROC curve"
