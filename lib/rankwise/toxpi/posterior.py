@@ -1,43 +1,46 @@
-"""All the weights that fit the references, and what they say about each sample.
+"""What draws of the weights, and doubt about gaps, say of each sample. Nothing here needs numba."""
 
-The prior is flat on the simplex. A sample's level is decided by where its score, plus heavy-tailed noise,
-falls among cuts; now and then a label is drawn at random instead. The cuts, the noise and that rate are
-sampled with the weights. Shares, where given, hold each cut near the rank at which its level ends.
-"""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from rankwise.kernels.gaps import GapModel
 from rankwise.runs import progress
-from rankwise.toxpi.chains import THIN, Chains
-from rankwise.toxpi.ranking import Floats, Ints, rank_scores
+from rankwise.toxpi.inputs import Measured, check_slices
+from rankwise.toxpi.ranking import (
+    Floats,
+    Ints,
+    Weights,
+    check_weights,
+    rank_among,
+    rank_scores,
+    weighted_scores,
+)
 
 DRAWS = 1000
-ROUNDS = (25, 25, 50, 100, *[200] * 149)  # sweeps; the first quarter of those run is warm-up
-LEAST_SWEEPS = 1800
 GOOD_RHAT = 1.03
 RANK_CELLS = 30_000_000  # ranks held at once; past 30,000 samples this thins the draws, to no fewer than 100
+KEPT_SAMPLES = 5000  # of the fitted ones, among which a Scorer ranks new ones
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Posterior:
-    """Draws from the posterior, a row each. Cuts and noise are in units of the score."""
+    """Draws from the posterior, a row each, and the samples they rank. Cuts and noise are in units of score."""
 
-    x: Floats
+    x: Floats  # with its gaps filled
+    spread: Floats  # the standard deviation that its gaps give each sample's score
     draws: Floats
     cuts: Floats
     noise: Floats
-    wrong: Floats  # the rate of labels drawn at random
-    rhat: float  # the worst weight's split R-hat
-    sweeps: int
-
-    @property
-    def weights(self) -> Floats:
-        return self.draws.mean(axis=0)
+    wrong: Floats  # the rate of statements made at random
+    rhat: float = 1.0  # the worst weight's split R-hat
+    sweeps: int = 0
+    error: float = 0.0  # the worst weight's standard error between seeds
 
     @property
     def converged(self) -> bool:
@@ -47,22 +50,34 @@ class Posterior:
         return np.quantile(self.draws, _tails(mass), axis=0).T
 
     def rank_interval(self, mass: float = 0.9) -> Floats:
-        ranks = self._sorted_ranks
-        return ranks[:, np.round(_tails(mass) * (ranks.shape[1] - 1)).astype(int)].astype(float)
+        return _central(self.sorted_ranks, mass)
 
     @cached_property
-    def _sorted_ranks(self) -> NDArray[np.float32]:
+    def sorted_ranks(self) -> NDArray[np.float32]:
+        """A row a sample: its rank under each draw of the weights and the gaps, from the best."""
         draws = self.draws[:: min(10, 1 + len(self.x) * DRAWS // RANK_CELLS)]
-        distinct, copy_of = np.unique(self.x, axis=0, return_inverse=True)  # so that equal rows tie exactly
         ranks = np.empty((len(self.x), len(draws)), dtype=np.float32)
-        for at, weights in enumerate(progress(draws, "Rank intervals")):
-            ranks[:, at] = rank_scores((distinct @ weights)[copy_of.ravel()])
+        for at, scores in enumerate(progress(self.drawn_scores(draws), "Rank intervals", len(draws))):
+            ranks[:, at] = rank_scores(scores)
         ranks.sort(axis=1)
         return ranks
+
+    def drawn_scores(self, draws: Floats) -> Iterator[Floats]:
+        """All scores under each row of weights, with new luck in the gaps each time."""
+        rng, gappy = np.random.default_rng(0), np.flatnonzero(self.spread)
+        for weights in draws:
+            scores = self.x @ weights
+            scores[gappy] += self.spread[gappy] * rng.standard_normal(len(gappy))
+            yield scores
 
     def level_probabilities(self) -> Floats:
         above = np.hstack([block.mean(axis=2, dtype=float) for block in self.above_in_blocks()])
         return np.diff(above, axis=0, prepend=0, append=1).clip(0).T
+
+    def level_shares(self) -> Floats:
+        """The share of the samples whose scores, gaps drawn, fall in each level."""
+        scores = next(self.drawn_scores(self.draws.mean(axis=0, keepdims=True)))
+        return np.diff((scores[:, None] > self.cuts.mean(axis=0)).mean(axis=0), prepend=0, append=1)
 
     def chances(self, row: int) -> Floats:
         """One sample's chance of each level (a row) under each draw (a column)."""
@@ -71,8 +86,9 @@ class Posterior:
     def above(self, rows: Ints | slice) -> NDArray[np.float32]:
         """The chance of lying above each cut (first axis) for some samples (second) in each draw (third)."""
         # In place and in single precision, since this runs over every sample and draw.
-        z = (self.x[rows] @ self.draws.T - self.cuts.T[:, None]).astype(np.float32)
-        z /= 2 * np.sqrt(z * z + np.square(self.noise, dtype=np.float32))
+        z = (self.x[rows] @ self.draws.T - self.cuts.T[:, None]).astype(np.float32, order="C")
+        variance = np.add(self.noise**2, self.spread[rows, None] ** 2, dtype=np.float32)
+        z /= 2 * np.sqrt(z * z + variance)
         z += 0.5
         return z
 
@@ -82,44 +98,127 @@ class Posterior:
             yield self.above(slice(start, start + 32))
 
 
-def sample_posterior(
-    x: Floats, rows: Ints, levels: Ints, n_levels: int, sizes: Ints | None, seed: int
-) -> Posterior:
-    """Run the chains until they agree on every weight, or until `ROUNDS` are spent."""
-    chains, n_slices = Chains(x, rows, levels, n_levels, sizes, seed), x.shape[1]
-    history = chains.states[:, None][:, :0]
-    for number, sweeps in progress(enumerate(ROUNDS), "Sampling weights"):  # no total: most fits stop early
-        history = np.concatenate([history, chains.run(sweeps)], axis=1)
-        kept = history[:, history.shape[1] // 4 :]
-        if (
-            history.shape[1] * THIN >= LEAST_SWEEPS
-            and (rhat := split_rhat(_on_simplex(kept, n_slices))) < GOOD_RHAT
-        ):
-            break
-        if number < 6 or number.bit_count() == 1:
-            chains.tune(kept)
-    states = kept.reshape(-1, kept.shape[2])
-    states = states[np.linspace(0, len(states) - 1, DRAWS).astype(int)]
-    draws = _on_simplex(states, n_slices)
-    deviation = chains.deviation(draws)
-    cuts = (draws @ x.mean(axis=0))[:, None] + deviation[:, None] * states[:, n_slices:-2]
-    noise, wrong = deviation * np.exp(states[:, -2]), 1 / (1 + np.exp(-states[:, -1]))
-    return Posterior(x, draws, np.asfortranarray(cuts), noise, wrong, rhat, history.shape[1] * THIN)
+@dataclass(frozen=True, eq=False, repr=False)
+class Scorer:
+    """A fit, frozen: it scores a new sample the same alone as among others."""
+
+    weights: pd.Series
+    level_names: tuple[Hashable, ...]
+    gap_model: GapModel | None  # None if a gap scores 0
+    ranking: Floats  # the fitted samples' scores, falling
+    posterior: Posterior  # over an even part of those samples
+
+    @classmethod
+    def of(
+        cls, measured: Measured, weights: pd.Series, posterior: Posterior | None, level_names: tuple
+    ) -> Self:
+        """With no posterior the weights count as certain, and intervals show only the doubt about gaps."""
+        if posterior is None:
+            draws, nothing, level_names = np.tile(weights, (DRAWS // 5, 1)), np.zeros(DRAWS // 5), ()
+            posterior = Posterior(
+                measured.filled, measured.spread(draws), draws, draws[:, :0], nothing, nothing
+            )
+        scores = weighted_scores(measured.filled, weights.to_numpy())
+        order = np.argsort(-scores, kind="stable")
+        kept = order[np.linspace(0, len(order) - 1, min(len(order), KEPT_SAMPLES)).round().astype(int)]
+        part = replace(posterior, x=posterior.x[kept], spread=posterior.spread[kept])
+        return cls(weights, level_names, measured.gap_model, scores[order], part)
+
+    @classmethod
+    def of_weights(
+        cls, slices: pd.DataFrame, weights: Weights, gaps: str = "unknown", doubt: pd.DataFrame | None = None
+    ) -> Self:
+        """Freeze given weights, such as a published model's."""
+        return cls.of(check_slices(slices, gaps, doubt), check_weights(weights, slices.columns), None, ())
+
+    @property
+    def gaps(self) -> str:
+        return "zero" if self.gap_model is None else "unknown"
+
+    @property
+    def holds(self) -> str:
+        return (
+            f"It holds the scores of the {len(self.ranking):,} fitted samples and the slice scores of "
+            f"{len(self.posterior.x):,} of them, in order of rank and without their names or labels."
+        )
+
+    def score(
+        self, slices: pd.DataFrame, doubt: pd.DataFrame | None = None, mass: float = 0.9
+    ) -> pd.DataFrame:
+        """Each sample's score and place among the fitted samples, with intervals, and its level probabilities."""
+        values = slices[self.weights.index].to_numpy(float)
+        deviations = None if doubt is None else doubt.reindex_like(slices)[self.weights.index].to_numpy(float)
+        measured = Measured(values, self.gaps, deviations, self.gap_model)
+        new = replace(self.posterior, x=measured.filled, spread=measured.spread(self.posterior.draws))
+        scores = weighted_scores(new.x, self.weights.to_numpy())
+        table = pd.DataFrame({"score": scores, "rank": rank_among(scores, self.ranking)}, slices.index)
+        starts = progress(range(0, len(values), KEPT_SAMPLES), "Intervals")
+        intervals = np.vstack([self._intervals(new, slice(at, at + KEPT_SAMPLES), mass) for at in starts])
+        table[["score low", "score high"]] = intervals[:, :2].clip(
+            np.minimum(0, new.x.min(axis=1, keepdims=True)), np.maximum(1, new.x.max(axis=1, keepdims=True))
+        )
+        table["rank low"] = np.minimum(intervals[:, 2], table["rank"])
+        table["rank high"] = np.maximum(intervals[:, 3], table["rank"])
+        if self.level_names:
+            table[[f"P({name})" for name in self.level_names]] = new.level_probabilities()
+        return table
+
+    def _intervals(self, new: Posterior, rows: slice, mass: float) -> Floats:
+        luck = np.random.default_rng(1).standard_normal(len(new.draws))  # the same for every new sample
+        scores = new.x[rows] @ new.draws.T + np.outer(new.spread[rows], luck)
+        ranks = np.empty_like(scores)
+        for at, fitted in enumerate(self.posterior.drawn_scores(new.draws)):
+            ranks[:, at] = rank_among(scores[:, at], -np.sort(-fitted))
+        ranks = 1 + (ranks - 1) * len(self.ranking) / len(self.posterior.x)
+        return np.hstack([_central(np.sort(scores), mass), _central(np.sort(ranks), mass)])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain lists and numbers, for JSON."""
+        arrays = {"weights": self.weights, "ranking": self.ranking}
+        arrays |= {name: getattr(self.posterior, name) for name in _POSTERIOR_ARRAYS}
+        if self.gap_model is not None:
+            arrays |= {f"gap_{name}": array for name, array in self.gap_model._asdict().items()}
+        names = {"slices": self.weights.index.tolist(), "levels": pd.Index(self.level_names).tolist()}
+        return names | {"gaps": self.gaps} | {name: array.tolist() for name, array in arrays.items()}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        """The inverse of `to_dict`. A part that is absent or has the wrong shape is a ValueError."""
+
+        def array(name: str, *shape: int) -> Floats:
+            values = np.array(stored[name], dtype=float)
+            if values.shape != shape or not np.isfinite(values).all() or shape[0] == 0:
+                raise ValueError(f"its part {name!r} is damaged")
+            return values
+
+        try:
+            p, n, count = len(stored["slices"]), len(stored["x"]), len(stored["draws"])
+            shapes = (n, p), (n,), (count, p), (count, max(len(stored["levels"]) - 1, 0)), (count,), (count,)
+            posterior = Posterior(
+                *(array(name, *to) for name, to in zip(_POSTERIOR_ARRAYS, shapes, strict=True))
+            )  # type: ignore[arg-type]
+            gap_model = None
+            if stored["gaps"] != "zero":
+                knots = p, len(stored["gap_values"][0])
+                maps = array("gap_values", *knots), array("gap_scores", *knots)
+                gap_model = GapModel(*maps, array("gap_mean", p), array("gap_covariance", p, p))
+                np.linalg.cholesky(gap_model.covariance)  # a ValueError unless it can be a covariance
+            weights = pd.Series(array("weights", p), stored["slices"], name="weight")
+            ranking = array("ranking", len(stored["ranking"]))
+            return cls(weights, tuple(stored["levels"]), gap_model, ranking, posterior)
+        except (LookupError, TypeError) as error:
+            raise ValueError(f"a part is absent or of the wrong kind ({error})") from None
 
 
-def split_rhat(history: Floats) -> float:
-    """Gelman and Rubin's ratio over half chains, at its worst entry; 1 when all halves agree."""
-    half = history.shape[1] // 2
-    halves = np.concatenate([history[:, :half], history[:, -half:]])
-    within = halves.var(axis=1, ddof=1).mean(axis=0) + 1e-300
-    return float(np.sqrt(1 - 1 / half + halves.mean(axis=1).var(axis=0, ddof=1) / within).max())
-
-
-def _on_simplex(states: Floats, n_slices: int) -> Floats:
-    return states[..., :n_slices] / states[..., :n_slices].sum(axis=-1, keepdims=True)
+_POSTERIOR_ARRAYS = "x", "spread", "draws", "cuts", "noise", "wrong"
 
 
 def _tails(mass: float) -> Floats:
     if not 0 < mass < 1:
         raise ValueError(f"An interval's mass must be between 0 and 1, such as 0.9; got {mass!r}.")
     return np.array([1 - mass, 1 + mass]) / 2
+
+
+def _central(rising: NDArray, mass: float) -> Floats:
+    """The central interval of each sorted row."""
+    return rising[:, np.round(_tails(mass) * (rising.shape[1] - 1)).astype(int)].astype(float)
