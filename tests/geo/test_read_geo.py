@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from geo_files import dataset, family, matrix
 from rankwise import geo
-from rankwise.geo import layout, values
+from rankwise.geo import layout
+from rankwise.tables import body
 
 VALUES = [[1.5, 2.5, 3.5], [4.0, 5.0, 6.0]]
 FILES = {
@@ -138,7 +139,7 @@ def test_odd_probe_names_keep_their_rows(read, kind):
 
 @pytest.mark.parametrize("block", [2**24, 1000])
 def test_sample_that_starts_with_1500_gaps(read, monkeypatch, block):
-    monkeypatch.setattr(values, "BLOCK_BYTES", block)
+    monkeypatch.setattr(body, "BLOCK_BYTES", block)
     table = np.arange(4000).reshape(2000, 2) / 4
     table[:1500, 1] = np.nan
     np.testing.assert_array_equal(read(matrix(table)).expression.T, table)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from rankwise import tables
@@ -92,11 +93,11 @@ def join_sheet(found: Samples, path: PathLike, in_its_order: bool = False) -> Sa
 
 
 def _samples_as_rows(matrix: Matrix, sheet: PathLike, described: list[str], genes: Collection[str]) -> Matrix:
-    known = {_plain(gene) for gene in genes}
+    known = set(map(_plain, genes))
 
     def signs(way: Matrix) -> tuple:
         """That samples are the rows, strongest first."""
-        gene_names = [*way.numbers.columns, *way.above.to_numpy().ravel()] if known else []
+        gene_names = [*way.numbers.columns.tolist(), *way.above.to_numpy().ravel()] if known else []
         facts = [fold(name) for name in way.beside]
         has_classes = any(1 < words.map(fold).nunique() <= len(words) / 2 for _, words in way.beside.items())
         return (
@@ -148,12 +149,14 @@ def _sample_names(names: pd.Index, file: str, notes: list[str]) -> pd.Index:
 def _gene_names(matrix: Matrix, notes: list[str]) -> pd.Index:
     """Blank and dated names are told apart, as they stand for different genes. Other repeats stay."""
     names = matrix.numbers.columns.to_series(index=range(matrix.numbers.shape[1]))
-    dated = names.str.fullmatch(_DATE)
+    dated = np.array(["-" in name and bool(_DATE.fullmatch(name)) for name in names.tolist()])
     if dated.any():
         notes.append(
             f"Gene names such as {listing(names[dated].unique(), 3)} may be Excel's dates for symbols."
         )
-    blank = (names == "") | (names.isin(_NO_NAME) & names.duplicated(keep=False))
+    blank = names.isin(_NO_NAME)
+    if blank.sum() == 1 and "NA" in names[blank].tolist():  # a gene may be called that, but only one
+        blank[:] = False
     identifiers = [name for name in matrix.above if headings.is_identifier(name)]
     if blank.any() and identifiers:
         names[blank] = matrix.above[identifiers[0]].to_numpy()[blank]

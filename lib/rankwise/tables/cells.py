@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rankwise.checks import fold, listing
 
-GAPS = {"", "na", "n/a", "nan", "null", "#n/a", "undetermined"}
+GAPS = {"", "na", "n/a", "nan", "null", "undetermined", "#n/a", "#num!", "#div/0!", "#value!"}
 FORMULA = re.compile(r"'*[=+\-@\t\r]")  # how text starts that a spreadsheet would run
 _BELOW = re.compile(r"n\.?d\.?|not detected|b[dq]l|bl?lo[dq]|-inf(inity)?|[<≤].+")
 _ABOVE = re.compile(r"\+?inf(inity)?|[>≥].+")
@@ -65,7 +65,7 @@ def is_amount(text: str) -> bool:
 
 def as_number(cell: str, mark: str) -> float | None:
     """NaN for a gap, -inf below a limit of detection, inf above one, and None for other text."""
-    text = as_typed(cell).lower()
+    text = as_typed(cell).strip('"').lower()
     if _WITH_MARK[mark].fullmatch(text):
         return float(re.sub(rf"[^\d{mark}e+-]", "", text.replace("\u2212", "-")).replace(",", "."))
     if text in GAPS:

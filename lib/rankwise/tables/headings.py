@@ -1,13 +1,22 @@
 """What the heading of a column, or the name of a row, says about its content."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cache
+
+_CODE = re.compile(r"\d(?:(?<=[A-Za-z]\d)(?<!log2)|\d\d)")
 
 
 def wording(pattern: str) -> Callable[[str], bool]:
     """A test of a whole heading, in any letter case. A space in the pattern stands for any punctuation."""
-    compiled = re.compile(f" ?(?:{pattern}) ?".replace(" ", r"(?:[\W_]+)"), re.IGNORECASE)
-    return lambda heading: len(heading) < 50 and bool(compiled.fullmatch(heading))
+    spelt_out = f" ?(?:{pattern}) ?".replace(" ", r"(?:[\W_]+)")
+    compiled = cache(lambda: re.compile(spelt_out))  # when first needed, as commands must start quickly
+    return lambda heading: len(heading) < 50 and bool(compiled().fullmatch(heading.lower()))
+
+
+def may_be_words(names: Iterable[str]) -> list[int]:
+    """The positions of the names that are not plainly codes, such as TP53. Only they need testing."""
+    return [at for at, code in enumerate(map(_CODE.search, names)) if not code]
 
 
 NAMES = ("name", "sample", "chemical", "substance", "compound")  # best first

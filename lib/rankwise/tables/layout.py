@@ -9,7 +9,7 @@ from rankwise.tables.cells import as_typed, is_number
 from rankwise.tables.headings import is_naming
 from rankwise.tables.source import Row, Source
 
-HEAD_ROWS, HEAD_CELLS = 1000, 20_000
+HEAD_ROWS, HEAD_CELLS = 1000, 5000
 HEADER_WITHIN = 50  # rows
 GCT = re.compile(r"#1\.[23]")  # the first line of a GCT file; the second gives its size
 
@@ -64,7 +64,7 @@ def find_layout(source: Source, header_line: int | None, notes: list[str]) -> La
 
 def _header_at(rows: list[list[str]]) -> int:
     """Titles stop short of the last column, and comments start with #."""
-    reach = [max(at for at, cell in enumerate(cells) if cell) + 1 for cells in rows]
+    reach = [next(n for n in range(len(cells), 0, -1) if cells[n - 1]) for cells in rows]
     comments = next((at for at, cells in enumerate(rows) if not cells[0].startswith("#")), 0)
     width = median_high([n for n in reach[comments:] if n > 1] or [1])
     at = next(at for at in range(comments, len(rows)) if reach[at] >= width)
@@ -86,7 +86,7 @@ def _lacks_first_name(source: Source, layout: Layout) -> bool:
     if any(cells[-1] for cells in rows):
         return True
     with source.open(layout.below[0][0] - 1) as file:
-        quoted = file.read(1) == '"'
+        quoted = file.read(1) == b'"'
     if is_naming(names[0]):
         return quoted and rows[0][0] == "1" and not is_number(rows[0][1])
     if not quoted and source.separator in "\t ":

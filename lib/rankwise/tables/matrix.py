@@ -1,11 +1,13 @@
 """A large table of numbers with named rows. Words may stand beside them and above them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rankwise.checks import listing
 from rankwise.files import PathLike
@@ -19,7 +21,7 @@ MAX_CELLS = 250_000_000
 # The tallies that HTSeq and STAR put among the genes.
 _COUNTER = re.compile(
     r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)"
-    r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
+    r"|no_feature|too_low_aQual|not_aligned|alignment_not_unique"
 )
 
 
@@ -53,14 +55,15 @@ def read_matrix(path: PathLike, as_text: Collection[str] = ()) -> Matrix:
 
     names = table.text(corner).to_numpy()
     values, unread = table.parsed(numeric)
-    is_words = np.array([_is_no_data(name, wanted) for name in names])
+    is_words = _are_no_data(names.tolist(), wanted)
     is_words[:n_above] = True
-    if len(numeric) > 1:
+    has_text = unread.any()
+    if has_text and len(numeric) > 1:
         with_text = np.flatnonzero(unread.any(axis=1))
         is_words[with_text] |= ~np.isfinite(values[with_text]).any(axis=1)
-    is_counter = np.array([bool(_COUNTER.fullmatch(name)) for name in names])
+    is_counter = np.array(["_" in name and bool(_COUNTER.fullmatch(name)) for name in names.tolist()])
     is_data = ~is_words & ~is_counter
-    if unread.any():
+    if has_text:
         table.refuse_text(unread & is_data[:, None], numeric)
     if not is_data.any():
         raise ValueError(f"{table.name} has no row of numbers")
@@ -89,14 +92,15 @@ def _is_mostly_numbers(table: Table) -> bool:
     return 2 * np.isfinite(table.values).sum() >= len(table) * len(table.columns)
 
 
-def _is_no_data(name: str, wanted: set[str]) -> bool:
-    """Whether the heading of a row or column says that its numbers are no measurements."""
-    if name.lower() in wanted:
-        return True
-    if name[-1:].isdigit():  # as most genes and samples do
-        return False
-    is_identifier = len(name) > 3 and headings.is_identifier(name)  # flies have genes called cas and cid
-    return is_identifier or headings.names_people(name) or headings.describes_genes(name)
+def _are_no_data(names: Sequence[str], wanted: set[str]) -> NDArray:
+    """Which rows or columns have a heading that says that their numbers are no measurements."""
+    found = np.array([name.lower() in wanted for name in names])
+    for at in headings.may_be_words(names):
+        if len(names[at]) > 2:
+            is_identifier = len(names[at]) > 3 and headings.is_identifier(names[at])  # cid is a fly's gene
+            is_other = headings.names_people, headings.describes_genes, headings.is_summary
+            found[at] |= is_identifier or any(test(names[at]) for test in is_other)
+    return found
 
 
 def _declared_size(table: Table) -> tuple[int | None, int, int]:
@@ -116,17 +120,19 @@ def _declared_size(table: Table) -> tuple[int | None, int, int]:
 
 def _worded_columns(table: Table, wanted: set[str]) -> set[str]:
     """Columns of mostly words, and columns whose heading says that their numbers are no measurements."""
-    n_words, n_numbers = table.unread.sum(axis=0), (~np.isnan(table.values)).sum(axis=0)
-    # Rows of words, such as classes, cross every column and say nothing about any one.
-    n_words = n_words - (n_words.min() if len(n_words) > 1 else 0)
-    worded = {column for column, slot in table.slot.items() if n_words[slot] > n_numbers[slot]}
+    worded = set()
+    if table.unread.any():
+        n_words, n_numbers = table.unread.sum(axis=0), (~np.isnan(table.values)).sum(axis=0)
+        # Rows of words, such as classes, cross every column and say nothing about any one.
+        n_words -= n_words.min() if len(n_words) > 1 else 0
+        worded = {column for column, slot in table.slot.items() if n_words[slot] > n_numbers[slot]}
     for column in set(table.columns) - set(table.slot):  # held as text, perhaps only for its heading
         is_name = column.lower() in headings.NAMES or headings.names_genes(column)
         if is_name or not all(map(is_number, table.text(column).head(20))):
             worded.add(column)
     if len(table.columns) == 2:  # one sample, which may be headed "patient"
         return set() if table.has_amounts(table.columns[1]) else worded
-    return worded | {name for name in table.columns if _is_no_data(name, wanted) or headings.is_summary(name)}
+    return worded | set(compress(table.columns, _are_no_data(table.columns, wanted)))
 
 
 def _corner(table: Table, worded: list[str], numbering: list[str]) -> str:

@@ -109,8 +109,8 @@ def _read(source: Source, as_text: Collection[str], header_line: int | None, rep
         while name in columns:
             name = f"{name} ({number})"
         columns[name] = None
-    wanted = {fold(name) for name in as_text}
-    worded = {at for at, name in enumerate(columns) if not at or fold(name) in wanted}
+    wanted = {name.strip().lower() for name in as_text}
+    worded = {at for at, name in enumerate(columns) if not at or name.lower() in wanted}
     worded |= {at for at, name in enumerate(layout.names[:20]) if headings.is_naming(name)}
     table = Table(source, layout, list(columns), worded)
     if not header_line:
@@ -132,17 +132,19 @@ def _is_empty(table: Table, column: str) -> bool:
 
 def _leave_out_other_rows(table: Table) -> None:
     """Empty rows, summary rows wherever they stand, the header again, and notes under the table."""
-    filled = table.filled()
-    table.keep_rows(filled > 0)
+    kept = table.text(next(iter(table.position))).to_numpy() != ""
+    kept[~kept] = table.filled(np.flatnonzero(~kept)) > 0
+    table.keep_rows(kept)
     if not len(table) or not table.columns:
         raise ValueError(f"{table.name} has no rows under its header on line {table.layout.line}")
-    column, filled = table.names_at(), filled[filled > 0]
+    column = table.names_at()
     labels = table.text(column).to_numpy()
     labels = np.where(labels == "", table.text(table.columns[0]).to_numpy(), labels)
     other = _summary_rows(table, labels)
-    other |= (labels == column) & table.unread.any(axis=1)
+    for row in np.flatnonzero(labels == column):
+        other[row] = table.unread[row].any()
     for row in reversed(range(len(table)) if len(table.columns) > 1 else ()):
-        if not other[row] and not (filled[row] == 1 and _FOOTNOTE.fullmatch(labels[row])):
+        if not other[row] and not (_FOOTNOTE.fullmatch(labels[row]) and table.filled(np.array([row])) == 1):
             break
         other[row] = True
     if other.all():
@@ -159,7 +161,7 @@ def _summary_rows(table: Table, labels: NDArray) -> NDArray:
     found = np.zeros(len(labels), bool)
     if not table.slot or 2 * len(set(labels[:1000])) <= len(labels[:1000]):  # classes, and not names
         return found
-    rows = [row for row, label in enumerate(labels) if not label[-1:].isdigit()]
+    rows = headings.may_be_words(labels)
     sure = {row for row in rows if headings.is_summary(labels[row])}
     rows = [row for row in rows if row in sure or headings.may_be_summary(labels[row])]
     for _, pairs in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):

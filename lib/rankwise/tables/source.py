@@ -4,11 +4,12 @@ import csv
 import gzip
 import io
 import zlib
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import numpy as np
 
@@ -17,7 +18,14 @@ from rankwise.tables import workbook
 BYTES_A_CELL = 20  # turns a limit on cells into one on size, which can be refused without reading
 MAX_LINE_BYTES = 50 * 10**6
 BLOCK = 2**20
+_PARTS_OF_CHARACTERS = bytes(range(128, 256))  # a block of UTF-8 may end in the middle of one
 Row = tuple[int, list[str]]  # line number, cells
+
+
+def count_bytes(data: bytes | memoryview, byte: bytes) -> int:
+    """Several times faster than `bytes.count`."""
+    codes = np.frombuffer(data, np.uint8)
+    return sum(np.count_nonzero(codes[at : at + BLOCK] == byte[0]) for at in range(0, len(codes), BLOCK))
 
 
 def is_packed(path: Path) -> bool:
@@ -55,8 +63,10 @@ class Source:
         self.notes: list[str] = []
         self.check_size(0, path.stat().st_size)
         self._survey()
-        with self.open() as file:
-            head = [line for line in file.readlines(BLOCK) + [file.readline()] if line.strip()][:50]
+        with self.open_text() as file:
+            head = [
+                line for line in file.readlines(2**14) + file.readlines(1) + file.readlines(1) if line.strip()
+            ][:50]
         if any("\0" in line for line in head):
             raise ValueError(f"{self.name} is not a text table or an .xlsx workbook; save it as one")
         self.separator = "," if worksheet else _separator(head)
@@ -70,42 +80,48 @@ class Source:
             )
 
     def _survey(self) -> None:
-        """One quick pass for the size and the encoding. What had to be unpacked is kept."""
+        """One quick pass for the size and the encoding. What had to be unpacked or decoded is kept."""
         keep = bool(self.worksheet) or is_packed(self.path)
         parts = (
             workbook.as_csv(self.path, self.worksheet, self.notes) if self.worksheet else blocks(self.path)
         )
-        unpacked, counts, sample, self.tail = io.BytesIO(), np.zeros(5, int), b"", b""
-        n_bytes = 0
+        unpacked, sample, self.tail = io.BytesIO(), b"", b""
+        counts = dict.fromkeys([b"\n", b"\r", b"\t", b",", b";"] if keep else [b"\n", b"\r"], 0)
+        self.n_bytes = 0
         for block in parts:
-            codes = np.frombuffer(block, np.uint8)
-            counts += [np.count_nonzero(codes == code) for code in b"\n\r\t,;"]
-            n_bytes += len(block)
-            self.check_size(counts[:2].max() + counts[2:].max(), n_bytes)
+            for byte in counts:
+                counts[byte] += count_bytes(block, byte) if byte in block else 0
+            self.n_bytes += len(block)
+            self.check_size(max(counts.values()), self.n_bytes)
             if not sample and not block.isascii():
-                sample = block
-            self.tail = self.tail[-BLOCK:] + block if len(block) < BLOCK else block
+                sample = block.rstrip(_PARTS_OF_CHARACTERS) if len(block) == BLOCK else block
+            self.tail = self.tail[-BLOCK:] + block if len(block) < BLOCK and not self.worksheet else block
             if keep:
                 unpacked.write(block)
-        if len(sample) == BLOCK:  # it may end in the middle of a character
-            sample = sample.rstrip(bytes(range(128, 256)))
-        self.encoding = encoding_of(sample) if sample else "utf-8"
-        self.max_rows = int(counts[:2].sum() if counts[0] != counts[1] else counts[0]) + 1
-        self.n_lines = int(counts[:2].max())
-        self._unpacked = unpacked.getvalue() if keep else None
+        self.n_lines = max(counts[b"\n"], counts[b"\r"])
+        self.max_lines = counts[b"\n"] + counts[b"\r"] + 1  # line ends may be mixed
+        self._content = unpacked.getvalue() if keep else None
+        encoding = encoding_of(sample) if sample else "utf-8"
+        if encoding != "utf-8":
+            with self.open() as file:
+                self._content = file.read().decode(encoding, "backslashreplace").encode()
 
-    def open(self, after_line: int = 0) -> TextIO:
-        raw = self.path.open("rb") if self._unpacked is None else io.BytesIO(self._unpacked)
-        file = io.TextIOWrapper(raw, self.encoding, errors="backslashreplace")
-        if file.read(1) != "\ufeff":
-            file.seek(0)
-        for _ in range(after_line):
-            file.readline()
+    def open(self, after_line: int = 0) -> BinaryIO:
+        """The content as UTF-8, from the start of a line."""
+        file = self.path.open("rb") if self._content is None else io.BytesIO(self._content)
+        start = len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0
+        file.seek(start)
+        lines = io.TextIOWrapper(file, "latin-1", newline="")  # a character a byte, and any line ends
+        start += sum(len(lines.readline()) for _ in range(after_line))
+        lines.detach().seek(start)
         return file
+
+    def open_text(self, after_line: int = 0) -> TextIO:
+        return io.TextIOWrapper(self.open(after_line), "utf-8", errors="backslashreplace")
 
     def rows(self, after_line: int = 0) -> Iterator[Row]:
         """Row by row, empty ones too. This is slow: it is for the head, and for finding a fault's line."""
-        with self.open(after_line) as file:
+        with self.open_text(after_line) as file:
             spaced = self.separator != " "
             reader = csv.reader(file, delimiter=self.separator, skipinitialspace=spaced, strict=True)
             line = after_line + 1

@@ -1,22 +1,20 @@
 """A parsed table, whose columns can each be had as numbers or as text."""
 
-from collections.abc import Collection, Iterator, Sequence
+import csv
+from collections.abc import Collection, Sequence
 from itertools import islice, zip_longest
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from rankwise.checks import fold, listing
-from rankwise.runs import progress
 from rankwise.tables import headings
+from rankwise.tables.body import Cells, Parser
 from rankwise.tables.cells import GAPS, as_numbers, as_typed, decimal_mark, is_amount, is_number
 from rankwise.tables.layout import Layout
 from rankwise.tables.source import Row, Source
-
-CHUNK_CELLS, CHUNK_ROWS = 2**20, 256  # a chunk has at least this many of both
-_GAP_SPELLINGS = sorted({spelling for gap in GAPS for spelling in (gap, gap.upper())} | {"NaN"})
 
 
 class Table:
@@ -30,7 +28,9 @@ class Table:
         self.source, self.layout, self.columns = source, layout, columns
         self.name, self.path, self.notes = source.name, source.path, source.notes
         self.position = {column: at for at, column in enumerate(columns)}
-        self._width = max(len(columns), *(len(cells) for _, cells in layout.below)) + 1  # one to spare
+        self._width = (
+            max(len(columns), *(len(cells) for _, cells in layout.below)) + 1
+        )  # for a closing separator
         head = list(zip_longest(*(cells for _, cells in layout.below), fillvalue=""))[: len(columns)]
         self._has_amounts = {at for at, cells in enumerate(head) if any(map(is_amount, cells))}
         worded = {at for at, cells in enumerate(head) if at not in self._has_amounts and _has_words(cells)}
@@ -40,7 +40,14 @@ class Table:
         evidence = [head[at] for at in numeric if at < len(head)] or head[:1]
         self.mark = decimal_mark(evidence, self.name, separator, self.notes)
         self.slot = {columns[at]: slot for slot, at in enumerate(numeric)}
-        self._parse(numeric)
+        self._worded = sorted(set(range(len(columns))) - set(numeric))
+        spare = list(range(len(columns), self._width))
+        self.values, self.unread, words = self._parse(numeric, self._worded + spare)
+        if any(map(str.strip, set(words[:, len(self._worded) :].ravel()))):
+            self._refuse_long_row("")
+        self._records = np.arange(len(words))  # each row's place among the rows of `Source.rows`
+        self._text: dict[int, NDArray] = {}
+        self._keep_text(self._worded, words[:, : len(self._worded)])
 
     def __len__(self) -> int:
         return len(self._records)
@@ -57,8 +64,7 @@ class Table:
         wanted = [self.position[column] for column in columns]
         absent = [at for at in wanted if at not in self._text]
         if absent:
-            parts = [chunk[absent].to_numpy(object) for chunk in self._chunks(absent)]
-            self._keep_text(absent, np.concatenate(parts)[self._records])
+            self._keep_text(absent, self._parse([], absent).words[self._records])
         held = {column: self._text[at] for column, at in zip(columns, wanted, strict=True)}
         return pd.DataFrame(held, index=pd.RangeIndex(len(self)), dtype=object)
 
@@ -180,18 +186,15 @@ class Table:
         return kept
 
     def keep_rows(self, kept: NDArray) -> None:
-        if kept.all():
-            return
         last = np.count_nonzero(kept)
         rows: Any = slice(last) if kept[:last].all() else kept  # a slice saves a copy
         self.values, self.unread, self._records = self.values[rows], self.unread[rows], self._records[rows]
         self._text = {at: cells[rows] for at, cells in self._text.items()}
 
-    def filled(self) -> NDArray:
-        """For each row, how many of its cells hold something."""
-        counts = (~np.isnan(self.values) | self.unread).sum(axis=1)
-        numeric = {self.position[column] for column in self.slot}
-        return counts + sum(cells != "" for at, cells in self._text.items() if at not in numeric)
+    def filled(self, rows: NDArray) -> NDArray:
+        """For some rows, how many of their cells hold something."""
+        counts = (~np.isnan(self.values[rows]) | self.unread[rows]).sum(axis=1)
+        return counts + sum(self._text[at][rows] != "" for at in self._worded)
 
     def _is_whole(self, column: str) -> bool:
         if self.position[column] not in self._has_amounts:
@@ -204,53 +207,20 @@ class Table:
         values = self.parsed([column])[0]
         return bool((values[np.isfinite(values)] % 1).any())
 
-    def _parse(self, numeric: list[int]) -> None:
-        worded = sorted(set(range(self._width)) - set(numeric))
-        values = np.empty((self.source.max_rows, len(numeric)), order="F")
-        unread, texts, end = np.zeros(values.shape, bool, order="F"), [], 0
-        for chunk in self._chunks(worded):
-            start, end = end, end + len(chunk)
-            texts.append(chunk[worded].to_numpy(object))
-            # pandas leaves a column as text if any cell of this chunk is not a plain number.
-            is_plain = np.array([dtype.kind in "fiu" for dtype in chunk.dtypes])[numeric]
-            for slot in np.flatnonzero(is_plain):
-                values[start:end, slot] = chunk[numeric[slot]].to_numpy()
-            if not is_plain.all():
-                odd = chunk[np.compress(~is_plain, numeric)].to_numpy(object, na_value="")
-                cells = np.frompyfunc(str, 1, 1)(odd)
-                values[start:end, ~is_plain], unread[start:end, ~is_plain] = as_numbers(cells, self.mark)
-        self.values, self.unread, self._records = values[:end], unread[:end], np.arange(end)
-        self._text: dict[int, NDArray] = {}
-        self._keep_text(worded, np.concatenate(texts))
-        if any(any(self._text.pop(at)) for at in range(len(self.columns), self._width)):
-            self._refuse_long_row("")
-
-    def _keep_text(self, positions: list[int], cells: NDArray) -> None:
-        self._text.update(zip(positions, np.frompyfunc(as_typed, 1, 1)(cells).T, strict=True))
-
-    def _chunks(self, worded: list[int]) -> Iterator[pd.DataFrame]:
-        """Empty lines are kept, so that pandas and `Source.rows` count alike."""
-        size = max(CHUNK_ROWS, CHUNK_CELLS // self._width)
+    def _parse(self, numeric: list[int], worded: list[int]) -> Cells:
+        source = self.source
+        parser = Parser(self._width, numeric, worded, source.separator, self.mark)
         try:
-            with self.source.open(self.layout.line) as file:
-                chunks = pd.read_csv(
-                    file,
-                    sep=self.source.separator,
-                    decimal=self.mark,
-                    names=range(self._width),
-                    converters=dict.fromkeys(worded, str),
-                    na_values=dict.fromkeys(set(range(self._width)) - set(worded), _GAP_SPELLINGS),
-                    keep_default_na=False,
-                    skip_blank_lines=False,
-                    skipinitialspace=self.source.separator != " ",
-                    chunksize=size,
-                    low_memory=False,
-                )
-                yield from progress(chunks, f"Reading {self.name}", self.source.n_lines // size + 1)
-        except pd.errors.ParserError as error:
+            with source.open(self.layout.line) as file:
+                return parser.parse(file, source.max_lines, source.n_bytes, f"Reading {self.name}")
+        except (pd.errors.ParserError, csv.Error) as error:
             self._refuse_long_row(str(error))
 
-    def _refuse_long_row(self, otherwise: str) -> None:
+    def _keep_text(self, positions: list[int], cells: NDArray) -> None:
+        for at, column in zip(positions, cells.T, strict=True):
+            self._text[at] = np.array(list(map(as_typed, column.tolist())), object)
+
+    def _refuse_long_row(self, otherwise: str) -> NoReturn:
         """Reading row by row names the line of an open quote, too."""
         for line, cells in self.source.rows(self.layout.line):
             if len(cells) > self._width or any(map(str.strip, cells[len(self.columns) :])):
