@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from rankwise import datasets
-from rankwise.lessons import uvcb
-from rankwise.toxpi import fit_plots, fit_weights, rank_error
+from rankwise.lessons import rank_plots, uvcb
+from rankwise.toxpi import fit_weights, rank_error
 
 
 @pytest.fixture(scope="module")
@@ -23,12 +23,15 @@ def test_the_papers_ordinal_fit(real):
     fit = fit_weights(real.slices, real.references(), uvcb.SHARES, "ordinal", ties="first")
     np.testing.assert_allclose(fit.weights, [0, 0.873297, 0, 0, 0.126703, 0], atol=1e-4)
     assert fit.log_likelihood == pytest.approx(-12.61551, abs=1e-5)
-    assert real.measure({"": fit}).iloc[0, 6:].round(4).tolist() == [44, 0.8879, 0.1048, 98]
+    assert real.measure({"": fit}).iloc[0, 6:].tolist() == pytest.approx([44, 0.8879, 10.48, 98], rel=5e-4)
 
 
 def test_the_ga_matches_the_paper_over_100_seeds(real):
-    runs = real.repeat([(real.references(), seed) for seed in range(100)], uvcb.SHARES, "ga", 2000, "first")
-    assert runs.error.median() <= 0.097
+    settings = {"shares": uvcb.SHARES, "method": "ga", "patience": 2000, "ties": "first"}
+    runs = real.measure(
+        {n: fit_weights(real.slices, real.references(), seed=n, **settings) for n in range(100)}
+    )
+    assert runs["error (%)"].median() <= 9.7
     assert runs.fitness.min() <= 31
 
 
@@ -59,7 +62,7 @@ def test_figure_10_has_every_substance_and_rank_1_at_the_top_right(real):
     fits = [
         fit_weights(real.slices, real.references(), uvcb.SHARES, m, 2000, "first") for m in ("ordinal", "ga")
     ]
-    (axes,) = fit_plots.rank_shifts(*fits, real.true_ranks, real.classes).axes
+    (axes,) = rank_plots.rank_shifts(*fits, real.true_ranks, real.classes).axes
     points = {tuple(point) for group in axes.collections[3:] for point in group.get_offsets()}
     assert points == set(zip(fits[1].ranks, real.true_ranks, strict=True))
     assert axes.xaxis_inverted() and axes.yaxis_inverted()

@@ -42,6 +42,7 @@ def gaps(ours, theirs):
     return (ours[MEDIANS] / theirs[MEDIANS] - 1).abs().max(axis=1)
 
 
+@pytest.mark.slow
 def test_means_by_factor_agree_with_the_authors(published):
     ours = summarise(run_benchmark(**GRID, trials=20, cache=False)).set_index(FACTORS)
     for factor in FACTORS:
@@ -49,12 +50,25 @@ def test_means_by_factor_agree_with_the_authors(published):
     assert ours.ga_zero_fitness.mean() == pytest.approx(published.ga_zero_fitness.mean(), abs=0.01)
 
 
+@pytest.mark.slow
 def test_scenarios_agree_once_the_luck_of_a_small_data_set_is_averaged_out(sample, published):
     off = sample[sample >= 0.25].index
     assert len(off) <= 2 and set(off.get_level_values("samples")) <= {500}
     for factors in off:
         others = pd.concat([summarise(run_benchmark(*factors, seed=seed)) for seed in range(1, 17)])
         assert gaps(others.groupby(FACTORS).mean(), published.loc[[factors]]).max() < 0.25
+
+
+@pytest.mark.slow
+def test_a_fit_that_is_held_back_gives_the_papers_shares_for_two_levels(published):
+    theirs = published.loc[6, 6, 500, 2].mean()
+    ours, held = (
+        summarise(run_benchmark(levels=2, distribution=GRID["distribution"], **more), ["levels"]).iloc[0]
+        for more in ({}, {"ridge": 0.0003})
+    )
+    assert ours.ga_worse < 0.6 * theirs.ga_worse
+    for share in "ordinal_zero_fitness", "ga_better", "ga_worse":
+        assert held[share] == pytest.approx(theirs[share], abs=0.015)
 
 
 def test_workers_order_and_company_change_nothing(monkeypatch):
@@ -74,14 +88,16 @@ def test_results_are_reused_only_under_the_same_settings(blocks_run):
     for change in (
         {"seed": 1},
         {"patience": 0},
+        {"ridge": 0.01},
         {"true_weights": "dirichlet"},
         {"trials": 31},
         {"samples": 501},
     ):
         assert not run_benchmark(**{"trials": 30} | change)[RESULTS].equals(first[RESULTS])
-    assert len(blocks_run) == 6
+    assert len(blocks_run) == 7
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes(blocks_run, tmp_path):
     design = {
         "slices": [6, 9, 12],
@@ -99,6 +115,7 @@ def test_a_killed_run_resumes(blocks_run, tmp_path):
     pd.testing.assert_frame_equal(resumed, run_benchmark(**design, cache=False), check_exact=True)
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_trials(blocks_run):
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=2, processes=True, **options) as cluster:
@@ -124,7 +141,8 @@ def test_a_dask_cluster_gives_the_same_trials(blocks_run):
         ({"slices": 2.5}, "whole number"),
         ({"trials": 0}, "trials"),
         ({"trials": 10**9}, "limit"),
-        ({"patience": 10**6}, "patience"),
+        ({"patience": -1}, "patience"),
+        ({"ridge": 0}, "ridge"),
         ({"true_weights": "random"}, "true_weights"),
     ],
 )
@@ -134,6 +152,7 @@ def test_impossible_runs_are_refused_before_any_work(blocks_run, changes, messag
     assert not blocks_run
 
 
+@pytest.mark.slow
 def test_the_patience_study_counts_the_benchmarks_trials():
     study = benchmark.patience_study(40, patiences=(0, 50)).set_index(["factor", "value", "patience"])
     trials = run_benchmark(slices=9, references_per_slice=12, patience=50, trials=40)
@@ -160,20 +179,14 @@ def test_summary_by_hand():
     assert summarise(trials, ["levels"]).iloc[0].tolist() == pytest.approx(expected)
 
 
-def test_variance_goes_to_the_factors_that_made_it():
-    shares = findings.variance_explained(summarise(made_up("luck / slices / references_per_slice ** 2")))
-    assert shares.tolist() == pytest.approx([0.2, 0.8, 0, 0, 0, 0], abs=1e-9)
+def test_a_readable_summary_has_words_and_percent_alone():
+    summary = summarise(made_up("luck / 10"), ["levels"])
+    table = benchmark.readable(summary)
+    assert not any("_" in name for name in table)
+    assert table.iloc[0].tolist() == [2, 800, 10, 9, 11, 10, 9, 11, 100, 100, 0, 0]
 
 
 def test_the_plan_is_the_fewest_references_that_suffice():
     trials = made_up("luck * 3.5 / references_per_slice / levels ** 3")
     assert findings.planning_table(trials, 0.03).loc[6].tolist() == ["90", "36", "18 or fewer"]
     assert findings.planning_table(trials, 0.03, 0.95).loc[6].tolist() == ["over 90", "36", "18 or fewer"]
-
-
-def test_verdicts_follow_the_trials():
-    def verdicts(error):
-        return findings.conclusions(made_up(error)).str.startswith("Yes").iloc[[0, 1, 2, 7]].tolist()
-
-    assert verdicts("luck / references_per_slice / levels") == [True] * 4
-    assert verdicts("luck * references_per_slice * levels / samples") == [False] * 4

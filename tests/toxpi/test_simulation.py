@@ -1,11 +1,15 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from naive import weights as naive
+from naive import simulation as naive
+from rankwise.kernels.simulation import ROW_BITS, rank_errors
 from rankwise.toxpi import GRID, fit_weights, rank_error, run_benchmark, simulate
+from rankwise.toxpi.simulation import MAX_SAMPLES
 
 
 @given(st.integers(0, 10**6), st.integers(2, 8), st.integers(60, 300), st.sampled_from(GRID["distribution"]))
@@ -14,9 +18,16 @@ def test_errors_equal_their_twin(seed, slices, samples, distribution):
     weights = np.vstack(
         [data.weights, np.eye(slices)[0], np.random.default_rng(seed).dirichlet([1] * slices)]
     )
-    expected = [np.abs(naive.ranks(data.x, row) - data.ranks).mean() / samples for row in weights]
-    np.testing.assert_allclose(data.errors(weights), expected, rtol=1e-12)
+    expected = [naive.rank_error(data.x, row) for row in weights]
+    np.testing.assert_allclose(rank_errors(data.x, weights), expected, rtol=1e-12)
     assert expected[0] == 0
+
+
+def test_errors_at_the_most_samples_and_the_highest_score():
+    assert MAX_SAMPLES <= 2**ROW_BITS
+    rising = np.linspace(0, 1, MAX_SAMPLES)
+    x = np.column_stack([rising[::-1], rising])
+    assert rank_errors(x, np.eye(2)).tolist() == [0, 0.5]
 
 
 def test_the_data_follow_the_design():
@@ -40,16 +51,36 @@ def test_references_are_drawn_evenly_and_in_proportion():
     np.testing.assert_array_equal(data.draw(17, 20)[0], rows[17:20])
 
 
+def test_every_set_of_references_is_as_likely_as_another():
+    rows = simulate(2, 3, 14, 2).draw(0, 5000).rows[:, :2]  # two of the five samples of level 1
+    counts = Counter(map(frozenset, rows))
+    assert len(counts) == 10 and stats.chisquare(list(counts.values())).pvalue > 0.001
+
+
 def test_a_trial_is_what_the_public_functions_give():
     data, trials = simulate(levels=4), run_benchmark(levels=4, trials=12)
     assert 0 < (trials.ordinal_fitness > 0).sum() < 12
     for trial, row in trials.iterrows():
-        references = data.references(trial)
-        fit = fit_weights(data.slices, references, data.shares, "ordinal")
-        assert (rank_error(fit.ranks, data.ranks), fit.fitness) == (
-            pytest.approx(row.ordinal_error),
-            row.ordinal_fitness,
-        )
-        path = naive.climb(fit.fitness_of, fit.weights.tolist(), 500, data.draw(trial, trial + 1)[2][0])
-        error = rank_error(naive.ranks(data.x, path[-1, 2:]), data.ranks)
-        assert (error, path[-1, 1]) == (pytest.approx(row.ga_error), row.ga_fitness)
+        fit = fit_weights(data.slices, data.references(trial), shares=data.shares, method="ordinal")
+        assert rank_error(fit.ranks, data.ranks) == pytest.approx(row.ordinal_error)
+        assert fit.fitness == row.ordinal_fitness
+
+
+def test_the_gas_fitness_and_error_are_those_of_its_weights():
+    data, results = simulate(levels=4), run_benchmark(levels=4, trials=12, patience=10)
+    trials = data.draw(0, 12)
+    found = data.evolve(trials, *data.regress(trials), patience=10)[0]
+    assert results.ga_fitness.any() and (results.ga_fitness < results.ordinal_fitness).any()
+    for (trial, row), weights in zip(results.iterrows(), found, strict=True):
+        fit = fit_weights(data.slices, data.references(trial), shares=data.shares, method="ordinal")
+        assert fit.fitness_of(weights) == row.ga_fitness
+        assert naive.rank_error(data.x, weights) == pytest.approx(row.ga_error)
+
+
+def test_each_trial_has_a_search_of_its_own():
+    data = simulate(levels=4)
+    trials = data.draw(0, 12)
+    weights, fitness = data.regress(trials)
+    same = [fitness.argmax()] * 12
+    ends = data.evolve(trials._replace(rows=trials.rows[same]), weights[same], fitness[same], 500)[0]
+    assert len(np.unique(ends, axis=0)) == 12

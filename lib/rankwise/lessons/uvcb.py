@@ -7,11 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rankwise import datasets
+from rankwise import datasets, tables
 from rankwise.checks import check_choice, check_number
-from rankwise.runs import progress
-from rankwise.tables import read_table, to_numbers
-from rankwise.toxpi.fit import Fit, fit_weights
+from rankwise.toxpi.fit import Fit
 from rankwise.toxpi.inputs import check_shares
 from rankwise.toxpi.ranking import apportion, level_of_rank, rank_error
 from rankwise.toxpi.transforms import scale_slices
@@ -23,18 +21,14 @@ RINGS = {
     "P7_index": "7+ rings",
 }
 
-# The references and results of Fleming et al. 2024, from their section 3.3 and their script.
+# The references of Fleming et al. 2024, from their script; a line for each level.
 PAPER_REFERENCES = (
     "096B_UDAE 102_CGO 164_HFO 168_SRGO 172_SRGO 176_VHGO 183_VHGOa",
     "017_HFO 031_HFO 082_UATO 084_UATO 091_HFO 166_HFO 170_SRGO 174_OGO 178_VHGO 180_VHGO 192_BITUMENS",
     "007_HFO 009_gasoline 041_CGO 043_kerosine 049_kerosine 059_dieselfuel 074_OLBO 086_kerosine 092_OLBO "
     "103_gasoline 115_OLBO 119_OLBO 128_kerosine 132_gasoline 138_OLBO 140_OLBO 141_gasoline 187_2__OGO",
 )
-MEASURES = [*RINGS.values(), "fitness", "correlation", "error", "non-zero scores"]
-PAPER_RESULTS = {
-    "ordinal, paper": (0, 0.8733, 0, 0, 0.1267, 0, 44, 0.8879, 0.1048, 98),
-    "GA, paper": (0.0073, 0.7545, 0.0003, 0.2058, 0.0320, 0.0002, 31, 0.9051, 0.0944, 111),
-}
+MEASURES = [*RINGS.values(), "fitness", "correlation", "error (%)", "non-zero scores"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +58,7 @@ class Substances:
 
         On the real data, draw 0 of 36 references is the paper's own choice.
         """
-        levels = self.levels(shares)[self.contents.any(axis=1)]
+        levels = self.levels(shares)[self.contents.to_numpy().any(axis=1)]
         count, draw = check_number("references", count, 2), check_number("draw", draw, 0)
         if (count, draw) == (36, 0) and not self.simulated:
             return levels[" ".join(PAPER_REFERENCES).split()]
@@ -81,34 +75,12 @@ class Substances:
 
     def measure(self, fits: Mapping[object, Fit]) -> pd.DataFrame:
         """A row for each fit: its weights, and how well it recovers the cell-assay ranking."""
-        true = self.true_ranks.to_numpy()
-        rows = [
-            (
-                *fit.weights,
-                fit.fitness,
-                np.corrcoef(ranks, true)[0, 1],
-                rank_error(ranks, true),
-                (fit.scores > 0).sum(),
-            )
-            for fit in fits.values()
-            for ranks in [fit.ranks.to_numpy()]
-        ]
+        true, rows = self.true_ranks.to_numpy(), []
+        for fit in fits.values():
+            ranks = fit.ranks.to_numpy()
+            agreement = np.corrcoef(ranks, true)[0, 1], 100 * rank_error(ranks, true)
+            rows.append((*fit.weights, fit.fitness, *agreement, np.count_nonzero(fit.scores)))
         return pd.DataFrame(rows, pd.Index(list(fits), name="fit"), MEASURES)
-
-    def repeat(
-        self,
-        runs: Sequence[tuple[pd.Series, int]],
-        shares: Sequence[float],
-        method: str,
-        patience: int,
-        ties: str,
-    ) -> pd.DataFrame:
-        """`measure` for a fit on each pair of references and seed."""
-        slices = self.slices
-        fits = (
-            fit_weights(slices, references, shares, method, patience, ties, seed) for references, seed in runs
-        )
-        return self.measure(dict(enumerate(progress(fits, "Fits", len(runs)))))
 
 
 def load(data: str = "auto") -> Substances:
@@ -117,19 +89,13 @@ def load(data: str = "auto") -> Substances:
     if data == "practice" or (data == "auto" and not datasets.at_hand("uvcb")):
         return _practice()
     files = datasets.files("uvcb")
-    pac, assays = read_table(files[0]), read_table(files[1])
-    names = pd.Index(pac["Substance"].tolist(), name="substance")
-    if sorted(names) != sorted(assays["Name"]):
-        raise ValueError(
-            f"{files[0].name} and {files[1].name} must list the same substances; fetch them again."
-        )
-    contents = to_numbers(pac[list(RINGS)]).rename(columns=RINGS).set_axis(names)
-    true_ranks = pd.Series(range(1, len(names) + 1), assays["Name"].tolist(), name="true rank")[names]
-    return Substances(contents, pac["Class"].set_axis(names), true_ranks, files)
-
-
-def paper_results() -> pd.DataFrame:
-    return pd.DataFrame.from_dict(PAPER_RESULTS, "index", columns=MEASURES).rename_axis("fit")
+    pac, ranking = tables.read(files[0]), tables.read(files[1]).text("Name").tolist()
+    names = pd.Index(pac.text("Substance").tolist(), name="substance")
+    if sorted(names) != sorted(ranking):
+        raise ValueError(f"{files[0].name} and {files[1].name} must list the same substances.")
+    contents = pac.numbers(list(RINGS)).rename(columns=RINGS).set_axis(names)
+    true_ranks = pd.Series(range(1, len(names) + 1), ranking, name="true rank")[names]
+    return Substances(contents, pac.text("Class").set_axis(names), true_ranks, files)
 
 
 def _practice(n: int = 141) -> Substances:

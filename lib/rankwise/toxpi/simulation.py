@@ -1,24 +1,24 @@
 """One scenario of the simulation study (Fleming et al. 2024, section 2.2): its data and its trials."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from rankwise.checks import check_choice, check_number
-from rankwise.kernels import kernel
-from rankwise.toxpi.genetic import climb_each
+from rankwise.kernels import genetic
+from rankwise.kernels.ordinal import RIDGE, fit_ordinal
+from rankwise.kernels.simulation import draw_references, rank_errors
 from rankwise.toxpi.inputs import LIMITS
-from rankwise.toxpi.ordinal import fit_ordinal
 from rankwise.toxpi.ranking import Floats, Ints, apportion, level_of_rank, weighted_scores
 
 SHARES = {2: (0.35, 0.65), 3: (0.2, 0.3, 0.5), 4: (0.1, 0.2, 0.3, 0.4)}
 DISTRIBUTIONS = ("normal", "gamma", "uniform", "mixed")
 TRUE_WEIGHTS = ("equal", "dirichlet")
 MAX_SAMPLES = 200_000
+SLICE_STREAM, TRIAL_STREAM, WEIGHT_STREAM, SEARCH_STREAM = range(4)
 
 
 class Scenario(NamedTuple):
@@ -69,6 +69,14 @@ class Scenario(NamedTuple):
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
 
 
+class Trials(NamedTuple):
+    """Each trial's references, their common levels (from 0), and its GA's place in the search stream."""
+
+    rows: Ints
+    levels: Ints
+    places: list[int]
+
+
 @dataclass(frozen=True, eq=False)
 class Simulation:
     """Simulated samples whose true weights are known. They are listed from true rank 1."""
@@ -78,24 +86,26 @@ class Simulation:
     x: Floats
     true_weights: Floats
 
+    @cached_property
+    def _names(self) -> pd.Index:
+        return pd.Index([f"sample {rank}" for rank in range(1, len(self.x) + 1)])
+
     @property
     def slices(self) -> pd.DataFrame:
-        n, p = self.x.shape
-        names = [f"sample {rank}" for rank in range(1, n + 1)]
-        return pd.DataFrame(self.x, names, [f"slice {j}" for j in range(1, p + 1)], copy=True)
+        return pd.DataFrame(self.x, self._names, self.weights.index, copy=True)
 
     @property
     def weights(self) -> pd.Series:
-        return pd.Series(self.true_weights, self.slices.columns, name="weight", copy=True)
+        names = [f"slice {j}" for j in range(1, self.scenario.slices + 1)]
+        return pd.Series(self.true_weights, names, name="weight", copy=True)
 
     @property
     def ranks(self) -> pd.Series:
-        return pd.Series(np.arange(1, len(self.x) + 1), self.slices.index, name="rank")
+        return pd.Series(np.arange(1, len(self.x) + 1), self._names, name="rank")
 
     @property
     def levels(self) -> pd.Series:
-        ranks = self.ranks
-        return pd.Series(level_of_rank(ranks, self.scenario.sizes) + 1, ranks.index, name="level")
+        return pd.Series(level_of_rank(self.ranks, self.scenario.sizes) + 1, self._names, name="level")
 
     @property
     def shares(self) -> tuple[float, ...]:
@@ -104,40 +114,48 @@ class Simulation:
     def references(self, trial: int = 0) -> pd.Series:
         """The references of one trial, with their true levels."""
         trial = check_number("trial", trial, 0)
-        return self.levels.iloc[self.draw(trial, trial + 1)[0][0]]
+        rows, levels, _ = self.draw(trial, trial + 1)
+        return pd.Series(levels + 1, self._names[rows[0]], name="level")
 
-    def draw(self, start: int, stop: int) -> tuple[Ints, Ints, NDArray[np.uint64]]:
-        """For a run of trials: their references' rows, the levels of those (from 0), and the GA's seeds."""
+    def draw(self, start: int, stop: int) -> Trials:
+        """Each trial owns a stretch of one random stream, so it does not matter how they are shared out."""
         sizes, drawn = self.scenario.sizes, self.scenario.drawn
         levels = np.repeat(np.arange(len(sizes)), drawn)
-        bits = self.scenario.generator(self.seed, 1).bit_generator
-        # Each trial owns a stretch of the stream, so it does not matter how trials are shared out.
-        bits.advance(start * (len(levels) + 1))  # type: ignore[attr-defined]
-        words = bits.random_raw((stop - start, len(levels) + 1))
+        bits: Any = self.scenario.generator(self.seed, TRIAL_STREAM).bit_generator
+        words = bits.advance(start * (len(levels) + 1)).random_raw((stop - start, len(levels) + 1))
         rows = np.empty((stop - start, len(levels)), dtype=np.int64)
-        _draw_rows(words, sizes, drawn, rows)
-        return rows, levels, words[:, -1].copy()
+        draw_references(words, sizes, drawn, rows)
+        return Trials(rows, levels, words[:, -1].tolist())
 
-    def errors(self, weights: Floats) -> Floats:
-        """The rank error of each row of weights."""
-        errors = np.empty(len(weights))
-        _rank_errors(np.ascontiguousarray(self.x.T), weights, errors)
-        return errors
+    def regress(self, trials: Trials, ridge: float = RIDGE) -> tuple[Floats, Floats]:
+        """Each trial's ordinal weights and their fitness. Levels follow the slices, so not all are 0."""
+        coefficients = fit_ordinal(self.x, trials.rows, trials.levels, ridge)[0]
+        weights = coefficients / coefficients.sum(axis=1, keepdims=True)
+        return weights, genetic.fitness_of(self.x, trials.rows, trials.levels, self.scenario.sizes, weights)
 
-    def ordinal_weights(self, rows: Ints, levels: Ints) -> Floats:
-        """The weights of each trial. True levels follow the slices, so some coefficient is positive."""
-        coefficients = fit_ordinal(self.x, rows, levels)[0]
-        return coefficients / coefficients.sum(axis=1, keepdims=True)
+    def evolve(
+        self, trials: Trials, weights: Floats, fitness: Floats, patience: int
+    ) -> tuple[Floats, Floats]:
+        """The weights and fitness at which the GA ends, from those of `regress`."""
+        weights, fitness, sizes = weights.copy(), fitness.copy(), self.scenario.sizes
+        rng: Any = self.scenario.generator(self.seed, SEARCH_STREAM)
+        beginning = rng.bit_generator.state
+        for at in np.flatnonzero(fitness) if patience else ():
+            rng.bit_generator.state = beginning  # a new generator would cost more than most searches
+            rng.bit_generator.advance(trials.places[at])
+            path = genetic.evolve(self.x, trials.rows[at], trials.levels, sizes, weights[at], patience, rng)
+            fitness[at], weights[at] = path[-1, 1], path[-1, 2:]
+        return weights, fitness
 
-    def run(self, start: int, stop: int, patience: int) -> Floats:
+    def run(self, start: int, stop: int, patience: int, ridge: float = RIDGE) -> Floats:
         """A row for each trial: the ordinal fit's error, the GA's error, and the fitness of each."""
-        rows, levels, seeds = self.draw(start, stop)
-        ordinal = self.ordinal_weights(rows, levels)
-        ga, fitness = climb_each(self.x, rows, levels, self.scenario.sizes, ordinal, patience, seeds)
-        before = self.errors(ordinal)
-        after, moved = before.copy(), fitness[:, 1] < fitness[:, 0]
-        after[moved] = self.errors(ga[moved])
-        return np.column_stack([before, after, fitness])
+        trials = self.draw(start, stop)
+        ordinal, ordinal_fitness = self.regress(trials, ridge)
+        ga, ga_fitness = self.evolve(trials, ordinal, ordinal_fitness, patience)
+        ordinal_error = rank_errors(self.x, ordinal)
+        ga_error, moved = ordinal_error.copy(), ga_fitness < ordinal_fitness
+        ga_error[moved] = rank_errors(self.x, ga[moved])
+        return np.column_stack([ordinal_error, ga_error, ordinal_fitness, ga_fitness])
 
 
 def simulate(
@@ -151,73 +169,16 @@ def simulate(
 ) -> Simulation:
     """Make the data of a scenario. `true_weights` is "equal", as in the paper, or one "dirichlet" draw."""
     scenario = Scenario(slices, references_per_slice, samples, levels, distribution).checked()
-    equal = check_choice("true_weights", true_weights, TRUE_WEIGHTS) == "equal"
+    seed = check_number("seed", seed, 0)
     # Scenarios that differ only in references or levels share their slices, so those comparisons are paired.
-    rng = scenario._replace(references_per_slice=0, levels=0).generator(check_number("seed", seed, 0), 0)
-    draws: dict[str, Callable[[int], Floats]]
+    rng: Any = scenario._replace(references_per_slice=0, levels=0).generator(seed, SLICE_STREAM)
     draws = {"normal": rng.standard_normal, "gamma": rng.standard_exponential, "uniform": rng.random}
     kinds = [DISTRIBUTIONS[j % 3] if distribution == "mixed" else distribution for j in range(slices)]
     columns = np.array([draws[kind](samples) for kind in kinds])  # scaling removes the normal's mean of 10
     columns -= columns.min(axis=1, keepdims=True)
     columns /= columns.max(axis=1, keepdims=True)
-    weights = np.full(slices, 1 / slices) if equal else scenario.generator(seed, 2).dirichlet(np.ones(slices))
+    weights = np.full(slices, 1 / slices)
+    if check_choice("true_weights", true_weights, TRUE_WEIGHTS) == "dirichlet":
+        weights = scenario.generator(seed, WEIGHT_STREAM).dirichlet(np.ones(slices))
     order = np.argsort(-weighted_scores(columns.T, weights))
     return Simulation(scenario, seed, columns.take(order, axis=1).T, weights)
-
-
-@kernel
-def _draw_rows(words: NDArray[np.uint64], sizes: Ints, drawn: Ints, rows: Ints) -> None:
-    """Draw from each level without replacement, by Floyd's method: one random word for each reference."""
-    taken_in = np.zeros(sizes.sum(), np.int64)
-    for trial in range(len(rows)):
-        k, top = 0, np.int64(0)
-        for level in range(len(sizes)):
-            for last in range(sizes[level] - drawn[level], sizes[level]):
-                row = top + np.int64(words[trial, k] % np.uint64(last + 1))
-                if taken_in[row] == trial + 1:
-                    row = top + last
-                taken_in[row], rows[trial, k] = trial + 1, row
-                k += 1
-            top += sizes[level]
-
-
-@kernel
-def _rank_errors(columns: Floats, weights: Floats, errors: Floats) -> None:
-    """Sample i has true rank i + 1. Simulated scores are smooth and untied, so buckets nearly sort them."""
-    n = columns.shape[1]
-    scores, bucket = np.empty(n), np.empty(n, np.uint32)
-    order, ends = np.empty(n, np.uint32), np.empty(4 * n + 2, np.uint32)
-    for t in range(len(weights)):
-        for i in range(n):
-            scores[i] = 0.0
-        for j in range(len(columns)):
-            weight, column = weights[t, j], columns[j]
-            for i in range(n):
-                scores[i] += weight * column[i]
-        low = high = scores[0]
-        for i in range(n):
-            low = scores[i] if scores[i] < low else low
-            high = scores[i] if scores[i] > high else high
-        scale = 4 * n / (high - low + 1e-12)
-        for b in range(len(ends)):
-            ends[b] = 0
-        for i in range(n):
-            bucket[i] = np.uint32((high - scores[i]) * scale)
-        for i in range(n):
-            ends[bucket[i]] += 1
-        total = 0
-        for b in range(len(ends)):
-            total, ends[b] = total + ends[b], total
-        for i in range(n):
-            order[ends[bucket[i]]] = i
-            ends[bucket[i]] += 1
-        for k in range(1, n):
-            sample = order[k]
-            while k > 0 and scores[order[k - 1]] < scores[sample]:
-                order[k] = order[k - 1]
-                k -= 1
-            order[k] = sample
-        distance = np.int64(0)
-        for k in range(n):
-            distance += abs(np.int64(order[k]) - k)
-        errors[t] = distance / (n * n)
