@@ -1,65 +1,59 @@
-"""Times of the posterior, its summaries, GUI files, and the report on a large table."""
+"""Times of reading a ToxPi table, exporting it, the report on it, and scoring with its saved model."""
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from rankwise import drawing, files, toxpi
-from rankwise.toxpi import plots, posterior_plots
-from rankwise.toxpi.simulation import simulate
-from timing import best, peak_mb, report, shared_data
+import numpy as np
+import pandas as pd
+
+from rankwise import toxpi
+from timing import best, peak_mb, report
 
 
-def once(name, function, target=""):
-    start = time.perf_counter()
-    memory = peak_mb(function)
-    report(name, time.perf_counter() - start, target=target, memory=memory)
+def write_table(path, samples, references=0, distinct=10_000):
+    """Simulated: 40 related assays with 5 % gaps. Its rows repeat after `distinct`, to save time."""
+    rng, n = np.random.default_rng(0), min(samples, distinct)
+    values = pd.DataFrame(rng.normal(size=(n, 1)) + rng.normal(size=(n, 40))).add_prefix("assay ")
+    top = (values @ rng.dirichlet(np.ones(40))).rank(ascending=False, pct=True)
+    table = values.round(4).mask(rng.random(values.shape) < 0.05)
+    if references:
+        table["level"] = pd.cut(top, [0, 0.2, 0.5, 1], labels=["high", "moderate", "low"])[:references]
+    header, *rows = table.to_csv(index=False).splitlines()
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f"name,{header}\n")
+        file.writelines(f"chem{at},{rows[at % n]}\n" for at in range(samples))
+    return path
 
 
-def refit_widget():
-    model = toxpi.read_model(files.shipped("data") / "toxpi_example.csv")
-    result = toxpi.assess(model, toxpi.read_references(model))
-    drawing.as_png(posterior_plots.overview(result, result.suggestions()))
+def python(*arguments):
+    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
 
-report("Widget: read, refit, suggest and draw the example", best(refit_widget), target="300 ms")
-six = toxpi.Model.from_slices(simulate(3).slices.head(6))
-seconds = best(lambda: drawing.as_png(plots.profiles_and_ranks(six, six.ranks), "Simulated data"))
-report("Widget: weight sliders", seconds, target="300 ms")
+with tempfile.TemporaryDirectory() as name:
+    folder = Path(name)
+    large = write_table(folder / "large.csv", 700_000)
+    memory = peak_mb(lambda: toxpi.read_model(large))
+    seconds, bare = best(lambda: toxpi.read_model(large), 1), best(lambda: pd.read_csv(large), 1)
+    report("read_model, 700,000 x 40", seconds, bare, "pandas.read_csv", "2 x, 1.5 GB", memory)
 
-truth = simulate(15, 5, 70_000, distribution="mixed", true_weights="dirichlet")
-slices, known = truth.slices, truth.references()
-once("Posterior, 70,000 x 15, 75 references", lambda: toxpi.fit_weights(slices, known, truth.shares))
-fit = toxpi.fit_weights(slices, known, truth.shares)
-once("  rank intervals", fit.rank_interval)
-once("  suggestions", lambda: toxpi.suggest_references(fit))
-with tempfile.TemporaryDirectory() as folder:
-    gui, table = Path(folder, "model.csv"), Path(folder, "table.csv")
-    once("  write_gui", lambda: toxpi.write_gui(toxpi.Model.from_slices(slices, fit.weights), gui))
-    once("  read_gui", lambda: toxpi.read_gui(gui))
-    slices.assign(level=known).rename_axis("name").to_csv(table)
+    model = toxpi.read_model(write_table(folder / "medium.csv", 20_000))
+    seconds = best(lambda: toxpi.write_gui(model, folder / "gui.csv", overwrite=True), 1)
+    report("write_gui, 20,000 x 40", seconds, best(model.filled.to_csv, 1), "DataFrame.to_csv")
+
+    table = write_table(folder / "table.csv", 3000, references=120)
+    times = []
+    command = ["-m", "rankwise", "report", "your_toxpi", "-p", "data", table, "--out", folder]
+    memory = peak_mb(lambda: times.append(best(lambda: python(*command), 1)))
+    report("Report your_toxpi, 3,000 x 40, 120 references", times[0], target="11.5 s, 1 GB", memory=memory)
+
     command = [
-        Path(sys.executable).with_name("rankwise"),
-        "report",
-        "your_toxpi",
-        "-p",
-        "data",
-        table,
-        "--out",
-        folder,
+        "-m",
+        "rankwise",
+        "score",
+        folder / "your_toxpi_model.json",
+        write_table(folder / "one.csv", 1),
     ]
-    fresh = {**os.environ, "RANKWISE_CACHE": str(Path(folder, "cache"))}
-    once(
-        "  report", lambda: subprocess.run(command, check=True, capture_output=True, env=fresh), "60 s, 2 GB"
-    )
-    print(f"  the report's page takes {Path(folder, 'your_toxpi.html').stat().st_size / 1e6:.1f} MB of 10")
-
-county = toxpi.read_gui(shared_data() / "pvi" / "PracticeData_Full.csv")
-levels = 1 + (county.ranks > 0.2 * 3142) + (county.ranks > 0.5 * 3142).astype(int)
-for count, target in (60, "0.3 s"), (600, ""):
-    known = levels.sample(count, random_state=0)
-    seconds = best(lambda known=known: toxpi.fit_weights(county.slices, known, (0.2, 0.3, 0.5)), 3)
-    report(f"Posterior, county model, {count} references", seconds, target=target)
+    seconds, bare = best(lambda: python(*command), 3), best(lambda: python("-c", "import pandas"), 3)
+    report("rankwise score, one sample with that model", seconds, bare, "importing pandas", "2 x")

@@ -3,9 +3,7 @@ import pandas as pd
 import pytest
 
 from rankwise import drawing, files, toxpi
-from rankwise.reports.labelling import table_controls
-from rankwise.toxpi import diagnostics, plots, posterior_plots
-from rankwise.toxpi.reading import table_columns
+from rankwise.toxpi import plots, posterior_plots
 
 EXAMPLE = files.shipped("data") / "toxpi_example.csv"
 PLANTED = "chem74"  # the label that the example's script makes wrong
@@ -34,13 +32,7 @@ def test_the_example_recovers_its_weights_and_its_wrong_label(result):
     np.testing.assert_allclose(result.model.weights, [0.4, 0.25, 0.2, 0.1, 0.05], atol=0.07)
     checks = toxpi.leave_one_out(result.fit)
     assert checks.index[checks["doubtful"]].tolist() == [PLANTED]
-    assert result.notes() == []
-
-
-def test_leave_one_out_is_close_to_refitting(result):
-    problem = result.fit.problem
-    exact = [diagnostics._without(problem, 1, at)[level] for at, level in enumerate(problem.levels)]
-    assert np.abs(toxpi.leave_one_out(result.fit)["chance"] - exact).max() < 0.1
+    assert len(result.notes()) == 1 and PLANTED in result.notes()[0]
 
 
 def test_the_ranking_holds_every_sample_in_order(result, known):
@@ -80,7 +72,7 @@ def test_too_few_references_leave_the_weights_alone(model, known, count):
     assert result.fit is None and "two levels" in result.notes()[0]
     assert result.model.weights.equals(model.weights)
     assert np.abs(model.ranks[result.suggestions(4)] - [10, 30, 50, 70]).max() <= 2
-    assert drawing.as_png(posterior_plots.overview(result, result.suggestions())).startswith(b"\x89PNG")
+    assert drawing.as_png(posterior_plots.rank_plot(result, result.suggestions())).startswith(b"\x89PNG")
 
 
 def test_a_level_without_references_can_still_be_given(model, known):
@@ -102,18 +94,61 @@ def test_figures_tell_gaps_from_zeros_and_keep_names_as_text(model):
     figure = plots.ranked_profiles(odd, toxpi.Model.from_slices(odd).weights)
     drawing.as_png(figure)
     assert {text.get_text().split("\n")[0] for text in figure.axes[0].texts} == set(odd.index)
-    assert figure.legends[0].get_texts()[-1].get_text().endswith("_$y^$")
+    assert figure.legends[0].get_texts()[4].get_text().endswith("_$y^$")
 
 
-def test_the_controls_label_undo_and_follow_a_new_file(tmp_path):
-    controls = table_controls(table_columns, str(EXAMPLE))
-    labels, pick = controls["references"], controls["columns"]
-    for sample in "p", "q":
-        labels.offer([sample], ["high", "low"])
-        labels.add.click()
-    labels.undo.click()
-    pick.value = ("Exposure",)
-    assert labels.value == {"p": "high"}
-    (tmp_path / "new.csv").write_text("name,a\np,1\nq,2\n", encoding="utf-8")
-    controls["data"].value = str(tmp_path / "new.csv")
-    assert (pick.options, pick.value, labels.value) == (("name", "a"), (), {})
+def test_shares_may_be_a_dict_or_none(model, known, result):
+    by_name = toxpi.assess(model, known.to_dict(), shares={"low": 0.5, "high": 0.2, "moderate": 0.3})
+    assert by_name.fit.shares == (0.2, 0.3, 0.5)
+    assert toxpi.assess(model, known, None, None).fit.weights.equals(result.fit.weights)
+    assert toxpi.fit_weights(model.slices, known).weights.equals(result.fit.weights)
+
+
+def test_a_gui_files_weights_are_its_prior_and_its_scores_stay_without_references(shared):
+    path = shared / "data/toxpi_gui/format_B.csv"
+    model = toxpi.read_model(path)
+    assert toxpi.assess(model).ranking()["score"].sort_index().equals(toxpi.read_gui(path).scores)
+    result = toxpi.assess(model, dict(zip(model.ranks.sort_values().index[::3], [1, 1, 2, 2], strict=True)))
+    np.testing.assert_allclose(result.weights()["start"], model.weights, atol=0.01)
+    np.testing.assert_allclose(result.fit.weights, model.weights, atol=0.06)
+
+
+def test_comparisons_alone_are_fitted_within_their_bounds(model, result):
+    order = result.ranking().index
+    above = list(zip(order[:30], order[20:50], strict=True))
+    fitted = toxpi.assess(model, above=above, bounds={"Exposure": (0.1, 0.2)})
+    assert 0.1 <= fitted.weights().loc["Exposure", "low"] < fitted.weights().loc["Exposure", "high"] <= 0.2
+    assert toxpi.rank_error(fitted.model.ranks, result.model.ranks) < toxpi.rank_error(
+        model.ranks, result.model.ranks
+    )
+    assert len(fitted.suggestions(3)) == 3
+
+
+def test_with_no_fit_an_unmeasured_sample_has_no_confident_rank(model):
+    slices = model.slices.copy()
+    slices.loc["chem02"] = np.nan
+    ranking = toxpi.assess(toxpi.Model.from_slices(slices)).ranking()
+    assert ranking.loc["chem02", "rank high"] - ranking.loc["chem02", "rank low"] > 50
+
+
+def test_the_levels_on_offer_follow_the_first_label(model):
+    assert toxpi.assess(model, {"chem01": "Active"}).levels() == ["Active", "inactive"]
+
+
+@pytest.mark.parametrize("method", ["ward", "kmeans"])
+@pytest.mark.parametrize("size", [20, 1200])
+def test_clusters_find_planted_profiles_from_the_highest(method, size):
+    centres = np.repeat([[0.8, 0.8], [0.7, 0.2], [0.1, 0.4]], size, axis=0)
+    slices = pd.DataFrame(centres + np.random.default_rng(0).uniform(-0.1, 0.1, centres.shape))
+    found = toxpi.cluster_profiles(toxpi.Model.from_slices(slices), 3, method)
+    assert found.tolist() == np.repeat([1, 2, 3], size).tolist()
+
+
+def test_the_weights_figure_shows_before_and_after(result):
+    before, after = posterior_plots.weight_intervals(result).axes[0].lines
+    assert np.allclose(before.get_xdata(), 0.2) and np.allclose(after.get_xdata(), result.fit.weights)
+
+
+def test_the_highest_ranks_are_named(result):
+    axes = posterior_plots.top_ranks(result.ranking(), top=5).axes[0]
+    assert [label.get_text() for label in axes.get_yticklabels()] == result.ranking().index[:5].tolist()

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -8,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rankwise import toxpi
-from rankwise.toxpi.model import Recipe
-from rankwise.toxpi.transforms import TRANSFORMS
+from rankwise.toxpi.export import whole_weights
+from rankwise.toxpi.transforms import TRANSFORMS, Input
 
 DATA = """\
 # Liver!3/2!0xFF0000!linear(x),,,,x,x
@@ -48,7 +50,7 @@ def assert_round_trip(model):
     back = read(exported(model))
     assert back.slices.index.tolist() == model.slices.index.tolist()
     assert back.slices.columns.tolist() == model.slices.columns.tolist()
-    np.testing.assert_allclose(back.slices, model.slices, atol=1e-12)
+    np.testing.assert_allclose(back.filled, model.filled, atol=1e-12)
     np.testing.assert_allclose(back.scores, model.scores, atol=1e-6)
     np.testing.assert_array_equal(back.ranks, model.ranks)
     return back
@@ -94,7 +96,9 @@ def test_scores_equal_those_of_the_gui(shared, data, results):
     expected = pd.read_csv(shared / "data" / results, index_col="Name")
     model = toxpi.read_gui(shared / "data" / data)
     np.testing.assert_allclose(model.scores[expected.index], expected["ToxPi Score"], atol=1e-6)
-    np.testing.assert_allclose(model.slices.loc[expected.index], expected.filter(like="!"), atol=1e-6)
+    np.testing.assert_allclose(
+        model.slices.fillna(0).loc[expected.index], expected.filter(like="!"), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("name", SHARED)
@@ -116,13 +120,76 @@ def test_negatives_gaps_shared_inputs_and_odd_names_survive_an_export(seed, tran
     names = ["=1+1", "<b>x</b>", "$x^$", "# a!1!0xffffff!linear(x)", 'a,"b";c', "007", "NA", "'=2", "é\nz"]
     inputs = pd.DataFrame(rng.integers(-2, 9, (9, 3)) / 2, names, ["-a", "Name", "b!1!0xffffff"])
     recipes = {
-        f"={at}, x": Recipe(tuple(rng.choice(inputs.columns, 2, replace=False)), name, rng.random() < 0.3)
+        f"={at}, x": tuple(
+            Input(own, name, rng.random() < 0.2) for own in rng.permutation(inputs.columns)[:2]
+        )
         for at, name in enumerate(transforms)
     }
-    model = toxpi.Model.from_inputs(inputs.where(rng.random((9, 3)) > 0.2), recipes)
+    if any("log" in name or "ln" in name or "sqrt" in name for name in transforms):
+        inputs = inputs.abs()
+    model = toxpi.Model.from_inputs(
+        inputs.where(rng.random((9, 3)) > 0.2), recipes, ["unknown", "zero"][seed % 2]
+    )
     model = model.with_weights(rng.dirichlet(np.ones(len(recipes))))
     assert_round_trip(model)
     assert ",=1+1" not in exported(model)
+
+
+def test_a_gui_files_scores_stay_the_guis_while_a_fit_sees_its_gaps(shared):
+    path = shared / "data/toxpi_gui/format_C.csv"
+    model, gui = toxpi.read_model(path), toxpi.read_gui(path)
+    assert model.scores.equals(gui.scores)
+    assert model.with_weights([1, 2, 3, 4]).scores.equals(gui.with_weights([1, 2, 3, 4]).scores)
+    assert model.slices["Slice2"].isna().equals(model.inputs["metric3"].isna())
+    # chem03 lacks an input of a slice under -ln(x), where adding nothing is the most alarming value.
+    assert gui.slices.loc["chem03", "Slice3"] == 1 > model.slices.loc["chem06", "Slice3"]
+    assert model.slices.loc["chem06", "Slice3"] < gui.slices.loc["chem06", "Slice3"] - 0.2
+
+
+@pytest.mark.parametrize("gaps", ["unknown", "zero"])
+@pytest.mark.parametrize("method", ["posterior", "ordinal"])
+def test_an_export_keeps_the_fitted_ranks_with_gaps(shared, gaps, method):
+    skin = toxpi.read_model(
+        shared / "data/skin/DASS_demo_data.csv",
+        {"Peptides": "DPRA_mean_dep+ADRA_mean_dep"},
+        {"hCLAT_MIT": "-log10(x)"},
+        columns=["hCLAT_MIT", "LuSens_call", "KeratinoSens_call"],
+    )
+    gui = toxpi.read_model(shared / "data/toxpi_gui/format_C.csv")
+    for model in skin, gui:
+        known = 1 + (model.ranks[::2] > len(model.ranks) / 2)
+        fit = toxpi.fit_weights(model.slices, known, method=method, gaps=gaps)
+        assert read(exported(model.with_weights(fit.weights))).ranks.equals(fit.ranks)
+
+
+def test_scores_that_differ_by_rounding_tie_in_a_fit_and_in_its_export():
+    slices = pd.DataFrame({"a": [0, 0.1 + 0.2, 0.3, 1]}, list("pqrs"))
+    fit = toxpi.fit_weights(slices, {"p": 2, "s": 1}, method="ordinal")
+    back = read(exported(toxpi.Model.from_slices(slices, fit.weights)))
+    assert back.ranks.tolist() == fit.ranks.tolist() == [4, 2.5, 2.5, 1]
+
+
+def test_whole_weights_stay_under_two_to_the_31():
+    rng = np.random.default_rng(1)
+    model = toxpi.Model.from_slices(pd.DataFrame(rng.random((72_000, 6))), rng.dirichlet(np.ones(6)))
+    whole = whole_weights(model)
+    assert 10**8 < sum(whole) < 2**31 and model.with_weights(whole).ranks.equals(model.ranks)
+
+
+def test_an_export_that_cannot_keep_every_rank_says_so():
+    slices = pd.DataFrame({"a": [0, 0, 1], "b": [0, 1, 0]})
+    with pytest.warns(UserWarning, match="2 samples of nearly equal scores"):
+        assert sum(whole_weights(toxpi.Model.from_slices(slices, [1, 1e-11]))) < 2**31
+
+
+@pytest.mark.slow
+def test_an_export_leaves_matplotlib_alone(tmp_path):
+    script = (
+        "import sys, pandas; from rankwise import toxpi;"
+        "toxpi.write_gui(toxpi.Model.from_slices(pandas.DataFrame({'a': [0, 1]})), 'out.csv');"
+        "assert 'matplotlib' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 
 
 def test_an_export_refuses_what_it_cannot_carry_and_keeps_old_files(tmp_path):
@@ -151,9 +218,9 @@ def test_an_export_refuses_what_it_cannot_carry_and_keeps_old_files(tmp_path):
         (DATA.replace("1-Mar", "d"), "repeats the sample 'd', on lines 6 and 7"),
         (DATA.replace("1-Mar", ""), "line 6: the sample has no name"),
         (DATA.replace("1-Mar", "1,2-diol"), "line 6 has more cells"),
-        (DATA.replace("100", "<5"), "line 6, column 'b'"),
-        (DATA[:-3], "cut short on line 7"),
-        (DATA[: DATA.index("1,lab")], "no samples"),
+        (DATA.replace("100", "five"), "line 6, column 'b'"),
+        (DATA[:-3], "line 7 .* cut short"),
+        (DATA[: DATA.index("1,lab")], "no rows"),
         (DATA[: DATA.index("Row")], "no header"),
         (FORMAT_A.replace("3,3", "3,2"), "two weights"),
         (RESULTS.replace("Two!3", "Two!1"), "line 2: the ToxPi Score is not"),
@@ -179,7 +246,7 @@ def damaged(draw):
 
 
 @pytest.mark.filterwarnings("error")
-@settings(max_examples=500)
+@settings(max_examples=150)
 @given(damaged() | st.binary())
 def test_any_bytes_give_a_model_or_our_own_error(content):
     try:

@@ -1,9 +1,12 @@
+import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rankwise import toxpi
-from rankwise.toxpi.model import MAX_SLICES
-from rankwise.toxpi.reading import table_columns
+from rankwise.toxpi.samples import MAX_SLICES
+from rankwise.toxpi.transforms import TRANSFORMS, Input
 
 TABLE = """\
 Row,Name,ALT,AST,ER+,Log P,Note,Level
@@ -29,7 +32,7 @@ def test_each_column_of_numbers_is_a_slice_and_negatives_are_real(saved, text):
     model = toxpi.read_model(saved(text))
     assert model.slices.index.tolist() == NAMES
     assert model.slices.columns.tolist() == ["ALT", "AST", "ER+", "Log P"]
-    assert model.slices["Log P"].tolist() == [0, 0.5, 1, 0]
+    assert model.slices["Log P"].tolist() == pytest.approx([0, 0.5, 1, np.nan], nan_ok=True)
     assert model.missing["Log P"].tolist() == [0, 0, 0, 1]
     assert toxpi.read_references(model).to_dict() == {"007": "High", "NA": "low", "50-00-0": "High"}
 
@@ -40,10 +43,12 @@ def test_excel_gives_the_same_model(saved, tmp_path):
     assert toxpi.read_model(tmp_path / "table.xlsx").slices.equals(toxpi.read_model(saved()).slices)
 
 
-def test_groups_transforms_and_lower_is_worse(saved):
+def test_groups_transforms_and_lower_is_worse_under_the_guis_rule(saved):
     slices = {"Liver": "alt + AST", "Potency": "ER+", "Again": ["ALT"]}
-    model = toxpi.read_model(saved(), slices, {"potency": "-LOG10"}, ["Log P"], columns=["log p"])
-    assert model.slices.to_dict("list") == {
+    model = toxpi.read_model(
+        saved(), slices, {"potency": "-LOG10"}, ["Log P"], columns=["log p"], gaps="zero"
+    )
+    assert model.filled.to_dict("list") == {
         "Liver": [0, 0, 1, 0],
         "Potency": [0, 0.5, 1, 0],
         "Again": [0, 0.25, 1, 0],
@@ -66,8 +71,9 @@ def test_numbered_levels_never_become_a_slice(saved):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (TABLE.replace("2,NA,2", "2,NA,<2"), {}, "line 3, column 'ALT'"),
-        ("name,a,b\np,1,<0.1\nq,2,<0.2\n", {}, "line 2, column 'b'"),
+        (TABLE.replace("2,NA,2", "2,NA,two"), {}, "line 3, column 'ALT'"),
+        (TABLE, {"gaps": "drop"}, "gaps must be one of"),
+        (TABLE, {"columns": ["Name"]}, "names the samples"),
         ("a,b\n0.5,1\n0.7,2\n", {}, "add a column of names"),
         ("name,a,b\np,1,5 µM\nq,2,7.5 µM\n", {}, "line 2, column 'b'"),
         ("p,5,3\nq,2,4\nr,1,8\n", {}, "no header"),
@@ -92,38 +98,104 @@ def test_too_many_slices_are_refused(saved):
         toxpi.read_model(saved(wide.to_csv()))
 
 
-def test_a_gui_file_may_hold_the_levels_in_an_unused_column(saved):
-    path = saved('# s!1!0xFF0000!sqrt(x),x,\n"",a,level\np,4,1\nq,1,2\nr,2,NA\n')
-    assert toxpi.read_references(toxpi.read_model(path)).to_dict() == {"p": "1", "q": "2"}
-    assert table_columns(path) == []
+@pytest.mark.parametrize(
+    ("file", "samples", "slices"),
+    [
+        ("unn.csv", ["benzene", "toluene", "xylene"], ["a", "b"]),
+        ("X.csv", ["benzene", "toluene", "xylene"], ["a", "b"]),
+        ("cas_ids.csv", ["a", "b", "c"], ["AC50"]),
+        ("summary.csv", ["c1", "c2", "c3"], ["a", "b"]),
+        ("summary2.csv", ["c1", "c2", "c3"], ["a", "b"]),
+        ("tox_notes.xlsx", ["dichloromethane", "formaldehyde", "benzene"], ["AC50", "Kow"]),
+    ],
+)
+def test_what_is_not_data_is_left_out_and_noted(shared, file, samples, slices):
+    model = toxpi.read_model(shared / "data/awkward" / file)
+    assert (model.slices.index.tolist(), model.slices.columns.tolist()) == (samples, slices)
+    assert model.notes
 
 
-def test_references_join_and_the_parameter_overrides(saved):
-    second = saved("Class;Chemical\n Moderate ;1-mar\nHIGH;007\n", "known.csv")
-    known = toxpi.read_references(toxpi.read_model(saved()), file=second, given={"na": "high", "007": ""})
-    assert known.str.lower().to_dict() == {"1-Mar": "moderate", "NA": "high", "50-00-0": "high"}
-    assert [level.lower() for level in toxpi.order_levels(known)] == ["high", "moderate"]
+@pytest.mark.parametrize("file", ["r_na_blank.txt", "r_na_blank_unlabelled.txt"])
+def test_rs_short_header_shifts_no_column(shared, file):
+    inputs = toxpi.read_model(shared / "data/awkward" / file).inputs
+    assert inputs.loc["c0"].to_dict() == {"AC50": 1.5, "Kow": 100, "Dose": 1000}
+
+
+def test_a_cas_number_that_became_a_date_is_noted(shared):
+    assert "A2" in " ".join(toxpi.read_model(shared / "data/awkward/cas_date.xlsx").notes)
+
+
+def test_nitric_oxide_is_a_slice(saved):
+    assert toxpi.read_model(saved("name,NO,NO2\np,1,2\nq,3,1\n")).slices.columns.tolist() == ["NO", "NO2"]
+
+
+def test_below_the_limit_is_the_lowest_amount_and_is_counted(shared):
+    model = toxpi.read_model(shared / "data/awkward/lod.csv")
+    assert model.slices.to_dict("list") == {"Pb": [0, 0, 1], "Cd": [0, 0, 1]}
+    assert not model.missing.any(axis=None) and "2 cells below a limit" in " ".join(model.notes)
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("cells", "transform", "scores"),
     [
-        ("name,level\n007,low\n", "Reference '007' has the levels"),
-        ("name,level\n0007,low\n", "Did you mean '007'"),
-        ("1-Mar,moderate\n007,high\n", "add a header"),
-        ("name,a,b\n007,high,low\n", "no column 'level'"),
+        ("1 10 100 Inf", "-log10(x)", [1, 0.5, 0, 0]),
+        ("0 2 4 8", "log10(x)", [0, 1 / 3, 2 / 3, 1]),
+        ("0 ND 20 40", "log10(x)", [0, 0, 0.5, 1]),
+        ("ND ND 4 <LOD", "linear(x)", [0, 0, 1, 0]),
+        ("Inf Inf 4 Inf", "-log10(x)", [0, 0, 1, 0]),
+        ("Inf 3 ND 0", "hit count", [0, 1, 0, 0]),
     ],
 )
-def test_a_faulty_reference_file_gets_its_cause(saved, text, message):
-    with pytest.raises(ValueError, match=message):
-        toxpi.read_references(toxpi.read_model(saved()), file=saved(text, "known.csv"))
+def test_no_response_and_a_true_zero_are_measurements(saved, cells, transform, scores):
+    text = "name,a\n" + "".join(f"c{at},{cell}\n" for at, cell in enumerate(cells.split()))
+    assert toxpi.read_model(saved(text), transforms={"a": transform}).slices["a"].tolist() == pytest.approx(
+        scores
+    )
 
 
-def test_a_misspelt_reference_column_is_refused(saved):
-    with pytest.raises(ValueError, match="Did you mean 'Level'"):
-        toxpi.read_references(toxpi.read_model(saved()), "levle")
+def test_no_response_in_the_skin_table_is_of_least_concern_or_else_noted(shared):
+    path = shared / "data/skin/DASS_demo_data.csv"
+    typed = pd.read_csv(path, index_col="Curated_name")["hCLAT_MIT"]
+    model = toxpi.read_model(path, columns=["hCLAT_MIT"], transforms={"hCLAT_MIT": "-log10(x)"})
+    assert model.slices["hCLAT_MIT"].isna().tolist() == typed.isna().tolist()
+    assert (model.slices["hCLAT_MIT"][typed == np.inf] == 0).all()
+    assert "most concern" not in " ".join(model.notes)
+    assert "most concern" in " ".join(toxpi.read_model(path, columns=["hCLAT_MIT"]).notes)
 
 
-@pytest.mark.parametrize("labels", [["red", "green"], ["1", "2"], ["medium", "moderate"], []])
-def test_the_order_of_unfamiliar_levels_is_not_guessed(labels):
-    assert toxpi.order_levels(pd.Series(labels)) is None
+@pytest.mark.parametrize("own", [{}, {"transform": "-log10(x)"}, {"lower_is_worse": True}])
+def test_a_missing_input_neither_raises_nor_lowers_concern(own):
+    rng = np.random.default_rng(0)
+    whole = pd.DataFrame(100 * np.exp(0.3 * rng.normal(size=(400, 1)) + 0.1 * rng.normal(size=(400, 3))))
+    whole = whole.rename(columns=str)
+    blanked = whole.assign(**{"0": whole["0"].mask(whole.index % 2 == 0)})
+    recipes = {"s": tuple(Input(column, **own) for column in whole)}
+    true, found = (toxpi.Model.from_inputs(table, recipes) for table in (whole, blanked))
+    moved = (found.ranks - true.ranks)[::2] / 400
+    assert abs(moved.mean()) < 0.01 and moved.abs().mean() < 0.04
+    errors = (found.slices - true.slices)["s"]
+    errors = (errors - errors[1::2].mean()) / found.doubt["s"]
+    assert 0.8 < (errors[::2].abs() < 1.645).mean() < 0.99 and not found.doubt["s"][1::2].any()
+
+
+def test_an_input_may_have_its_own_transform_and_direction(saved):
+    path = saved("name,a,b,c\np,1,4,3\nq,10,9,2\nr,1000,16,0\n")
+    model = toxpi.read_model(path, {"s": "a+b+c"}, {"s": "sqrt", "A": "log10", "c": "linear"}, ["c"])
+    assert model.slices["s"].tolist() == pytest.approx([0, 3 / 8, 1])  # sums of -1, 2 and 7
+    assert model.recipes()["worse when"].tolist() == ["higher", "higher", "lower"]
+
+
+def test_a_slices_transform_does_not_spread_to_another_slice_of_the_same_column(saved):
+    model = toxpi.read_model(saved("name,a\np,1\nq,4\nr,9\n"), {"s": "a"}, {"a": "sqrt"}, columns=["a"])
+    assert model.slices.loc["q"].to_dict() == {"s": 3 / 8, "a": 0.5}
+
+
+@given(st.integers(0, 9999), st.sampled_from(list(TRANSFORMS)), st.booleans())
+def test_a_slice_is_nan_just_where_nothing_is_measured(seed, transform, turned):
+    rng = np.random.default_rng(seed)
+    inputs = pd.DataFrame(
+        rng.choice([0, 0.5, 3, 40, np.inf, -np.inf, np.nan, np.nan], (6, 2)), columns=["a", "b"]
+    )
+    model = toxpi.Model.from_inputs(inputs, {"s": tuple(Input(name, transform, turned) for name in inputs)})
+    assert model.slices["s"].isna().equals(inputs.isna().all(axis=1))
+    assert model.scores.between(0, 1).all()

@@ -10,6 +10,7 @@ import click
 
 from rankwise.reports import notebooks, parameters
 from rankwise.reports.predict import predict
+from rankwise.reports.score import score
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -23,7 +24,7 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from None
 
 
-@click.group(cls=_Commands, commands=[predict])
+@click.group(cls=_Commands, commands=[predict, score])
 @click.version_option(package_name="rankwise")
 def main() -> None:
     """Notebooks on two methods that learn from order: ToxPi weights and gene pairs."""

@@ -1,6 +1,7 @@
 from .assessment import assess as assess
 from .benchmark import GRID as GRID
 from .benchmark import run_benchmark as run_benchmark
+from .clusters import cluster_profiles as cluster_profiles
 from .diagnostics import cross_validate as cross_validate
 from .diagnostics import fit_notes as fit_notes
 from .diagnostics import leave_one_out as leave_one_out
@@ -16,8 +17,12 @@ from .inputs import order_levels as order_levels
 from .model import Model as Model
 from .ranking import rank_error as rank_error
 from .reading import read_model as read_model
-from .reading import read_references as read_references
+from .saved import SavedModel as SavedModel
+from .saved import load_model as load_model
+from .saved import save_model as save_model
 from .simulation import simulate as simulate
+from .statements import read_references as read_references
+from .statements import read_statements as read_statements
 from .suggest import suggest_measurements as suggest_measurements
 from .suggest import suggest_references as suggest_references
 from .transforms import scale_slices as scale_slices

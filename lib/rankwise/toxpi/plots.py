@@ -1,6 +1,7 @@
 """ToxPi profiles: a slice's angle is its weight and its radius is its score."""
 
 from collections.abc import Sequence
+from math import ceil
 from textwrap import fill
 
 import numpy as np
@@ -12,16 +13,12 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from rankwise import drawing
+from rankwise.drawing import short
 from rankwise.toxpi.model import Model
 
 GAP_COLOUR = "#444444"
 CELL_WIDTH, CELL_HEIGHT = 2.6, 3.1
-
-
-def short(name: object, length: int = 24) -> str:
-    """A name cut in the middle to fit a label, since names often differ only at one end."""
-    text = " ".join(str(name).split())
-    return text if len(text) <= length else f"{text[: length // 2 - 1]}…{text[-(length // 2) :]}"
+NAME_WIDTH = 22  # letters on a line under a profile
 
 
 def _sector(centre: NDArray, start: float, turn: float, outer: float, inner: float = 0.0) -> NDArray:
@@ -44,9 +41,9 @@ def draw_profiles(
     turns = (weights[slices.columns] / weights.sum()).to_numpy()
     starts = np.cumsum(turns) - turns
     palette = list(colours or drawing.colours(len(turns)))
-    gaps = np.zeros(slices.shape) if missing is None else missing.loc[slices.index].to_numpy()
+    gaps = (slices.isna() if missing is None else missing.loc[slices.index]).to_numpy(float)
     discs, sectors, rims = [], [], []
-    for place, (scores, label) in enumerate(zip(slices.to_numpy(), labels, strict=True)):
+    for place, (scores, label) in enumerate(zip(slices.fillna(0.0).to_numpy(), labels, strict=True)):
         centre = np.array([place % columns * CELL_WIDTH, -(place // columns) * CELL_HEIGHT])
         discs.append(_sector(centre, 0, 1, 1))
         for start, turn, score, gap in zip(starts, turns, scores, gaps[place], strict=True):
@@ -61,15 +58,15 @@ def draw_profiles(
     axes.set(xlim=(-1.3, columns * CELL_WIDTH - 1.3), ylim=(bottom, 1.2), aspect="equal")
     axes.set_axis_off()
     legend = [
-        Patch(color=colour, label=f"{turn:.0%}  {short(name, 44)}")
+        Patch(color=colour, label=f"{turn:.0%}  {short(name, 44 if len(turns) < 9 else 28)}")
         for name, turn, colour in zip(slices.columns, turns, palette, strict=True)
     ]
     return legend + [Patch(color=GAP_COLOUR, label="Rim: share of inputs missing")] * bool(rims)
 
 
 def add_legend(figure: Figure, entries: list[Patch]) -> None:
-    title, columns = "Weight and slice,\nclockwise from the top", 1 + len(entries) // 25
-    figure.legend(handles=entries, loc="outside right center", title=title, ncols=columns, fontsize=8)
+    title = "Weight and slice,\nclockwise from the top"
+    figure.legend(handles=entries, loc="outside right center", title=title, fontsize=8)
 
 
 def profile(
@@ -79,21 +76,10 @@ def profile(
     colours: Sequence[str] | None = None,
 ) -> Figure:
     """The profile of one sample, from its row of slice scores, such as `slices.loc[name]`."""
-    figure, axes = drawing.figure(size=(6.5, max(3.2, 0.2 * min(len(weights), 25) + 0.8)))
     label = f"{fill(str(scores.name), 40)}\nscore {scores @ weights / weights.sum():.3f}"
-    add_legend(figure, draw_profiles(axes, scores.to_frame().T, weights, [label], 1, missing, colours))
-    return figure
-
-
-def profiles_and_ranks(model: Model, before: pd.Series) -> Figure:
-    """All profiles of a small model in its row order, each with its rank now and its rank `before`."""
-    labels = [
-        f"{short(name, 18)}\nrank {rank:g}" + f" (was {before[name]:g})" * bool(rank != before[name])
-        for name, rank in model.ranks.items()
-    ]
-    figure, axes = drawing.figure(size=(1.15 * len(labels) + 2, 1.9))
-    add_legend(figure, draw_profiles(axes, model.slices, model.weights, labels, len(labels), model.missing))
-    return figure
+    if scores.isna().any():  # its score depends on the rest of the table
+        label = fill(str(scores.name), 40)
+    return _grid(scores.to_frame().T, weights, [label], 1, missing, colours)
 
 
 def ranked_profiles(
@@ -107,18 +93,42 @@ def ranked_profiles(
 ) -> Figure:
     """A grid of the `top` profiles, or of the named `samples`, in order of rank.
 
-    With `missing`, a dark rim marks the share of each slice's inputs that the sample lacks.
+    A gap is drawn as it is scored. A dark rim marks the share of each slice's inputs that are `missing`.
     """
-    model = Model.from_slices(slices, weights)
+    model = Model.from_slices(slices).with_weights(weights)
     scores, ranks = model.scores, model.ranks
     shown = ranks.nsmallest(top) if samples is None else ranks.loc[list(samples)].sort_values(kind="stable")
+    labels = [f"{_wrapped(name)}\nrank {rank:.10g}, score {scores[name]:.2f}" for name, rank in shown.items()]
+    missing = model.missing if missing is None else missing
+    return _grid(model.filled.loc[shown.index], model.weights, labels, columns, missing, colours)
+
+
+def cluster_means(model: Model, clusters: pd.Series) -> Figure:
+    """The mean profile of each cluster from `cluster_profiles`, with its size and its highest sample."""
+    sizes, highest = clusters.value_counts(), model.scores.groupby(clusters).idxmax()
     labels = [
-        f"{short(name, 20)}\nrank {rank:.10g}, score {scores[name]:.2f}" for name, rank in shown.items()
+        f"{number}: {sizes[number]:,} samples, as\n{_wrapped(name)}" for number, name in highest.items()
     ]
-    columns = min(columns, len(shown))
-    height = max(1.75 * -(-len(shown) // columns), 0.2 * min(len(weights), 25) + 0.8)
-    figure, axes = drawing.figure(size=(1.5 * columns + 3, height))
-    add_legend(
-        figure, draw_profiles(axes, slices.loc[shown.index], weights, labels, columns, missing, colours)
-    )
+    return _grid(model.filled.groupby(clusters).mean(), model.weights, labels, 4, None, model.colours)
+
+
+def _wrapped(name: object) -> str:
+    return fill(short(name, 2 * NAME_WIDTH - 4), NAME_WIDTH)
+
+
+def _grid(
+    slices: pd.DataFrame,
+    weights: pd.Series,
+    labels: list[str],
+    columns: int,
+    missing: pd.DataFrame | None,
+    colours: Sequence[str] | None,
+) -> Figure:
+    """The legend lies underneath, so that long slice names take no room from the profiles."""
+    columns, legend_columns = min(columns, len(slices)), 2 if len(weights) < 9 else 3
+    legend_height = 0.19 * ceil((len(weights) + 1) / legend_columns) + 0.4
+    figure, axes = drawing.figure(size=(7.5, 2.1 * ceil(len(slices) / columns) + legend_height))
+    entries = draw_profiles(axes, slices, weights, labels, columns, missing, colours)
+    title = "Weight and slice, clockwise from the top"
+    figure.legend(handles=entries, loc="outside lower center", title=title, ncols=legend_columns, fontsize=8)
     return figure

@@ -1,0 +1,150 @@
+import json
+import subprocess
+import sys
+from io import StringIO
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from rankwise import files, toxpi
+from rankwise.reports.cli import main
+
+VERSION_1 = Path(__file__).with_name("model_version_1.json")
+EXAMPLE = files.shipped("data") / "toxpi_example.csv"
+
+
+@pytest.fixture(scope="module")
+def skin(shared, tmp_path_factory):
+    """The real table, its model, a fit, and the file of both."""
+    path = shared / "data/skin/DASS_demo_data.csv"
+    model = toxpi.read_model(
+        path,
+        slices={"Peptides": "DPRA_mean_dep+ADRA_mean_dep", "Dendritic": "hCLAT_MIT+USENS_EC150"},
+        transforms={"Dendritic": "-log10(x)", "DPRA_mean_dep": "zscore(x)", "ADRA_mean_dep": "uniform(x)"},
+        columns=["KeratinoSens_call", "LuSens_call"],
+    )
+    fit = toxpi.assess(model, toxpi.read_references(model, "LLNA_GHS")[::4]).fit
+    file = tmp_path_factory.mktemp("skin") / "model.json"
+    toxpi.save_model(model, fit, file)
+    return path, model, fit, file
+
+
+def test_the_original_samples_get_their_fitted_scores_back(skin):
+    path, _, fit, file = skin
+    scores = toxpi.load_model(file).score(path)
+    np.testing.assert_allclose(scores["score"], fit.scores, atol=1e-12)
+    assert scores["rank"].equals(fit.ranks) and not scores["outside"].any()
+    assert np.abs(scores[["rank low", "rank high"]].to_numpy() - fit.rank_interval().to_numpy()).mean() < 2
+    assert np.abs(scores.filter(like="P(").to_numpy() - fit.level_probabilities().to_numpy()).max() < 0.06
+
+
+def test_a_chemical_scores_the_same_alone_as_among_others(skin, tmp_path):
+    path, _, _, file = skin
+    saved, lines = toxpi.load_model(file), path.read_text(encoding="utf-8").splitlines()
+    together, frame = saved.score(path), pd.read_csv(path)
+    for row in range(0, 196, 28):
+        (tmp_path / "one.csv").write_text(f"{lines[0]}\n{lines[row + 1]}\n", encoding="utf-8")
+        for alone in saved.score(tmp_path / "one.csv"), saved.score(frame.iloc[[row], ::-1]):
+            pd.testing.assert_frame_equal(alone, together.iloc[[row]], check_index_type=False, rtol=1e-9)
+
+
+def test_a_chemical_beyond_the_range_is_flagged_and_one_with_no_data_is_in_doubt(skin):
+    _, model, _, file = skin
+    new = model.inputs.head(2).set_axis(["potent", "untested"]).copy()
+    new.loc["potent", ["hCLAT_MIT", "USENS_EC150"]] = 1e-6
+    new.loc["untested"] = np.nan
+    scores = toxpi.load_model(file).score(new)
+    assert scores["outside in"].tolist() == ["Dendritic", ""] and scores["score"].between(0, 1).all()
+    assert scores.loc["untested", "rank high"] - scores.loc["untested", "rank low"] > 120
+    assert "Nothing is measured for 'untested'" in scores.attrs["notes"][-1]
+
+
+def test_absent_columns_are_named(skin):
+    _, model, _, file = skin
+    saved = toxpi.load_model(file)
+    with pytest.warns(UserWarning, match="'LuSens_call', which count as gaps"):
+        scores = saved.score(model.inputs.drop(columns="LuSens_call").rename(columns=str.upper))
+    assert scores.equals(saved.score(model.inputs.assign(LuSens_call=np.nan)))
+    with pytest.raises(ValueError, match="lack the model's columns 'DPRA_mean_dep'"):
+        saved.score(pd.DataFrame({"other": [1.0]}))
+    with pytest.raises(ValueError, match="'high' is not a number"):
+        saved.score(model.inputs.assign(LuSens_call="high"))
+
+
+def test_the_file_names_no_sample_and_is_never_overwritten(skin):
+    _, model, fit, file = skin
+    text = file.read_text(encoding="utf-8")
+    assert (
+        not any(name in text for name in model.slices.index)
+        and "no sample's name" in json.loads(text)["holds"]
+    )
+    with pytest.raises(FileExistsError):
+        toxpi.save_model(model, fit, file)
+    with pytest.raises(ValueError, match="not of this model's slices"):
+        toxpi.save_model(toxpi.Model.from_slices(model.slices / 2), fit, file.with_name("other.json"))
+
+
+@pytest.mark.parametrize("name", ["format_C.csv", "gui_test_data.csv", "gui_test_results.csv"])
+def test_a_published_model_is_frozen_with_the_guis_scores(shared, tmp_path, name):
+    path = shared / "data/toxpi_gui" / name
+    toxpi.save_model(toxpi.read_model(path), None, tmp_path / "model.json")
+    saved, gui = toxpi.load_model(tmp_path / "model.json"), toxpi.read_gui(path)
+    np.testing.assert_allclose(saved.score(path)["score"], gui.scores, atol=1e-12)
+    with pytest.raises(ValueError, match="lack the model's columns"):  # a blank would count as harmless
+        saved.score((gui.slices if gui.inputs is None else gui.inputs).iloc[:, 1:])
+
+
+@pytest.mark.parametrize("method", ["posterior", "ordinal", "ga"])
+@pytest.mark.parametrize("gaps", ["unknown", "zero"])
+def test_every_method_and_rule_for_gaps_is_frozen(tmp_path, method, gaps):
+    model = toxpi.read_model(EXAMPLE)
+    fit = toxpi.fit_weights(model.slices, toxpi.read_references(model), (0.2, 0.3, 0.5), method, gaps=gaps)
+    toxpi.save_model(model, fit, tmp_path / "model.json")
+    assert toxpi.load_model(tmp_path / "model.json").score(EXAMPLE)["rank"].equals(fit.ranks)
+
+
+def test_version_1_scores_as_it_did_when_it_was_saved():
+    expected = pd.read_csv(VERSION_1.with_suffix(".csv"), index_col="sample").fillna({"outside in": ""})
+    scores = toxpi.load_model(VERSION_1).score(EXAMPLE).loc[expected.index]
+    pd.testing.assert_frame_equal(scores, expected, check_dtype=False, check_index_type=False, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 1', '"version": 2', "upgrade rankwise"),
+        ("rankwise model", "rankwise rules", "not a saved ToxPi model"),
+        ('"scorer"', '"lost"', "damaged"),
+        ("log10(x)", "print(x)", "damaged"),
+        ('"spread": ', '"spread": "wide", "was": ', "damaged"),
+        ("\n}", "", "cut short"),
+    ],
+)
+def test_a_damaged_file_gets_its_cause(tmp_path, old, new, message):
+    text = VERSION_1.read_text(encoding="utf-8").replace(old, new)
+    (tmp_path / "model.json").write_text(text, encoding="utf-8")
+    with pytest.raises(ValueError, match=message):
+        toxpi.load_model(tmp_path / "model.json")
+
+
+def test_the_command_prints_or_saves_what_the_api_gives(skin, tmp_path):
+    path, _, _, file = skin
+    arguments, out = ["score", str(file), str(path)], tmp_path / "scores.csv"
+    printed = CliRunner().invoke(main, arguments)
+    table = pd.read_csv(StringIO(printed.stdout))
+    assert table.columns[:3].tolist() == ["sample", "score", "rank"] and "above a limit" in printed.stderr
+    np.testing.assert_allclose(table["score"], toxpi.load_model(file).score(path)["score"])
+    assert CliRunner().invoke(main, [*arguments, "--out", str(out)]).exit_code == 0
+    assert out.read_text(encoding="utf-8") == printed.stdout
+    assert "exists" in CliRunner().invoke(main, [*arguments, "--out", str(out)]).stderr
+
+
+@pytest.mark.slow
+def test_the_command_imports_nothing_slow():
+    command = [sys.executable, "-X", "importtime", "-m", "rankwise", "score", VERSION_1, EXAMPLE]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert "pandas" in loaded and not loaded & {"numba", "sklearn", "matplotlib", "scipy.stats", "joblib"}
