@@ -148,6 +148,7 @@ def test_a_gui_files_scores_stay_the_guis_while_a_fit_sees_its_gaps(shared):
 
 @pytest.mark.parametrize("gaps", ["unknown", "zero"])
 @pytest.mark.parametrize("method", ["posterior", "ordinal"])
+@pytest.mark.filterwarnings("ignore:Nothing is measured")
 def test_an_export_keeps_the_fitted_ranks_with_gaps(shared, gaps, method):
     skin = toxpi.read_model(
         shared / "data/skin/DASS_demo_data.csv",

@@ -107,7 +107,7 @@ def test_every_method_and_rule_for_gaps_is_frozen(tmp_path, method, gaps):
 
 
 def test_version_1_scores_as_it_did_when_it_was_saved():
-    expected = pd.read_csv(VERSION_1.with_suffix(".csv"), index_col="sample").fillna({"outside in": ""})
+    expected = pd.read_csv(VERSION_1.with_suffix(".csv"), index_col="sample", keep_default_na=False)
     scores = toxpi.load_model(VERSION_1).score(EXAMPLE).loc[expected.index]
     pd.testing.assert_frame_equal(scores, expected, check_dtype=False, check_index_type=False, atol=1e-6)
 

@@ -159,7 +159,13 @@ class ToxPiForm(Form):
             known = toxpi.read_references(model, *(values[name] for name in LEVELS))
             said = toxpi.read_statements(model, *(values[name] for name in STATEMENTS))
             return toxpi.assess(
-                model, known, values["levels"], values["shares"], values["seed"], *said, values["firmness"]
+                model,
+                known,
+                values["levels"],
+                values["shares"],
+                values["seed"],
+                *said,
+                values["firmness"] or None,
             )
 
         return self._remembered(
