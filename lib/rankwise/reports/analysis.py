@@ -159,11 +159,13 @@ class Analysis:
         if not given.new_samples:
             return None
         present = {fold(name) for name in self.new.facts}
-        class_column = given.new_class_column or (
-            given.class_column if fold(given.class_column) in present else ""
-        )
+        usual = given.class_column or "class"
+        class_column = given.new_class_column or (usual if fold(usual) in present else "")
         group_column = given.group_column if fold(given.group_column) in {*present, "none"} else ""
-        return apply_rules(self.model, self.new, class_column, group_column, **self.measuring)
+        applied = apply_rules(self.model, self.new, class_column, group_column, **self.measuring)
+        if given.class_column and not class_column:
+            applied.notes.append(f"The new samples have no column {usual!r}, so the calls are not checked.")
+        return applied
 
     @property
     def measuring(self) -> dict[str, Any]:

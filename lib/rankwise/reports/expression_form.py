@@ -1,11 +1,14 @@
 """The form of notebook 08: from a matrix to tested rules, predictions for new samples, and the report."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
+
+import ipywidgets as widgets
 
 from rankwise.pairs import panel_plots
 from rankwise.reports.analysis import EXAMPLE, Analysis, counts
-from rankwise.reports.form import Form, heading, picture, table, text
+from rankwise.reports.form import LABELLED, Form, heading, picture, table, text
 
 ROWS_SHOWN = 500
 
@@ -22,13 +25,32 @@ class ExpressionForm(Form):
         yield heading("2. Your data", "Give a matrix to learn rules from, or rules that you saved before.")
         if not settings["rules"]:
             yield self.file_field("study", "Matrix", others=[EXAMPLE])
-            yield self.field("study", "or a GEO accession")
+            yield self._accession()
+        if settings["sheet"] or not settings["rules"]:
             yield self.file_field("sheet", "Sample sheet")
         yield self.file_field("rules", "Saved rules")
         if settings["rules"]:
             yield from self._saved_rules(self._analysis)
         elif settings["study"]:
             yield from self._new_rules(self._analysis)
+
+    def _accession(self) -> Any:
+        """A box for a study that is no file of the menu's."""
+        study = self.work.settings["study"]
+        box = partial(widgets.Text, description="or a GEO accession", continuous_update=False, **LABELLED)
+        typed = "" if study in (EXAMPLE, *self.work.files()) else study
+        return self.control("accession", box, typed, lambda new: self.work.update(study=new.strip()))
+
+    def _class_menu(self, columns: list[str]) -> Any:
+        """Choosing another column forgets the classes that were picked from the last."""
+        chosen = self.work.settings["class_column"]
+        options = {"(choose)": ""} | {name: name for name in [*columns, chosen] if name}
+        menu = partial(widgets.Dropdown, options=options, description="Classes", **LABELLED)
+
+        def save(new: str) -> None:
+            self.work.update(class_column=new, classes=[], positive="", prevalence=0)
+
+        return self.control(("classes", *options), menu, chosen, save)
 
     def _saved_rules(self, analysis: Analysis) -> Iterator[Any]:
         model = analysis.model
@@ -38,13 +60,16 @@ class ExpressionForm(Form):
         yield from self.report_step(subfolder="new samples")
 
     def _new_rules(self, analysis: Analysis) -> Iterator[Any]:
+        """An error ends the form, so each control comes before the result that it can put right."""
         yield self.field("platform", "GEO platform")
         yield self.field("not_genes", "Numbers that are no genes")
         samples = analysis.samples
-        example = "This is the bundled example. " if analysis.settings.study == EXAMPLE else ""
+        yield text(
+            "This is the bundled example." if analysis.settings.study == EXAMPLE else "", samples.notes
+        )
         n_samples, n_genes = samples.expression.shape
-        yield text(f"{example}{samples.name} has {n_samples:,} samples of {n_genes:,} genes.", samples.notes)
-        yield table(samples.expression.iloc[:3, :6], "Its first samples and genes.")
+        caption = f"{samples.name} has {n_samples:,} samples of {n_genes:,} genes. These are the first."
+        yield table(samples.expression.iloc[:3, :6], caption)
 
         yield heading("3. Classes and people", "One person's samples are kept together in every test.")
         if samples.facts.columns.empty:
@@ -52,7 +77,7 @@ class ExpressionForm(Form):
             return
         columns = {str(name): name for name in samples.facts}
         yield table(samples.class_columns().to_frame(), "The columns that could hold classes.")
-        yield self.field("class_column", "Classes", {"(choose)": ""} | columns)
+        yield self._class_menu(list(columns))
         if not analysis.settings.class_column:
             return
         found = sorted(samples.column(analysis.settings.class_column).unique())
@@ -107,7 +132,7 @@ class ExpressionForm(Form):
             return
         yield self.file_field("new_sheet", "Their sample sheet")
         columns = {str(name): name for name in analysis.new.facts}
-        yield self.field("new_class_column", "Their true classes", {"(as above, if there)": ""} | columns)
+        yield self.field("new_class_column", "Their true classes", {"(find them)": ""} | columns)
         if analysis.settings.rules:
             yield from self._measuring(analysis.model.classes_)
         if applied := analysis.applied:
