@@ -16,7 +16,7 @@ LAYERS = [
     {"checks", "files", "runs", "threads", "drawing", "palette", "downloads"},
     {"tables", "kernels"},
     {"toxpi", "pairs", "geo"},
-    {"datasets", "expression", "catalogue"},
+    {"datasets", "expression"},
     {"reports", "lessons", "__main__", "__init__"},
 ]
 HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer}

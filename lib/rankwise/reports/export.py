@@ -81,7 +81,7 @@ def _tool_body(cells: list[Any], notebook: Notebook) -> str:
     """No code, and no section whose cells had nothing to show."""
     sections: list[list[Any]] = [[]]
     for cell in cells:
-        if cell.cell_type == "markdown" and cell.source.startswith("##") or cell.source == "page.close()":
+        if cell.cell_type == "markdown" and cell.source.startswith("##") or "page.close(" in cell.source:
             sections.append([])
         sections[-1].append(cell)
     body = ""

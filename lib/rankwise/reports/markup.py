@@ -11,7 +11,7 @@ from latex2mathml.converter import convert as mathml
 from mistune import HTMLRenderer, create_markdown
 
 PRIVATE_LETTERS = 0xE000  # where Unicode's private area starts
-COLUMNS_ON_A_PAGE = 12
+COLUMNS_ON_A_PAGE = 10
 
 
 class _MathMLRenderer(HTMLRenderer):

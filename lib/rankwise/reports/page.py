@@ -3,7 +3,7 @@
 import os
 import platform
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 from functools import cached_property
 from html import escape
@@ -160,15 +160,16 @@ class Page:
             last = len(self._outputs) == 1
             self._outputs.pop().update(HTML(markup.alert(OUTDATED) if last else ""))
 
-    def close(self) -> None:
-        """End with the provenance and a link to the next notebook."""
+    def close(self, unused: Collection[str] = ()) -> None:
+        """End with the provenance, less the `unused` parameters, and a link to the next notebook."""
         if notice := self._watch.notice():
             self._show(notice, "prose")
             return
         sources = {path: digest for path, (digest, origin) in self._sources.items() if not origin.changed}
+        used = {name: value for name, value in self.values.items() if name not in unused}
         versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in PACKAGES)]
         facts = {
-            "Parameters": [f"{name} = {_without_folders(value)!r}" for name, value in self.values.items()],
+            "Parameters": [f"{name} = {_without_folders(value)!r}" for name, value in used.items()],
             "Data (SHA-256)": [f"{_short(path, sources)}: {digest}" for path, digest in sources.items()],
             "Versions": [", ".join(versions)],
             "Run time": [f"{time.perf_counter() - self._started:.1f} s on {os.cpu_count()} cores"],
