@@ -25,7 +25,7 @@ def test_genes_are_found_by_probe_or_else_by_symbol():
     ours = {"p1": "ABL1", "p2": "TP53", "ENSG07.2": "", "p3": "myc", "ABL1": "", "17": "KRAS", "p4": "---"}
     found, notes = match_genes(list(ours), pd.DataFrame([theirs]), ours, their_symbols)
     np.testing.assert_array_equal(found.iloc[0], [1, 2, 3, 6, 5, 8, np.nan])
-    assert "'p2', 'p3', 'ABL1', '17'" in notes[0] and "'p3'" in notes[1]
+    assert "'p2', 'ENSG07.2', 'p3', 'ABL1', '17'" in notes[0] and "'p3'" in notes[1]
 
 
 def test_calls_are_the_classifiers_either_way_round_and_alone(panel):

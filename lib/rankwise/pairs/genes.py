@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from rankwise.checks import fold, listing
 
 Symbols: TypeAlias = Mapping[Any, str] | pd.Series | None
-ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d+)\.\d+$")
+ENSEMBL_VERSION = re.compile(r"ens[a-z]*\d+\.\d+")
 FEWEST_SAMPLES, GENES_EXAMINED = 4, 500
 LARGEST_OFFSET = 0.25  # in deviations; arrays and counts have 0.5 and more, centred data about 0.1
 CENTRED = (
@@ -31,14 +31,41 @@ def gene_label(gene: Any, symbols: Symbols = None) -> str:
 
 def gene_key(name: object) -> str:
     """The form in which two spellings of a gene are equal. GEO's `DDR1 /// MIR4640` counts as its first."""
-    return ENSEMBL_VERSION.sub(r"\1", fold(name).split("///")[0].strip())
+    key = fold(name).partition("///")[0].strip()
+    return key.partition(".")[0] if ENSEMBL_VERSION.fullmatch(key) else key
 
 
 def symbol_keys(symbols: Symbols) -> dict[Any, str]:
     """The key of each probe's symbol, for the probes that have one."""
-    named = {} if symbols is None else symbols
+    named = symbols.to_dict() if isinstance(symbols, pd.Series) else symbols or {}
     keys = {probe: gene_key(symbol) for probe, symbol in named.items() if isinstance(symbol, str)}
     return {probe: key for probe, key in keys.items() if key not in ("", "---", "na")}
+
+
+def find_genes(
+    wanted: Sequence[Any], names: pd.Index, symbols: Symbols = None, their_symbols: Symbols = None
+) -> list[list[int]]:
+    """For each wanted gene, its places among `names`: by its own name, or else by its symbol."""
+    # Platforms that number their probes give the same number to different genes, so those are checked.
+    if names.is_unique and not any(str(gene).isdigit() for gene in wanted):
+        places = names.get_indexer(wanted)
+        if (places >= 0).all():  # the usual case, which need not spell out 50,000 other names
+            return places[:, None].tolist()
+    ours, theirs, probes = symbol_keys(symbols), symbol_keys(their_symbols), names.tolist()
+    by_name, by_symbol = defaultdict(list), defaultdict(list)
+    for at, probe in enumerate(probes):
+        key = gene_key(probe)
+        by_name[key].append(at)
+        by_symbol[theirs.get(probe, key)].append(at)
+    found = []
+    for gene in wanted:
+        key, symbol = gene_key(gene), ours.get(gene)
+        alike = by_name.get(key, [])
+        named = [at for at in alike if probes[at] == gene] or alike
+        if key.isdigit() and symbol:
+            named = [at for at in named if theirs.get(probes[at], symbol) == symbol]
+        found.append(named or by_symbol.get(symbol or key, []))
+    return found
 
 
 def match_genes(
@@ -46,38 +73,26 @@ def match_genes(
 ) -> tuple[pd.DataFrame, list[str]]:
     """X's values under the `wanted` names, NaN for a gene that it lacks, and notes on what was assumed.
 
-    A gene is found by its own name, or else by its symbol. Of several probes, each sample's highest value
-    stands for the gene, which depends on no class and on no other sample.
+    Of several probes, each sample's highest value stands for the gene, which depends on no class and on no
+    other sample.
     """
-    ours, theirs = symbol_keys(symbols), symbol_keys(X_symbols)
-    exact, by_name, by_symbol = defaultdict(list), defaultdict(list), defaultdict(list)
-    for at, probe in enumerate(X.columns):
-        exact[probe].append(at)
-        by_name[gene_key(probe)].append(at)
-        by_symbol[theirs.get(probe) or gene_key(probe)].append(at)
-
-    values = X.to_numpy(float)
+    values, probes = X.to_numpy(float), X.columns.tolist()
     matched = np.full((len(wanted), len(X)), np.nan)
-    through_symbol, collapsed = [], []
-    for row, gene in enumerate(wanted):
-        found = exact.get(gene) or by_name.get(gene_key(gene))
-        if found and str(gene).isdigit() and gene in ours:
-            # Platforms that number their probes give the same number to different genes.
-            found = [at for at in found if theirs.get(X.columns[at], ours[gene]) == ours[gene]]
-        if not found:
-            found = by_symbol.get(ours.get(gene, "")) or by_symbol.get(gene_key(gene))
-            if not found:
-                continue
-            through_symbol.append(gene)
-        if len(found) > 1:
+    renamed, collapsed = [], []
+    for row, (gene, places) in enumerate(
+        zip(wanted, find_genes(wanted, X.columns, symbols, X_symbols), strict=True)
+    ):
+        if places:
+            matched[row] = np.fmax.reduce(values[:, places], axis=1)
+            if probes[places[0]] != gene:
+                renamed.append(gene)
+        if len(places) > 1:
             collapsed.append(gene)
-        matched[row] = np.fmax.reduce(values[:, found], axis=1)
-
     notes = []
-    if through_symbol:
-        notes.append(f"Found by gene symbol, under another name: {listing(through_symbol, 10)}.")
+    if renamed:
+        notes.append(f"Found by symbol, or under another spelling: {listing(renamed, 50)}.")
     if collapsed:
-        notes.append(f"A sample's highest of several probes stands for each of {listing(collapsed, 10)}.")
+        notes.append(f"A sample's highest of several probes stands for each of {listing(collapsed, 50)}.")
     return pd.DataFrame(matched.T, X.index, pd.Index(wanted), copy=False), notes
 
 

@@ -9,7 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rankwise.checks import find_name, fold, listing
-from rankwise.pairs.genes import CENTRED, Symbols, centred_by_gene, gene_label, match_genes, symbol_keys
+from rankwise.pairs.genes import (
+    CENTRED,
+    Symbols,
+    centred_by_gene,
+    find_genes,
+    gene_label,
+    match_genes,
+    symbol_keys,
+)
 from rankwise.pairs.performance import NO_CALL, performance
 from rankwise.pairs.saved import read_rules
 from rankwise.pairs.votes import Outcomes, Rules, ScoreCard
@@ -108,13 +116,13 @@ def _samples_as_rows(rules: Any, X: Any, symbols: Symbols) -> pd.DataFrame:
             )
         return table.iloc[:, rules._positions].set_axis(rules.genes_, axis=1)
 
-    def genes_among(names: pd.Index) -> int:
-        ones = pd.DataFrame(np.ones((1, len(names))), columns=names)
-        return match_genes(rules.genes_, ones, getattr(rules, "symbols_", {}), symbols)[0].count().sum()
-
-    across, down = genes_among(table.columns), genes_among(table.index)
+    own_symbols = getattr(rules, "symbols_", {})
+    across, down = (
+        sum(map(bool, find_genes(rules.genes_, names, own_symbols, symbols)))
+        for names in (table.columns, table.index)
+    )
     if not across and not down:
-        wanted = listing(gene_label(gene, getattr(rules, "symbols_", {})) for gene in rules.genes_)
+        wanted = listing(gene_label(gene, own_symbols) for gene in rules.genes_)
         raise ValueError(
             f"The samples have none of the rules' genes, {wanted}; theirs are named like "
             f"{listing(table.columns, 2)}. To match other probes, both sides need gene symbols."
