@@ -74,7 +74,7 @@ def test_a_report_is_whole_and_saved_rules_give_one_of_their_own(work):
     out = work.folder / "applied"
     html = report("-p", "rules", saved, "-p", "new_samples", work.folder / "new.csv", "--out", out)
     assert "nothing was trained" in html and "also served as the target" in html
-    assert "held-out" not in html and "Could it be luck" not in html
+    assert "held-out" not in html and "Could it be luck" not in html and "max_genes" not in html
     assert not (out / saved.name).exists()
     first, second = (pd.read_csv(folder / "your_expression_new_samples.csv") for folder in (work.folder, out))
     pd.testing.assert_frame_equal(first.drop(columns="true class"), second)
@@ -111,6 +111,10 @@ def test_the_whole_job_in_a_browser(tmp_path, browser, shared):
     assert matrix.stat().st_size > 10 * 2**20  # the server's limit for one message
     study = read_samples(matrix, sheet).study("class")
     panel = pairs.PairPanel(6, missing="abstain").fit(study.expression, study.classes)
+    course.mkdir()  # the first run of all cells then has little to do
+    Work.create(course, "example", notebooks.find("your_expression")).update(
+        folds=2, repeats=1, permutations=1
+    )
     expected = pairs.predict_samples(panel, read_samples(new).expression).table
     tested = validation.validate(panel, study.expression, study.classes, folds=3, repeats=1).summary()
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from inspect import signature
 from typing import Any, NamedTuple, Self
 
-import joblib
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
@@ -20,7 +19,6 @@ from rankwise.runs import run_units
 from rankwise.threads import one_blas_thread
 
 MAX_REPEATS = 1000
-CELLS_AT_ONCE = 30_000_000  # each worker copies its training fold, so a large study gets fewer workers
 
 
 def make_folds(
@@ -133,8 +131,6 @@ class Trial:
         """`work(self, unit)` for each unit. Stored results serve only while the code is all ours."""
         if not all(map(is_ours, self.methods.values())):
             running["cache"] = False
-        if not running.get("scheduler") and running.get("n_jobs", -1) == -1:
-            running["n_jobs"] = int(np.clip(CELLS_AT_ONCE // self.ranks.size, 1, joblib.cpu_count()))
         with one_blas_thread():
             return run_units(work, units, label=label, shared=(self,), **running)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
@@ -23,6 +24,7 @@ from rankwise.pairs.svm import RankSVM
 
 SVM, MAJORITY = "SVM on all genes", "Always the largest class"
 MAX_PERMUTATIONS, PERMUTATION_FOLDS = 10_000, 5
+CELLS_AT_ONCE = 30_000_000  # each worker copies its training fold, so a large study gets fewer workers
 
 
 @dataclass(frozen=True)
@@ -159,7 +161,10 @@ def validate(
             )
     for note in notes:
         warnings.warn(note, CohortWarning, stacklevel=2)
-    run = cross_validate(methods, expression, classes, split, groups=groups, cohorts=cohorts, seed=seed)
+    workers = int(np.clip(CELLS_AT_ONCE // np.size(expression), 1, joblib.cpu_count()))
+    run = cross_validate(
+        methods, expression, classes, split, groups=groups, cohorts=cohorts, seed=seed, n_jobs=workers
+    )
     held_out = np.argsort(split, axis=1, kind="stable").ravel()
     return Validation(name, run, by_size, hasattr(panel, "predict_proba"), people[held_out], left_out, notes)
 
