@@ -141,7 +141,7 @@ class ToxPiForm(Form):
         yield self.control("above", tags, settings["above"], lambda new: self.work.update(above=new))
         yield self.file_field("above_file", "File of comparisons")
         yield self.field("prior_weights", "Starting weights")
-        yield self.field("firmness", "How firmly they are held")
+        yield self.field("firmness", "How firmly (0: the default)")
         yield self.field("bounds", "Bounds on weights")
         yield self.file_field("weights_file", "File of weights and bounds")
         try:

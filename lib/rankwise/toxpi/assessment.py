@@ -85,7 +85,7 @@ def assess(
     firmness: float | None = None,
 ) -> Assessment:
     """Fit the posterior, if enough is known. A model's own weights, such as a GUI file's, are the prior."""
-    known = pd.Series(references, dtype=object, name="level")
+    known = references if isinstance(references, pd.Series) else pd.Series(references, dtype=object)
     if prior_weights is not None:
         model = model.with_weights(prior_weights)
     unfitted, has_two_levels = model.as_in_gui or model, known.map(fold).nunique() > 1

@@ -107,7 +107,7 @@ def cluster_means(model: Model, clusters: pd.Series) -> Figure:
     """The mean profile of each cluster from `cluster_profiles`, with its size and its highest sample."""
     sizes, highest = clusters.value_counts(), model.scores.groupby(clusters).idxmax()
     labels = [
-        f"{number}: {sizes[number]:,} samples, as\n{_wrapped(name)}" for number, name in highest.items()
+        f"{number}: {sizes[number]:,} samples, led by\n{_wrapped(name)}" for number, name in highest.items()
     ]
     return _grid(model.filled.groupby(clusters).mean(), model.weights, labels, 4, None, model.colours)
 

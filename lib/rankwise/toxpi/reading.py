@@ -133,8 +133,7 @@ def _with_limit_notes(model: Model) -> Model:
             x = inputs[own.column].to_numpy()
             if own.takes_logarithm and model.gaps == "unknown" and (x == 0).any():
                 zeros[own.column], x = True, np.where(x == 0, -np.inf, x)
-            falls = own.transform.startswith("-") != own.lower_is_worse
-            if own.transform != "hit count" and (x == (-np.inf if falls else np.inf)).any():
+            if own.transform != "hit count" and (x == (-np.inf if own.falls else np.inf)).any():
                 alarming[own.column] = True
     if zeros:
         notes.append(

@@ -30,6 +30,11 @@ class Input(NamedTuple):
     def takes_logarithm(self) -> bool:
         return "log10" in self.transform or "ln(" in self.transform
 
+    @property
+    def falls(self) -> bool:
+        """Whether concern falls as the amount rises."""
+        return self.transform.startswith("-") != self.lower_is_worse
+
 
 class Amounts(NamedTuple):
     """What an input column held when the model was made."""
@@ -162,7 +167,7 @@ class Scaling:
 def describe(scalings: Mapping[str, Scaling]) -> pd.DataFrame:
     """What each slice is made of, in words. Inputs that are treated alike share a row."""
     rows = [
-        (name, own.column, own.transform, "lower" if own.lower_is_worse else "higher")
+        (name, own.column, own.transform, "lower" if own.falls else "higher")
         for name, scaling in scalings.items()
         for own in scaling.inputs
     ]
