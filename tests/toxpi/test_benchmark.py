@@ -55,7 +55,9 @@ def test_scenarios_agree_once_the_luck_of_a_small_data_set_is_averaged_out(sampl
     off = sample[sample >= 0.25].index
     assert len(off) <= 2 and set(off.get_level_values("samples")) <= {500}
     for factors in off:
-        others = pd.concat([summarise(run_benchmark(*factors, seed=seed)) for seed in range(1, 17)])
+        others = pd.concat(
+            [summarise(run_benchmark(*factors, trials=200, seed=seed)) for seed in range(1, 17)]
+        )
         assert gaps(others.groupby(FACTORS).mean(), published.loc[[factors]]).max() < 0.25
 
 
