@@ -102,13 +102,18 @@ def fetch(name: str) -> list[Path]:
 def expand(names: Iterable[str]) -> list[str]:
     """Spell out "paper" (the EvoTSP paper's eight), "published" (what the published reports can download)
     and "auto" (the bundled and classic studies at hand). Other names stay as they are."""
-    expanded = []
+    expanded: list[str] = []
     for name in names:
-        key = {"paper": "paper", "published": "files", "auto": "folder"}.get(fold(name))
-        members = [member for member, entry in catalogue().items() if key in entry]
-        if key == "folder":
-            members = list(filter(at_hand, members))
-        expanded += members if key else [name]
+        if fold(name) == "paper":
+            expanded += _paper_entries()
+        elif fold(name) == "published":
+            expanded += [
+                one for one, entry in catalogue().items() if "files" in entry or "published" in entry
+            ]
+        elif fold(name) == "auto":
+            expanded += [one for one, entry in catalogue().items() if "folder" in entry and at_hand(one)]
+        else:
+            expanded.append(name)
     return list(dict.fromkeys(expanded))
 
 

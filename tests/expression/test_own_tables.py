@@ -130,3 +130,43 @@ def test_any_table_gives_a_study_or_a_value_error(tmp_path_factory, rows):
         assert any(word in str(error) for word in ("table.csv", "column", "class"))
     else:
         assert study.classes.index.equals(study.expression.index)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gene,S1,S2\nN_unmapped,9,9\nGC,1,2\nMAX,3,4\nB,7,0\n",
+        "gene,S1,S2,Total,gene_length,EntrezID\nGC,1,2,3,90,11\nMAX,3,4,7,80,12\nB,7,0,7,70,13\nSum,11,6,17,,\n",
+        "gene,S1/Aligned.out.bam,/data/S2.sorted.bam\nGC,1,2\nMAX,3,4\nB,7,0\n",
+        ",gene,S1,S2\n0,GC,1,2\n1,MAX,3,0\n2,B,7,0\n3,MAX,2,4\n",
+        "sample,GC,MAX,B,MAX,age\nS1,1,3,7,0,50\nS2,2,1,0,4,60\n",
+        "patient,sample,GC,MAX,B\np,S1,1,3,7\np,S2,2,4,0\n",
+        "GC,MAX,B,sample\n1,3,7,S1\n2,4,0,S2\n",
+    ],
+)
+def test_what_is_no_gene_and_no_sample_is_set_aside(tmp_path, text):
+    found = read_samples(write(tmp_path, "m.csv", text), write(tmp_path, "s.csv", "id,kind\nS1,a\nS2,b\n"))
+    assert found.expression.to_dict("split") == {
+        "index": ["S1", "S2"],
+        "columns": ["GC", "MAX", "B"],
+        "data": [[1, 3, 7], [2, 4, 0]],
+    }
+
+
+def test_a_sample_that_mostly_failed_does_not_vanish(tmp_path):
+    with pytest.raises(ValueError, match="line 2, column 'S2': 'failed'"):
+        read_samples(write(tmp_path, "m.csv", "gene,S1,S2\nA,1,failed\nB,2,failed\nC,3,4\n"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["name,p,q,r\nENSG1.5,1,2,3\nENSG2.1,4,5,6\n", ",p,q,r\ntp53,1,2,3\nmyc,4,5,6\n", "gene,p,q,r\na,1,2,3\nb,4,5,6\n"],
+)
+def test_fewer_genes_than_samples_are_known_by_their_names(tmp_path, text):
+    found = read_samples(write(tmp_path, "m.csv", text), genes=["ENSG1", "TP53"])
+    assert found.expression.index.tolist() == ["p", "q", "r"]
+
+
+def test_a_gene_is_not_taken_for_the_names_of_samples(tmp_path):
+    with pytest.raises(ValueError, match="starts with the gene 'A'"):
+        read_samples(write(tmp_path, "m.csv", "A,B,C\n1,2,3\n"), genes=["A", "B"])

@@ -22,26 +22,40 @@ SAMPLES = {
 }
 
 
+def file_of(name, n_probes, spoil=False):
+    """The address and content of a study. Past 200, probes repeat their values, which is quick to write."""
+    entry = datasets.catalogue()[name]
+    values, labels = shaped_like(entry, 200)
+    labels[0] = "something new" if spoil else labels[0]
+    field, people = entry["field"], [at // 2 for at in range(len(labels))]
+    keyed = ("characteristics_ch1", [f"{field}: {label}" for label in labels])
+    fields = [
+        (field, labels) if field.endswith("_ch1") else keyed,
+        ("title", [f"Lung_GT{who}" if name == "GSE10072" else f"Lung {who}T" for who in people]),
+    ]
+    if name == "GSE27272":
+        fields.append(("characteristics_ch1", [f"individual: {who}" for who in people]))
+    if name == "GDS2771":
+        path, content = "datasets/GDS2nnn/GDS2771/soft/GDS2771.soft.gz", dataset(values, labels, name)
+    else:
+        path = f"series/{name[:-3]}nnn/{name}/matrix/{name}_series_matrix.txt.gz"
+        content = matrix(values, fields, accession=name)
+    *above, closing = content.splitlines(keepends=True)
+    noise = [row.partition(b"_at")[2].removeprefix(b'"') for row in above[-180:]]
+    more = [b"p%d_at%s" % (at, noise[at % 180]) for at in range(200, n_probes)]
+    return f"/geo/{path}", gzip.compress(b"".join([*above, *more, closing]), compresslevel=0)
+
+
+def serve(server, real_sizes=False, spoilt=""):
+    server.answers["/geo/platforms/GPLnnn/GPL1/annot/GPL1.annot.gz"] = [gzip.compress(annotation(200))]
+    for name in SAMPLES:
+        path, content = file_of(name, datasets.catalogue()[name]["probes"] if real_sizes else 200, name == spoilt)
+        server.answers[path] = [content]
+
+
 @pytest.fixture
 def eight(server):
-    server.answers["/geo/platforms/GPLnnn/GPL1/annot/GPL1.annot.gz"] = [gzip.compress(annotation(100))]
-    for name in SAMPLES:
-        entry = datasets.catalogue()[name]
-        values, labels = shaped_like(entry, 100)
-        field, people = entry["field"], [at // 2 for at in range(len(labels))]
-        fields = [
-            (field, labels)
-            if field.endswith("_ch1")
-            else ("characteristics_ch1", [f"{field}: {x}" for x in labels]),
-            ("title", [f"Lung_GT{who}" if name == "GSE10072" else f"Lung {who}T" for who in people]),
-            *[("characteristics_ch1", [f"individual: {who}" for who in people])] * (name == "GSE27272"),
-        ]
-        if name == "GDS2771":
-            path, content = "datasets/GDS2nnn/GDS2771/soft/GDS2771.soft.gz", dataset(values, labels, name)
-        else:
-            path = f"series/{name[:-3]}nnn/{name}/matrix/{name}_series_matrix.txt.gz"
-            content = matrix(values, fields, accession=name)
-        server.answers[f"/geo/{path}"] = [gzip.compress(content)]
+    serve(server)
     return server
 
 
@@ -53,16 +67,27 @@ def test_the_eight_load_with_their_classes_and_people(eight):
     assert studies["GDS2771"].classes.value_counts().to_dict() == {"cancer": 102, "no cancer": 90}
     people = {name: study.groups.nunique() for name, study in studies.items() if study.groups is not None}
     assert people == {"GSE10072": 54, "GSE19804": 60, "GSE27272": 92}
+    assert "suspect cancer" in studies["GDS2771"].caveat
+    assert datasets.load_study(studies["GSE19804"].files[0]).groups.nunique() == 60
 
 
-def test_accessions_to_report(eight, tmp_path):
+def test_what_the_paper_and_the_later_benchmark_say():
+    assert datasets.paper_studies()["samples"].to_dict() == SAMPLES
+    assert datasets.paper_studies().loc["GSE19804", "features"] == 54613
+    assert datasets.paper_results().loc[("GSE10072", "EvoTSP"), "accuracy"] == 96.5
+    assert datasets.later_results().loc["GSE3365"].tolist() == [82.4, 83.9, 93.0, 84.1]
+
+
+@pytest.mark.slow
+def test_accessions_to_report_at_the_real_sizes_with_one_study_off(server, tmp_path):
+    serve(server, real_sizes=True, spoilt="GSE17920")
     settings = {"studies": "paper", "protocol": "paper", "repeats": "1", "folds": "3", "options_on": "none"}
     command = [sys.executable, "-c", "from rankwise.reports.cli import main; main()", "report", "microarray"]
     command += [word for pair in settings.items() for word in ("-p", *pair)]
     subprocess.run([*command, "--out", str(tmp_path / "out")], check=True)
     page = (tmp_path / "out" / "microarray.html").read_text(encoding="utf-8")
-    assert "(SYM" in page and "Too few for" not in page
+    assert "(SYM" in page and "GSE17920 was left out" in page and "something new" in page
     beside = pd.read_csv(tmp_path / "out" / "microarray_beside_paper.csv", index_col=[0, 1])
-    assert len(beside) == 32 and beside.loc[("GSE10072", "EvoTSP"), "accuracy (paper)"] == 96.5
-    assert beside["accuracy (here)"].mean() > 80
-    assert len(eight.asked) == 9
+    assert len(beside) == 28 and beside.loc[("GSE10072", "EvoTSP"), "accuracy (paper)"] == 96.5
+    assert beside["accuracy (here)"].mean() > 70  # the planted probes are found; guessing gives about 60
+    assert len(server.asked) == 9

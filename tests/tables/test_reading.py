@@ -40,6 +40,7 @@ FORMS = {
     "the header again": CLEAN.replace("\n1-", "\nname,a,b\n1-"),
     "old mac": CLEAN.replace("\n", "\r"),
     "title": "My assays\nExported,2024-01-01\n\n" + CLEAN,
+    "title as wide as the table": "Exported,2024-01-01,by us\n" + CLEAN,
     "padded title": "My assays,,\n,,\n" + CLEAN,
     "title with commas": "Assays, May, 2024\n" + CLEAN.replace(",", ";").replace(".", ","),
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
@@ -127,7 +128,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, content, messag
 
 def test_text_tables_need_a_header_with_distinct_names(tmp_path):
     with pytest.raises(ValueError, match="add a header"):
-        tables.read(saved(tmp_path, "x,high\ny,low\nz,high\n"))
+        tables.read(saved(tmp_path, "x,high,0.5,1.5\ny,low,1,2\n"))
     with pytest.raises(ValueError, match="repeats the column name 'a'"):
         tables.read(saved(tmp_path, "name,a,a\nx,1,2\n"))
 

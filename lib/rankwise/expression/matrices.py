@@ -95,6 +95,11 @@ def join_sheet(found: Samples, path: PathLike, in_its_order: bool = False) -> Sa
 def _samples_as_rows(matrix: Matrix, sheet: PathLike, described: list[str], genes: Collection[str]) -> Matrix:
     known = set(map(_plain, genes))
 
+    if matrix.corner and _plain(matrix.corner) in known:
+        raise ValueError(
+            f"The table starts with the gene {matrix.corner!r}; put a column of sample names first."
+        )
+
     def signs(way: Matrix) -> tuple:
         """That samples are the rows, strongest first."""
         gene_names = [*way.numbers.columns.tolist(), *way.above.to_numpy().ravel()] if known else []

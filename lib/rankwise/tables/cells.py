@@ -10,7 +10,21 @@ from numpy.typing import NDArray
 
 from rankwise.checks import fold, listing
 
-GAPS = {"", "na", "n/a", "nan", "null", "undetermined", "#n/a", "#num!", "#div/0!", "#value!"}
+GAPS = {
+    "",
+    "na",
+    "n/a",
+    "nan",
+    "null",
+    "undetermined",
+    "undet.",
+    "no ct",
+    "n.a.",
+    "#n/a",
+    "#num!",
+    "#div/0!",
+    "#value!",
+}
 FORMULA = re.compile(r"'*[=+\-@\t\r]")  # how text starts that a spreadsheet would run
 _BELOW = re.compile(r"n\.?d\.?|not detected|b[dq]l|bl?lo[dq]|-inf(inity)?|[<≤].+")
 _ABOVE = re.compile(r"\+?inf(inity)?|[>≥].+")

@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache
 
+_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")  # as in PatientID
 _CODE = re.compile(r"\d(?:(?<=[A-Za-z]\d)(?<!log2)|\d\d)")
 
 
 def wording(pattern: str) -> Callable[[str], bool]:
-    """A test of a whole heading, in any letter case. A space in the pattern stands for any punctuation."""
+    """A test of a whole heading, in any letter case. A space in the pattern is any break of words."""
     spelt_out = f" ?(?:{pattern}) ?".replace(" ", r"(?:[\W_]+)")
     compiled = cache(lambda: re.compile(spelt_out))  # when first needed, as commands must start quickly
-    return lambda heading: len(heading) < 50 and bool(compiled().fullmatch(heading.lower()))
+    return lambda heading: len(heading) < 50 and bool(compiled().fullmatch(_HUMP.sub(" ", heading).lower()))
 
 
 def may_be_words(names: Iterable[str]) -> list[int]:
@@ -34,13 +35,18 @@ names_genes = wording(f"({_GENE})s? ?(name|id)?|.*symbol|id ref")
 is_identifier = wording(_IDENTIFIER)
 is_naming = wording(f"({_THING})s? ?(name)?|.+ name|.*symbol|{_IDENTIFIER}")
 is_numbering = wording(r"|(unnamed|column) \d+( \d+)?|x( \d+)?|1|v1|row|index|level 0|(s )?no|nr|sort|order")
-is_bookkeeping = wording(r"row|index|unnamed \d+|source|year|date|batch|plate|lot|replicate")
+is_bookkeeping = wording(r"row|index|unnamed \d+|nr|rank|source|year|date|batch|plate|lot|replicate")
 is_summary = wording(
-    r"((grand|sub|column|row|overall|geometric) ?)?(totals?|sums?|means?|averages?|avg|medians?)( n \d+| sd)?"
+    r"((grand|sub|column|row|overall|geometric) ?)?(totals?|sums?|means?|averages?|avg|medians?)( n \d+| sd| all| of all)?"
     r"|st(d|andard)? ?(dev|deviation|err|error)|variance|minimum|maximum"
 )
 may_be_summary = wording("min|max|sd|std|se|sem|cv|var|n|count|range|(25|50|75)%")  # MAX is also a gene
+hints_at_summary = re.compile(
+    r"total|sum|mean|aver|avg|median|dev|err|var|m(in|ax)(imum)?$|^(sd|std|sem?|cv|n|count|range|\d\d%)\W*$",
+    re.I,
+).search
 describes_genes = wording(
-    r"chr|chrom|chromosome|start|end|stop|strand|(gene |effective |transcript )?length|width|gc content"
+    r"chr|chrom|chromosome|(.+ )?(start|end|stop|position|length)|strand"
+    r"|width|gc content"
     r"|description|[ge]weight|base ?mean|ave ?expr|log2? ?(fc|fold ?change)|p ?value|p ?adj|adj p val|fdr"
 )

@@ -14,7 +14,7 @@ from rankwise.tables.reading import read
 from rankwise.tables.table import Table
 
 _FILE = re.compile(
-    r"(?:.*[/\\])?(.+?)([._]?(aligned|sortedbycoord|sorted|out|markdup|dedup))*\.(bam|sam|cram|cel)(\.gz)?",
+    r"(?:.*[/\\])?((?!aligned\.).+?)([._/]?(aligned|sortedbycoord|sorted|out|markdup|dedup))*\.(bam|sam|cram|cel)(\.gz)?",
     re.IGNORECASE,
 )
 
@@ -49,7 +49,7 @@ def match_names(names: Iterable[Any], samples: Collection[Any]) -> list[Any]:
 
 
 def read_about(path: PathLike, samples: Collection[Any]) -> Table:
-    """A table about these samples. Of a workbook, the worksheet that names them and holds fewest numbers."""
+    """A table about these samples. Of a workbook, the worksheet that names them."""
 
     def names_them(table: Table) -> bool:
         worded = [column for column in table.columns if column not in table.slot]
@@ -83,17 +83,17 @@ def join(table: Table, samples: pd.Index, besides: Collection[str] = ()) -> tupl
                 f"In {table.name}, both {column!r} and {rival!r} could name the samples, and they disagree. "
                 "Call the right one 'sample', or remove the other."
             )
-    better = max(claim, key=claim.__getitem__)
-    if claim[better] > claim[column] and column in table.row_numbers():
+    better = [name for name in typed if headings.is_naming(name) and typed[name].is_unique]
+    if better and column in table.row_numbers():
         raise ValueError(
-            f"In {table.name}, {better!r} holds {listing(typed[better], 3)}, but the samples are "
+            f"In {table.name}, {better[0]!r} holds {listing(typed[better[0]], 3)}, but the samples are "
             f"{listing(samples, 3)}. Samples are joined by name, never by row number."
         )
     if not claim[column] and match_names([column], samples)[0] in samples:
         raise ValueError(
             f"{table.name} starts with the sample {column!r}; add a header that names the columns."
         )
-    if len(rivals) > 1:
+    if len(rivals) > 1 or column in table.row_numbers():
         table.notes.append(f"The column {column!r} of {table.name} was taken to name the samples.")
     respelt = [f"{name} is {spelling[name]}" for name in typed[column] if spelling[name] != name]
     if respelt:

@@ -1,4 +1,4 @@
-"""Where the header is and which columns hold words, as the head of a file shows."""
+"""Where the header is and what it names, as the head of a file shows."""
 
 import re
 from statistics import median_high
@@ -6,12 +6,16 @@ from typing import NamedTuple
 
 from rankwise.checks import listing
 from rankwise.tables.cells import as_typed, is_number
-from rankwise.tables.headings import is_naming
+from rankwise.tables.headings import is_naming, names_people
 from rankwise.tables.source import Row, Source
 
 HEAD_ROWS, HEAD_CELLS = 1000, 5000
 HEADER_WITHIN = 50  # rows
 GCT = re.compile(r"#1\.[23]")  # the first line of a GCT file; the second gives its size
+
+
+class NoTable(ValueError):
+    """A file or worksheet is empty, or holds only a remark."""
 
 
 class Layout(NamedTuple):
@@ -30,31 +34,31 @@ def head(source: Source, after_line: int = 0, max_cells: int = HEAD_CELLS) -> li
         if any(map(str.strip, cells)):
             rows.append((line, [as_typed(cell) for cell in cells]))
             n_cells += len(cells)
-        if len(rows) == HEAD_ROWS or (n_cells > max_cells and len(rows) >= 8):
+        if len(rows) == HEAD_ROWS or (
+            n_cells > max_cells and len(rows) >= (8 if is_number(cells[-1]) else 50)
+        ):
             break
-    if not rows:
-        raise ValueError(f"{source.name} holds no table")
     return rows
 
 
-def find_layout(source: Source, header_line: int | None, notes: list[str]) -> Layout:
-    rows = head(source, (header_line or 1) - 1)
+def find_layout(source: Source, header_line: int | None) -> Layout:
+    rows, notes = head(source, (header_line or 1) - 1), source.notes
+    if not rows:
+        raise NoTable(f"{source.name} holds no table")
     is_gct = bool(GCT.fullmatch(rows[0][1][0])) and len(rows) > 2
     at = 0 if header_line else 2 if is_gct else _header_at([cells for _, cells in rows[:HEADER_WITHIN]])
     layout = Layout(rows[at][1], rows[:at], rows[at][0], rows[at + 1 :])
     if not layout.below:
-        raise ValueError(f"{source.name} has no rows under its header on line {layout.line}")
+        raise NoTable(f"{source.name} has no rows under its header on line {layout.line}")
     if header_line or is_gct:
         return layout
     if layout.above:
         titles = listing((" ".join(cells).strip()[:40] for _, cells in layout.above), 3)
         notes.append(f"The header of {source.name} is on line {layout.line}. Left out above it: {titles}.")
     if not source.worksheet and _lacks_first_name(source, layout):
-        notes.append(
-            f"The header of {source.name} is one cell short, as R writes it: rows start with a name."
-        )
+        notes.append(f"The header of {source.name} is one cell short, as R writes it over row names.")
         return layout._replace(names=["", *layout.names])
-    if _holds_values(layout):
+    if _holds_values(layout.names):
         raise ValueError(
             f"{source.name}, line {layout.line} holds values; add a header that names the columns, "
             "or if this is the header, call its first column 'name'"
@@ -73,8 +77,17 @@ def _header_at(rows: list[list[str]]) -> int:
     is_lone = len(full_comments) == 1 and not rows[at - 1][0].startswith("# ")
     if full_comments[-1:] == [at - 1] and (has_numbers or is_lone):
         return at - 1  # some programs start the header itself with #
-    if at > comments and reach[at - 1] == width - 1 and not is_naming(rows[at][0]):
-        return at - 1  # this row holds data, so the one above is a header that lacks a name
+    first, *others = rows[at]
+    if not first or is_naming(first):
+        return at
+    below = rows[at + 1 :]
+    heads_names = len(below) > 1 and is_naming(below[0][0]) and not names_people(below[0][0])
+    if heads_names and not any(map(is_number, below[0])):
+        return at + 1  # a title that happens to be as wide as the table
+    if at > comments and reach[at - 1] == width - 1:
+        recurs = any(cell in cells for cell in others[:1] for cells in below)
+        if has_numbers or recurs or len(rows[at - 1]) == width - 1 > 1:
+            return at - 1  # this row holds data, so the one above is a header that lacks a name
     return at
 
 
@@ -97,14 +110,11 @@ def _lacks_first_name(source: Source, layout: Layout) -> bool:
     return quoted
 
 
-def _holds_values(layout: Layout) -> bool:
-    """Whole numbers are common as sample names; decimals, and words that recur below, are not names."""
-    names = layout.names
-    others = {at: name for at, name in enumerate(names) if at and name}
-    if not others or not names[0] or is_naming(names[0]):
+def _holds_values(names: list[str]) -> bool:
+    """Whole numbers are common as sample names. Decimals are names only beside a heading such as "name"."""
+    first, others = names[0], [name for name in names[1:] if name]
+    if not first or is_naming(first):
         return False
-    if all(map(is_number, others.values())):
-        distinct = len(set(others.values())) == len(others) > 1
-        return not (distinct and all(map(str.isdigit, others.values())))
-    rows = [cells for _, cells in layout.below if cells != names]
-    return all(any(cells[at : at + 1] == [name] for cells in rows) for at, name in others.items())
+    numbers = list(filter(is_number, others))
+    are_names = all(map(str.isdigit, numbers)) and len(set(numbers)) == len(numbers) > 1
+    return 2 * len(numbers) > len(others) and not are_names

@@ -120,15 +120,18 @@ def _declared_size(table: Table) -> tuple[int | None, int, int]:
 
 def _worded_columns(table: Table, wanted: set[str]) -> set[str]:
     """Columns of mostly words, and columns whose heading says that their numbers are no measurements."""
-    worded = set()
+    doubtful = [column for column in table.columns if column not in table.slot]
     if table.unread.any():
-        n_words, n_numbers = table.unread.sum(axis=0), (~np.isnan(table.values)).sum(axis=0)
         # Rows of words, such as classes, cross every column and say nothing about any one.
-        n_words -= n_words.min() if len(n_words) > 1 else 0
-        worded = {column for column, slot in table.slot.items() if n_words[slot] > n_numbers[slot]}
-    for column in set(table.columns) - set(table.slot):  # held as text, perhaps only for its heading
-        is_name = column.lower() in headings.NAMES or headings.names_genes(column)
-        if is_name or not all(map(is_number, table.text(column).head(20))):
+        n_words = table.unread.sum(axis=0) - table.unread.all(axis=1).sum()
+        doubtful += compress(table.slot, n_words > (~np.isnan(table.values)).sum(axis=0))
+    worded = set()
+    for column, cells in table.texts(doubtful).items():
+        distinct = cells.unique()[:1000]
+        n_amounts = sum(map(is_number, distinct))
+        # Numbers among a few words, such as "failed", are a sample with faults and must not vanish.
+        is_name = column.lower() in headings.NAMES and not headings.names_genes(table.columns[0])
+        if is_name or headings.names_genes(column) or not n_amounts or len(distinct) - n_amounts > 3:
             worded.add(column)
     if len(table.columns) == 2:  # one sample, which may be headed "patient"
         return set() if table.has_amounts(table.columns[1]) else worded

@@ -8,6 +8,7 @@ from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -57,19 +58,17 @@ def encoding_of(sample: bytes) -> str:
 class Source:
     """A file or worksheet that is within the limits, and can be read from its start any number of times."""
 
-    def __init__(self, path: Path, worksheet: str, max_cells: int) -> None:
-        self.path, self.worksheet, self.max_cells = path, worksheet, max_cells
-        self.name = path.name
+    def __init__(self, path: Path, worksheet: str, max_cells: int, n_lines: int | None = None) -> None:
+        """`n_lines` stops a worksheet short, as worksheets are slow to read."""
+        self.path, self.name, self.worksheet, self.max_cells = path, path.name, worksheet, max_cells
         self.notes: list[str] = []
         self.check_size(0, path.stat().st_size)
-        self._survey()
+        self._survey(workbook.as_csv(path, worksheet, self.notes, n_lines) if worksheet else blocks(path))
         with self.open_text() as file:
-            head = [
-                line for line in file.readlines(2**14) + file.readlines(1) + file.readlines(1) if line.strip()
-            ][:50]
-        if any("\0" in line for line in head):
+            lines = list(islice(filter(str.strip, file), 50))
+        if any("\0" in line for line in lines):
             raise ValueError(f"{self.name} is not a text table or an .xlsx workbook; save it as one")
-        self.separator = "," if worksheet else _separator(head)
+        self.separator = "," if worksheet else _separator(lines)
 
     def check_size(self, n_cells: int, n_bytes: int = 0) -> None:
         max_bytes = self.max_cells * BYTES_A_CELL
@@ -79,32 +78,31 @@ class Source:
                 "keep only the rows and columns that you need"
             )
 
-    def _survey(self) -> None:
+    def _survey(self, parts: Iterator[bytes]) -> None:
         """One quick pass for the size and the encoding. What had to be unpacked or decoded is kept."""
         keep = bool(self.worksheet) or is_packed(self.path)
-        parts = (
-            workbook.as_csv(self.path, self.worksheet, self.notes) if self.worksheet else blocks(self.path)
-        )
         unpacked, sample, self.tail = io.BytesIO(), b"", b""
-        counts = dict.fromkeys([b"\n", b"\r", b"\t", b",", b";"] if keep else [b"\n", b"\r"], 0)
-        self.n_bytes = 0
+        self.n_bytes = self.n_lines = n_cells = 0
         for block in parts:
-            for byte in counts:
-                counts[byte] += count_bytes(block, byte) if byte in block else 0
             self.n_bytes += len(block)
-            self.check_size(max(counts.values()), self.n_bytes)
+            self.n_lines += count_bytes(block, b"\n")
+            if b"\r" in block:
+                self.n_lines += count_bytes(block, b"\r") - block.count(b"\r\n")
+            if keep:  # a rough count, so that unpacking stops in time
+                n_cells += max(count_bytes(block, separator) for separator in (b"\n", b"\t", b",", b";"))
+            self.check_size(n_cells, self.n_bytes)
             if not sample and not block.isascii():
                 sample = block.rstrip(_PARTS_OF_CHARACTERS) if len(block) == BLOCK else block
             self.tail = self.tail[-BLOCK:] + block if len(block) < BLOCK and not self.worksheet else block
             if keep:
                 unpacked.write(block)
-        self.n_lines = max(counts[b"\n"], counts[b"\r"])
-        self.max_lines = counts[b"\n"] + counts[b"\r"] + 1  # line ends may be mixed
+        self.n_lines += not self.tail.endswith((b"\n", b"\r"))
         self._content = unpacked.getvalue() if keep else None
         encoding = encoding_of(sample) if sample else "utf-8"
         if encoding != "utf-8":
             with self.open() as file:
                 self._content = file.read().decode(encoding, "backslashreplace").encode()
+            self.n_lines, self.tail = len(self._content.splitlines()), self._content[-BLOCK:]
 
     def open(self, after_line: int = 0) -> BinaryIO:
         """The content as UTF-8, from the start of a line."""
@@ -141,7 +139,7 @@ def _separator(lines: list[str]) -> str:
     agreeing = {}
     for separator in "\t;,| ":
         widths: Counter[int] = Counter()
-        for line in lines:
+        for line in (line for line in lines if separator in line):
             with suppress(csv.Error):
                 widths[len(next(csv.reader([line], delimiter=separator, strict=True)))] += 1
         agreeing[separator] = max((count for width, count in widths.items() if width > 1), default=0)

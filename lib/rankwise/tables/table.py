@@ -48,6 +48,8 @@ class Table:
         self._records = np.arange(len(words))  # each row's place among the rows of `Source.rows`
         self._text: dict[int, NDArray] = {}
         self._keep_text(self._worded, words[:, : len(self._worded)])
+        if self.mark == "." and separator not in ("", ","):
+            self._check_late_points(evidence, separator)
 
     def __len__(self) -> int:
         return len(self._records)
@@ -165,7 +167,9 @@ class Table:
         """One is enough, so that a column of '5 mg' is refused and not quietly dropped."""
         if self.position[column] in self._has_amounts:
             return True
-        return column in self.slot and not np.isnan(self.values[:, self.slot[column]]).all()
+        if column in self.slot:
+            return not np.isnan(self.values[:, self.slot[column]]).all()
+        return any(map(is_amount, self.text(column).unique()[:1000]))  # under a head of "not tested"
 
     def measurements(self, besides: Collection[str] = ()) -> list[str]:
         """The columns that hold amounts, and are not row numbers, identifiers or summaries."""
@@ -173,7 +177,9 @@ class Table:
         for column in (column for column in self.columns if column not in besides):
             heading = self.heading(column)
             naming = headings.is_naming(heading) or headings.is_bookkeeping(heading)
-            labels = column in numbering or heading.lower() in ("#", "no.") or headings.is_summary(heading)
+            labels = (
+                column in numbering or heading in ("#", "No", "No.", "no.") or headings.is_summary(heading)
+            )
             if not self.has_amounts(column) or labels or (naming and not self.has_fractions(column)):
                 left.append(column)
             elif not heading and column != self.columns[0]:
@@ -196,8 +202,26 @@ class Table:
         counts = (~np.isnan(self.values[rows]) | self.unread[rows]).sum(axis=1)
         return counts + sum(self._text[at][rows] != "" for at in self._worded)
 
+    def is_empty(self, column: str) -> bool:
+        if column not in self.slot:
+            return not any(self.text(column))
+        values, unread = self.parsed([column])
+        return bool(np.isnan(values).all() and not unread.any())
+
+    def _check_late_points(self, head: list[Sequence[str]], separator: str) -> None:
+        """Under a head of whole numbers, points may yet turn out to mark thousands."""
+        if any("." in "".join(cells) for cells in head) or (self.values >= 1000).any():
+            return
+        rows = np.flatnonzero((np.modf(self.values)[0] > 0).any(axis=1))[:50]
+        typed = [cells for _, cells in self.typed_rows(rows.tolist())]
+        late = [[cells[self.position[column]] for cells in typed] for column in self.slot]
+        decimal_mark(
+            [[*early, *more] for early, more in zip(head, late, strict=False)], self.name, separator, []
+        )
+
     def _is_whole(self, column: str) -> bool:
-        if self.position[column] not in self._has_amounts:
+        at = self.position[column]
+        if not any("".join(cells[at : at + 1]).isdigit() for _, cells in self.layout.below[:3]):
             return False
         values = self.parsed([column])[0]
         values = values[np.isfinite(values)]
@@ -212,7 +236,9 @@ class Table:
         parser = Parser(self._width, numeric, worded, source.separator, self.mark)
         try:
             with source.open(self.layout.line) as file:
-                return parser.parse(file, source.max_lines, source.n_bytes, f"Reading {self.name}")
+                return parser.parse(
+                    file, source.n_lines - self.layout.line, source.n_bytes, f"Reading {self.name}"
+                )
         except (pd.errors.ParserError, csv.Error) as error:
             self._refuse_long_row(str(error))
 

@@ -7,12 +7,14 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from rankwise.checks import listing
 from rankwise.files import PathLike
+from rankwise.runs import progress
 
 MAX_UNPACKED_BYTES = 10**9
 _SUFFIXES = (".xlsx", ".xlsm")
@@ -35,13 +37,13 @@ def worksheets(path: PathLike) -> list[str]:
         return [sheet.title for sheet in book.worksheets]
 
 
-def as_csv(path: Path, worksheet: str, notes: list[str]) -> Iterator[bytes]:
+def as_csv(path: Path, worksheet: str, notes: list[str], n_lines: int | None) -> Iterator[bytes]:
     """The lines of a worksheet, a row at a time so that the caller can stop at its limit."""
     dates, dated_columns = [], set()
     with _workbook(path) as book:
         sheet = book[worksheet]
         sheet.reset_dimensions()  # some programs store wrong ones, which would cut the table
-        for row in sheet.iter_rows():
+        for row in progress(islice(sheet.iter_rows(), n_lines), f"Reading {path.name}"):
             texts = [_as_shown(cell) for cell in row]
             for at, cell in enumerate(row):
                 if isinstance(cell.value, str) and re.search("date|time|day", cell.value, re.IGNORECASE):

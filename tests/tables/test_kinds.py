@@ -1,0 +1,104 @@
+"""What is data and what is not, and which column names the samples."""
+
+import pandas as pd
+import pytest
+
+from rankwise import tables
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text):
+        (tmp_path / "t.csv").write_text(text.replace("/", "\n") + "\n", encoding="utf-8")
+        return tables.read(tmp_path / "t.csv")
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "measurements"),
+    [
+        ("name,NO,CO/q,1,2/r,2,3", ["NO", "CO"]),
+        ("NO,CO,name/1,2,q/2,3,r", ["NO", "CO"]),
+        ("No.,name,NO/1,q,5/2,r,7", ["NO"]),
+        ("name,x,y/q,1,2/r,2,1", ["x", "y"]),
+        (",Unnamed: 0,name,a/0,5,q,1/1,3,r,2", ["a"]),
+        ("...1,Chemical Name,a/1,q,1/2,r,2", ["a"]),
+        ("name,0.1,1,10/q,1,2,3/r,2,3,4", ["0.1", "1", "10"]),
+        ("name,EC number,PubChemCID,CAS#,Cell number,ID/q,1,2,3,4,0.5/r,2,3,4,5,0.6", ["Cell number", "ID"]),
+        ("name,a,Total,mean dose/q,1,2,3/r,2,3,4", ["a", "mean dose"]),
+        ("name,a,level/q,1,average/r,2,high", ["a"]),
+        ("name,active/q,active/r,inactive", []),
+    ],
+)
+def test_measurements_are_told_from_labels(read, text, measurements):
+    table = read(text)
+    names = table.name_column()
+    assert table.text(names).tolist() == ["q", "r"] and table.measurements([names]) == measurements
+    for column in set(table.columns) - {names, *measurements}:
+        assert repr(column) in table.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        ("Min,1,2/Max,3,4", []),
+        ("count,2,2/mean,2,3/std,1,1/25%,1,1", []),
+        ("Control total,4,6/s,5,5/t,1,1/Treated total,6,6", ["s", "t"]),
+        ("SD,1.41,1.41", []),
+        ("SD,7,8", ["SD"]),
+        ("Total PCBs,7,8", ["Total PCBs"]),
+        ("nothing measured,,", ["nothing measured"]),
+        ("Source: our lab,2024,", []),
+    ],
+)
+def test_summaries_are_told_from_samples(read, rows, kept):
+    assert read(f"name,a,b/q,1,2/r,3,4/{rows}").text("name").tolist() == ["q", "r", *kept]
+
+
+def test_no_response_is_told_from_a_gap(read):
+    numbers = read("name,a/p,ND/q,<0.1/r,Inf/s,> 100/t,NA/u,/v,0").numbers(["a"])["a"]
+    assert numbers.map(str).tolist() == ["-inf", "-inf", "inf", "inf", "nan", "nan", "0.0"]
+
+
+def test_a_column_of_numbers_can_be_had_as_it_was_typed(read):
+    table = read("name,a/p,007//Total,8/q,1.0")
+    assert table.text("a").tolist() == ["007", "1.0"] and table.where(1, "a") == "t.csv, line 5, column 'a'"
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        (",sample,kind/1,3,a/2,1,b/3,2,b", "sample"),
+        ("id,sample,kind/1,3,a/2,1,b/3,2,b", "sample"),
+        ("patient,Sample ID,kind/1,3,a/2,1,b/3,2,b", "Sample ID"),
+        ("level,id/1,3/2,1/3,2", "id"),
+        ("mouse,dose/3,1/1,1/2,7", "mouse"),
+    ],
+)
+def test_the_heading_decides_a_join(read, text, column):
+    found, names = tables.join(read(text), pd.Index(["1", "2", "3"]))
+    assert (found, names.tolist()) == (column, ["3", "1", "2"])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("mouse,cage/3,1/1,2/2,3", "both 'mouse' and 'cage'"),
+        (",array/1,3/2,1/3,2", "they disagree"),
+        ("Sample No,Sample ID/1,3/2,1/3,2", "they disagree"),
+        (",sample/1,S3/2,S1/3,S2", "never by row number"),
+        (",patient/1,P3/2,P1/3,P2", "never by row number"),
+        ("sample,kind/p,a/q,b", "never by position"),
+        ("1,ill/2,ill/3,well", "add a header"),
+    ],
+)
+def test_a_join_that_would_be_a_guess_is_refused(read, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        tables.join(read(text), pd.Index(["1", "2", "3"]))
+
+
+def test_names_match_only_where_that_leaves_no_doubt():
+    samples = ["T.1", "X2", "a b", "Aa", "aA", "(-)-limonene", "S1"]
+    names = ["T-1", "2", "A  B", "aa", "(+)-limonene", "out/S1.bam"]
+    assert tables.match_names(names, samples) == ["T.1", "X2", "a b", "aa", "(+)-limonene", "S1"]
