@@ -89,7 +89,10 @@ def test_geo_classes_by_column_and_the_check_of_counts(own_folder):
 
 
 def test_both_ways_of_loading_agree(own_folder):
-    rows = ("state: ill,state: ill,state: well,state: well", "individual: a,individual: b,individual: a,individual: c")
+    rows = (
+        "state: ill,state: ill,state: well,state: well",
+        "individual: a,individual: b,individual: a,individual: c",
+    )
     (own_folder / "geo").mkdir()
     path = own_folder / "geo" / "GSE9_series_matrix.txt"
     fields = [("characteristics_ch1", row.split(",")) for row in rows]
@@ -138,6 +141,6 @@ def test_published_has_only_what_can_be_downloaded():
 @pytest.mark.slow
 def test_reading_a_table_imports_nothing_heavy(tmp_path):
     (tmp_path / "one.csv").write_bytes(b"gene,s\nA,1\nB,2\n")
-    code = "import sys; from rankwise.expression import read_samples; read_samples('one.csv'); print(*sys.modules)"
+    code = "import sys, rankwise.expression as e; e.read_samples('one.csv'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
     assert not {"numba", "sklearn", "scipy", "pooch", "requests", "bs4", "openpyxl", "rdata"} & set(loaded)

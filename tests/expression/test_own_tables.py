@@ -160,7 +160,11 @@ def test_a_sample_that_mostly_failed_does_not_vanish(tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    ["name,p,q,r\nENSG1.5,1,2,3\nENSG2.1,4,5,6\n", ",p,q,r\ntp53,1,2,3\nmyc,4,5,6\n", "gene,p,q,r\na,1,2,3\nb,4,5,6\n"],
+    [
+        "name,p,q,r\nENSG1.5,1,2,3\nENSG2.1,4,5,6\n",
+        ",p,q,r\ntp53,1,2,3\nmyc,4,5,6\n",
+        "gene,p,q,r\na,1,2,3\nb,4,5,6\n",
+    ],
 )
 def test_fewer_genes_than_samples_are_known_by_their_names(tmp_path, text):
     found = read_samples(write(tmp_path, "m.csv", text), genes=["ENSG1", "TP53"])

@@ -49,7 +49,9 @@ def file_of(name, n_probes, spoil=False):
 def serve(server, real_sizes=False, spoilt=""):
     server.answers["/geo/platforms/GPLnnn/GPL1/annot/GPL1.annot.gz"] = [gzip.compress(annotation(200))]
     for name in SAMPLES:
-        path, content = file_of(name, datasets.catalogue()[name]["probes"] if real_sizes else 200, name == spoilt)
+        path, content = file_of(
+            name, datasets.catalogue()[name]["probes"] if real_sizes else 200, name == spoilt
+        )
         server.answers[path] = [content]
 
 

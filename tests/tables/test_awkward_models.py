@@ -34,7 +34,11 @@ def test_references_are_not_joined_on_row_numbers(file):
 
 @pytest.mark.parametrize("file", ["r_na_blank.txt", "r_na_blank_unlabelled.txt"])
 def test_a_short_header_shifts_nothing(file):
-    assert toxpi.read_model(AWKWARD / file).inputs.loc["c0"].to_dict() == {"AC50": 1.5, "Kow": 100, "Dose": 1000}
+    assert toxpi.read_model(AWKWARD / file).inputs.loc["c0"].to_dict() == {
+        "AC50": 1.5,
+        "Kow": 100,
+        "Dose": 1000,
+    }
 
 
 def test_below_the_limit_is_the_lowest_amount():

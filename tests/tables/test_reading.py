@@ -29,7 +29,7 @@ FORMS = {
     "Windows-1252": ("Doses in µM\n" + CLEAN).encode("cp1252"),
     "bars": CLEAN.replace(",", "|"),
     "spaces between cells": CLEAN.replace(",", " "),
-    "comments": "# made by x, y, z\n#a,b,c\n" + CLEAN,
+    "comments": "Title\n# made by x, y, z\n#a,b,c\n" + CLEAN,
     "header after #": "# made by x\n#" + CLEAN,
     "rows end in a separator": CLEAN.replace("\n", ",\n").replace("b,", "b"),
     "row numbers": pd.read_csv(io.StringIO(CLEAN), dtype=str, keep_default_na=False).to_csv(),
@@ -148,7 +148,9 @@ def test_size_limits(tmp_path, monkeypatch):
 
 def test_labels_ignore_case_and_spaces():
     assert tables.unify_case(pd.Series(["M\u00fcller", "Mu\u0308ller"])).nunique() == 1
-    assert list(tables.unify_case(pd.Series(["HIGH", "high ", "high", "Low"]))) == ["high"] * 3 + ["Low"]
+    assert list(tables.unify_case(pd.Series(["HIGH", "high.", "high", "high", "Low"]))) == ["high"] * 4 + [
+        "Low"
+    ]
 
 
 def test_formulas_are_saved_as_text_and_read_back(tmp_path):

@@ -42,6 +42,8 @@ def read_samples(
         found = _read_folder(path)
     else:
         found = _read_named(str(source).strip(), platform)
+    if "caveat" in found.entry:
+        found = replace(found, notes=(*found.notes, found.entry["caveat"]))
     if sheet:
         found = join_sheet(found, sheet)
     return _without_infinities(found)
@@ -58,16 +60,17 @@ def _read_named(text: str, platform: str) -> Samples:
         raise ValueError(
             f"{name} is ToxPi data, not an expression study; datasets.files({name!r}) gives its files"
         )
-    notes = (*found.notes, entry["caveat"]) if "caveat" in entry else found.notes
-    return replace(found, name=name, notes=notes, entry=found.entry | entry)
+    return replace(found, name=name, entry=found.entry | entry)
 
 
 def _read_geo(source: PathLike, platform: str) -> Samples:
     study = geo.read_geo(source, platform or None)
+    # A catalogue study keeps its classes, people and caveat when it is given as a file.
     entry = {"title": study.title, "credit": f"NCBI GEO, {study.accession}"}
-    # A catalogue study is the same when it is given as a file: it keeps its people and its caveat.
     entry |= datasets.catalogue().get(study.accession, {}) if isinstance(source, Path) else {}
-    notes = (*study.notes, entry["caveat"]) if "caveat" in entry else study.notes
+    notes = study.notes
+    if study.symbols.empty:
+        notes += (f"No gene symbols are at hand for {study.platform}, so genes go by their probes.",)
     return Samples(
         study.accession, study.expression, study.samples, study.symbols, [study.path], notes, entry
     )

@@ -46,7 +46,8 @@ def read_own_table(
         )
         expression = expression.T.groupby(level=0, sort=False).max().T
     if state_shape:
-        notes.append(f"{file.name} was read as {len(samples):,} samples of {expression.shape[1]:,} genes.")
+        counted = "one sample" if len(samples) == 1 else f"{len(samples):,} samples"
+        notes.append(f"{file.name} was read as {counted} of {expression.shape[1]:,} genes.")
     words = [*matrix.beside.columns, *matrix.above.columns]
     if words:
         notes.append(f"Not counted as expression: {listing(words, 10)}.")
@@ -79,7 +80,9 @@ def join_sheet(found: Samples, path: PathLike, in_its_order: bool = False) -> Sa
     notes = [*found.notes, *sheet.notes]
     if len(unmeasured):
         notes.append(f"In {sheet.name} but not measured: {listing(unmeasured)}.")
-    added = sheet.texts([name for name in sheet.columns if name != column]).set_axis(names)
+    added = sheet.texts([name for name in sheet.columns if name != column and sheet.heading(name)]).set_axis(
+        names
+    )
     added = added[added.index.isin(samples)]
     replaced = [name for name in found.facts if fold(name) in map(fold, added)]
     if replaced:
@@ -119,6 +122,8 @@ def _samples_as_rows(matrix: Matrix, sheet: PathLike, described: list[str], gene
         return best
     listed = tables.read_about(sheet, best.numbers.index)
     cells = pd.unique(listed.texts(listed.columns).to_numpy().ravel())
+    if matrix.corner in set(cells) - {""} and not headings.is_naming(matrix.corner):
+        raise ValueError(f"The table starts with the sample {matrix.corner!r}; put the genes' names first.")
     shares = [_share_named(way.numbers.index, cells) for way in (best, other)]
     if shares[0] == shares[1] > 0 and signs(best)[:-1] == signs(other)[:-1]:
         raise ValueError(

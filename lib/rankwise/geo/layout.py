@@ -75,7 +75,8 @@ def _unpack(path: Path) -> bytes:
             )
         unpacked.write(block)
     data = unpacked.getvalue().removeprefix(b"\xef\xbb\xbf").lstrip()
-    return data.replace(b"\r\n", b"\n") if b"\r" in data else data
+    line_end = b"\r\n" if b"\n" in data else b"\r"
+    return data.replace(line_end, b"\n") if b"\r" in data else data
 
 
 def _table(data: bytes, begin: re.Match[bytes]) -> tuple[memoryview, int]:

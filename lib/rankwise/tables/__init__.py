@@ -3,7 +3,6 @@
 from rankwise.tables.cells import GAPS, is_number, unify_case
 from rankwise.tables.joining import join, match_names, read_about
 from rankwise.tables.matrix import Matrix, read_matrix
-from rankwise.tables.old import find_column, read_cells, read_table, to_numbers
 from rankwise.tables.reading import read, read_head
 from rankwise.tables.table import Table
 from rankwise.tables.workbook import split_worksheet, worksheets
@@ -14,18 +13,14 @@ __all__ = [
     "Matrix",
     "Table",
     "csv_text",
-    "find_column",
     "is_number",
     "join",
     "match_names",
     "read",
     "read_about",
-    "read_cells",
     "read_head",
     "read_matrix",
-    "read_table",
     "split_worksheet",
-    "to_numbers",
     "unify_case",
     "worksheets",
 ]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -73,7 +73,7 @@ class Parser:
     def _parse_block(self, block: bytes) -> Cells:
         if not block.isascii():  # a stray byte stays legible, as an escape
             block = block.decode(errors="backslashreplace").encode()
-        dialect = {
+        dialect: dict[str, Any] = {
             "delimiter": self.separator,
             "quoting": csv.QUOTE_NONE if self.is_geo else csv.QUOTE_MINIMAL,
             "skipinitialspace": self.separator != " "

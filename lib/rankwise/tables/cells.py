@@ -1,6 +1,7 @@
 """One cell of a table, as a name or as a number."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -39,16 +40,20 @@ _TOO_MANY_FOR_CHANCE = 10  # numbers that all have exactly three decimals, among
 
 def as_typed(cell: str) -> str:
     """Without stray spaces, or the apostrophe that `csv_text` puts before a formula."""
-    cell = cell.strip().replace("\u00a0", " ")
+    cell = cell.strip()
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).replace("\u00a0", " ")
     return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
 
 
 def unify_case(labels: pd.Series) -> pd.Series:
-    """Labels that differ only in letter case or spaces, all under their commonest spelling."""
-    spelling: dict[str, str] = {}
-    for label, _ in Counter(" ".join(str(label).split()) for label in labels.dropna()).most_common():
-        spelling.setdefault(fold(label), label)
-    return labels.map(lambda label: spelling[fold(label)], na_action="ignore")
+    """Labels that differ only in letter case, spaces or a full stop, all under their commonest spelling."""
+    commonest: dict[str, str] = {}
+    spelling = {}
+    for label, _ in Counter(labels.dropna()).most_common():
+        key = fold(unicodedata.normalize("NFKC", str(label))).removesuffix(".")
+        spelling[label] = commonest.setdefault(key, " ".join(str(label).split()))
+    return labels.map(spelling.get, na_action="ignore")
 
 
 def distinct_names(names: Sequence[str], notes: list[str]) -> list[str]:

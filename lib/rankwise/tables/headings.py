@@ -37,16 +37,16 @@ is_naming = wording(f"({_THING})s? ?(name)?|.+ name|.*symbol|{_IDENTIFIER}")
 is_numbering = wording(r"|(unnamed|column) \d+( \d+)?|x( \d+)?|1|v1|row|index|level 0|(s )?no|nr|sort|order")
 is_bookkeeping = wording(r"row|index|unnamed \d+|nr|rank|source|year|date|batch|plate|lot|replicate")
 is_summary = wording(
-    r"((grand|sub|column|row|overall|geometric) ?)?(totals?|sums?|means?|averages?|avg|medians?)( n \d+| sd| all| of all)?"
+    r"((grand|sub|column|row|overall|geometric) ?)?(total|sum|mean|average|avg|median)s?( n \d+| sd| all)?"
     r"|st(d|andard)? ?(dev|deviation|err|error)|variance|minimum|maximum"
 )
 may_be_summary = wording("min|max|sd|std|se|sem|cv|var|n|count|range|(25|50|75)%")  # MAX is also a gene
-hints_at_summary = re.compile(
-    r"total|sum|mean|aver|avg|median|dev|err|var|m(in|ax)(imum)?$|^(sd|std|sem?|cv|n|count|range|\d\d%)\W*$",
+hints_at_summary = re.compile(  # one quick test for a million rows
+    r"total|sum|mean|aver|avg|median|dev|err|var|m(in|ax)(imum)?$|^(sd|std|sem?|cv|n|count|range|\d\d%)$",
     re.I,
 ).search
 describes_genes = wording(
-    r"chr|chrom|chromosome|(.+ )?(start|end|stop|position|length)|strand"
-    r"|width|gc content"
-    r"|description|[ge]weight|base ?mean|ave ?expr|log2? ?(fc|fold ?change)|p ?value|p ?adj|adj p val|fdr"
+    "((gene|transcript|tx|chrom|effective) ?)?(start|end|stop|length)( position)?|chr|chrom|chromosome"
+    "|strand|width|gc content|description|[ge]weight"
+    "|base ?mean|ave ?expr|log2? ?(fc|fold ?change)|p ?value|p ?adj|adj p val|fdr"
 )

@@ -38,14 +38,18 @@ def match_names(names: Iterable[Any], samples: Collection[Any]) -> list[Any]:
     for of_name, of_sample in ((str, str), (r_name, str), (str, r_name), (file_stem, file_stem)):
         if exact.issuperset(matched):
             break
-        keys = [fold(of_sample(str(sample))) for sample in samples]
+        keys = [_key(of_sample(str(sample))) for sample in samples]
         counts = Counter(keys)
         spelling = {key: sample for key, sample in zip(keys, samples, strict=True) if counts[key] == 1}
         matched = [
-            name if name in exact or name == "" else spelling.get(fold(of_name(str(name))), name)
+            name if name in exact or name == "" else spelling.get(_key(of_name(str(name))), name)
             for name in matched
         ]
     return matched
+
+
+def _key(name: str) -> str:
+    return fold(name).removesuffix(".0")  # pandas writes whole numbers so in a column with a gap
 
 
 def read_about(path: PathLike, samples: Collection[Any]) -> Table:

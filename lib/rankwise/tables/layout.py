@@ -69,13 +69,13 @@ def find_layout(source: Source, header_line: int | None) -> Layout:
 def _header_at(rows: list[list[str]]) -> int:
     """Titles stop short of the last column, and comments start with #."""
     reach = [next(n for n in range(len(cells), 0, -1) if cells[n - 1]) for cells in rows]
-    comments = next((at for at, cells in enumerate(rows) if not cells[0].startswith("#")), 0)
-    width = median_high([n for n in reach[comments:] if n > 1] or [1])
-    at = next(at for at in range(comments, len(rows)) if reach[at] >= width)
+    plain = [at for at, cells in enumerate(rows) if not cells[0].startswith("#")] or [0]
+    width = median_high([reach[at] for at in plain if reach[at] > 1] or [1])
+    at = next(at for at in plain if reach[at] >= width)
     has_numbers = any(map(is_number, rows[at][1:]))
-    full_comments = [n for n in range(comments) if reach[n] >= width]
-    is_lone = len(full_comments) == 1 and not rows[at - 1][0].startswith("# ")
-    if full_comments[-1:] == [at - 1] and (has_numbers or is_lone):
+    wide_comments = [n for n in range(at) if reach[n] >= width]
+    is_lone = len(wide_comments) == 1 and not rows[at - 1][0].startswith("# ")
+    if at - 1 in wide_comments and (has_numbers or is_lone):
         return at - 1  # some programs start the header itself with #
     first, *others = rows[at]
     if not first or is_naming(first):
@@ -84,7 +84,7 @@ def _header_at(rows: list[list[str]]) -> int:
     heads_names = len(below) > 1 and is_naming(below[0][0]) and not names_people(below[0][0])
     if heads_names and not any(map(is_number, below[0])):
         return at + 1  # a title that happens to be as wide as the table
-    if at > comments and reach[at - 1] == width - 1:
+    if at - 1 in plain and reach[at - 1] == width - 1:
         recurs = any(cell in cells for cell in others[:1] for cells in below)
         if has_numbers or recurs or len(rows[at - 1]) == width - 1 > 1:
             return at - 1  # this row holds data, so the one above is a header that lacks a name

@@ -65,8 +65,8 @@ def read_matrix(path: PathLike, as_text: Collection[str] = ()) -> Matrix:
     is_data = ~is_words & ~is_counter
     if has_text:
         table.refuse_text(unread & is_data[:, None], numeric)
-    if not is_data.any():
-        raise ValueError(f"{table.name} has no row of numbers")
+    if not any(names[is_data]):
+        raise ValueError(f"{table.name} has no named row of numbers")
     if n_rows is not None and n_rows != len(table) - n_above:
         raise ValueError(
             f"{table.name}: line 2 declares {n_rows:,} genes, but there are {len(table) - n_above:,}; "
@@ -149,9 +149,9 @@ def _corner(table: Table, worded: list[str], numbering: list[str]) -> str:
     if not numbering and (headings.is_naming(table.heading(first)) or not table.heading(first)):
         is_repeated_person = headings.names_people(first) and not leading.is_unique
         return naming[0] if naming and is_repeated_person else first
-    are_numbers = all(is_number(cell) for cell in leading if cell)
-    if naming and (are_numbers or 2 * leading.nunique() <= len(leading)):
+    are_values = headings.describes_genes(first) or all(is_number(cell) for cell in leading if cell)
+    if naming and (are_values or 2 * leading.nunique() <= len(leading)):
         return naming[0]
-    if are_numbers and not (leading.str.isdigit().all() and leading.is_unique):
+    if are_values and not (leading.str.isdigit().all() and leading.is_unique):
         raise ValueError(f"{table.name} starts with a column of values; put the names of the rows first")
     return first

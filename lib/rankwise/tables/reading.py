@@ -134,6 +134,6 @@ def _note_dates(table: Table) -> None:
     """A workbook's dates are noted as it is read; in text, only a column of CAS numbers shows them."""
     for column in table.columns[:20]:
         if column.lower().startswith("cas") and headings.is_identifier(column) and not table.source.worksheet:
-            dates = listing(filter(_DATE.fullmatch, table.text(column)))
+            dates = listing(cell for cell in table.text(column) if _DATE.fullmatch(cell))
             if dates:
                 table.notes.append(f"In the column {column!r}, {dates} may be CAS numbers turned into dates.")

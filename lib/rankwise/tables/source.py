@@ -26,7 +26,7 @@ Row = tuple[int, list[str]]  # line number, cells
 def count_bytes(data: bytes | memoryview, byte: bytes) -> int:
     """Several times faster than `bytes.count`."""
     codes = np.frombuffer(data, np.uint8)
-    return sum(np.count_nonzero(codes[at : at + BLOCK] == byte[0]) for at in range(0, len(codes), BLOCK))
+    return sum(int(np.count_nonzero(codes[at : at + BLOCK] == byte[0])) for at in range(0, len(codes), BLOCK))
 
 
 def is_packed(path: Path) -> bool:

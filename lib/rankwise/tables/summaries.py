@@ -1,6 +1,7 @@
 """Rows that are no data: empty ones, summaries wherever they stand, the header again, and footnotes."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 from itertools import groupby
 
@@ -13,9 +14,15 @@ from rankwise.tables.layout import NoTable
 from rankwise.tables.table import Table
 
 _FOOTNOTE = re.compile(r"[#*†].*|[A-Za-z ]+: .+|(\S+ ){3,}\S+\.|(\S+ ){7,}.+")
-_STATISTIC = re.compile(r"\b(total|sum|mean|average|median)\b|^(min|max|sd|std|n|count)$", re.IGNORECASE)
-_FUNCTIONS = {"total": np.sum, "average": np.mean, "sd": partial(np.std, ddof=1), "n": len, "count": len}
-_FUNCTIONS |= {"std": _FUNCTIONS["sd"]}  # the others are NumPy's function of that name
+_STATISTICS: dict[str, Callable] = {
+    "total|sum": np.sum,
+    "mean|average": np.mean,
+    "median": np.median,
+    "^min$": np.min,
+    "^max$": np.max,
+    "^sd$|^std$": partial(np.std, ddof=1),
+    "^n$|^count$": len,
+}
 
 
 def leave_out_other_rows(table: Table) -> None:
@@ -28,7 +35,7 @@ def leave_out_other_rows(table: Table) -> None:
     labels = table.text(column).to_numpy()
     labels = np.where(labels == "", table.text(table.columns[0]).to_numpy(), labels)
     other = _summary_rows(table, labels)
-    for row in np.flatnonzero(labels == column):
+    for row in np.flatnonzero(labels == column).tolist():
         other[row] = table.unread[row].any()
     for row in reversed(range(len(table)) if len(table.columns) > 1 else ()):
         is_note = _FOOTNOTE.fullmatch(labels[row]) and table.filled(np.array([row])) == 1
@@ -62,18 +69,15 @@ def _summary_rows(table: Table, labels: NDArray) -> NDArray:
 
 def _fits(table: Table, labels: NDArray, row: int, suspects: list[int], start: int) -> bool:
     """Whether a row holds the statistic that it names, of all rows or of those since the last summary."""
-    named = _STATISTIC.search(labels[row])
+    named = [own for words, own in _STATISTICS.items() if re.search(rf"\b({words})\b", labels[row].lower())]
     if not named or len(suspects) > 1000:
         return False
-    statistic = _FUNCTIONS.get(named[0].lower()) or getattr(np, named[0].lower())
     for others in (np.arange(len(table)), np.arange(start, row)):
         columns = table.values[np.setdiff1d(others, suspects), :10].T
         pairs = [
             (own[np.isfinite(own)], stated) for own, stated in zip(columns, table.values[row], strict=False)
         ]
-        fit = [
-            np.isclose(statistic(own), x, rtol=0.03) for own, x in pairs if len(own) > 1 and np.isfinite(x)
-        ]
+        fit = [np.isclose(named[0](own), x, rtol=0.03) for own, x in pairs if len(own) > 1 and np.isfinite(x)]
         if len(fit) > 1 and all(fit):
             return True
     return False

@@ -208,7 +208,7 @@ class Table:
         values, unread = self.parsed([column])
         return bool(np.isnan(values).all() and not unread.any())
 
-    def _check_late_points(self, head: list[Sequence[str]], separator: str) -> None:
+    def _check_late_points(self, head: Sequence[Sequence[str]], separator: str) -> None:
         """Under a head of whole numbers, points may yet turn out to mark thousands."""
         if any("." in "".join(cells) for cells in head) or (self.values >= 1000).any():
             return
