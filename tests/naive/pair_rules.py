@@ -61,23 +61,50 @@ def all_deltas(X, y):
     return np.abs(share[1] - share[0])
 
 
-def triplet_scores(X, y, genes):
-    """(L1 distance, tie-break) of every triplet. Of two equal values the later gene's is higher."""
+def group_scores(X, y, genes, n):
+    """(L1 distance, tie-break) of every group of n genes. Of two equal values the later gene's is higher."""
     shift, scores = shifts(X, y), {}
-    for triplet in combinations(genes, 3):
-        orders = [tuple(sorted(triplet, key=lambda gene: (row[gene], gene))) for row in X]  # noqa: B023
-        seen = ~np.isnan(X[:, triplet]).any(axis=1)
-        events = [np.array([order == wanted for order in orders]) for wanted in permutations(triplet)]
-        gaps = sum(abs(shift[a] - shift[b]) for a, b in combinations(triplet, 2))
-        scores[triplet] = (sum(abs(difference(event, seen, y)) for event in events), round(gaps, 4))
+    for group in combinations(genes, n):
+        orders = [tuple(sorted(group, key=lambda gene: (row[gene], gene))) for row in X]  # noqa: B023
+        seen = ~np.isnan(X[:, group]).any(axis=1)
+        events = [np.array([order == wanted for order in orders]) for wanted in permutations(group)]
+        spread = max(abs(shift[a] - shift[b]) for a, b in combinations(group, 2))
+        scores[group] = (sum(abs(difference(event, seen, y)) for event in events), round(spread, 4))
     return scores
+
+
+def ratio_delta(X, y, a, b, ratio):
+    """The delta of "a > ratio b", positive if it means class 1. Two zeros have no ratio."""
+    return difference(X[:, a] > ratio * X[:, b], X[:, a] + X[:, b] > 0, y)
+
+
+def best_ratio_delta(X, y, a, b):
+    """The greatest delta of any threshold, by trying one just above each sample's ratio."""
+    ratios = {one / other for one, other in X[:, [a, b]] if other > 0 and one >= 0}
+    return max((abs(ratio_delta(X, y, a, b, ratio * (1 + 1e-9))) for ratio in ratios), default=0)
+
+
+def tree(X, y, fit_test, depth, min_samples, label=0, root=True):
+    """A function from a sample to its class, grown by recursion. `fit_test(X, y)` gives a two-way test."""
+    counts = [sum(y == 0), sum(y == 1)]
+    label = label if counts[0] == counts[1] else int(counts[1] > counts[0])
+    if not root and (depth == 0 or min(counts) < min_samples):
+        return lambda row: label
+    test = fit_test(X, y)
+    sides = test(X)
+    if not root and sum(sides != y) >= min(counts):
+        return lambda row: label
+    children = [
+        tree(X[sides == c], y[sides == c], fit_test, depth - 1, min_samples, c, False) for c in (0, 1)
+    ]
+    return lambda row: children[test(row[None])[0]](row)
 
 
 def vote(row, rules, n_classes, fallback):
     """The winner among rules (higher, lower, class, weight), and whether any of them voted."""
     support, voted = [0] * n_classes, False
     for higher, lower, votes, weight in rules:
-        if not np.isnan(row[higher] - row[lower]):
+        if row[higher] > row[lower] or row[higher] < row[lower]:
             support[votes] += weight if row[higher] > row[lower] else -weight
             voted = True
     return (fallback if support[fallback] == max(support) else support.index(max(support))), voted

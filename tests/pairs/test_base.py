@@ -5,13 +5,15 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from rankwise.pairs import KTSP, TSP, TST, EvoTSP, within_sample_ranks
+from rankwise.pairs import KTSP, TSN, TSP, TSPDT, TST, EvoTSP, WeightKTSP, base, within_sample_ranks
 
-MODELS = [TSP(), KTSP(), TST(), EvoTSP(patience=30, random_state=0)]
+MODELS = [TSP(), KTSP(), TST(), TSN(candidates=8), TSPDT(), EvoTSP(patience=30, random_state=0)]
 
 
 TWO_FEATURE_CHECKS = """classifier_data_not_an_array classifiers_classes classifiers_train
@@ -24,9 +26,10 @@ def cannot_be_met(estimator):
     return {f"check_{name}": reason for name in TWO_FEATURE_CHECKS if isinstance(estimator, TST)}
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 @parametrize_with_checks(
-    [*MODELS, TSP(missing="abstain"), EvoTSP(patience=30, missing="abstain")],
+    [*MODELS, WeightKTSP(), EvoTSP(patience=30, missing="abstain")],
     expected_failed_checks=cannot_be_met,
 )
 def test_scikit_learns_checks(estimator, check):
@@ -75,6 +78,49 @@ def test_the_models_own_genes_are_enough_in_any_order(model, X, y):
         model.predict(X[model.genes_ * 2])
 
 
+def test_genes_are_found_in_another_spelling(model, X, y):
+    predicted = model.fit(X, y).predict(X)
+    assert (model.predict(X.rename(columns=str.upper).assign(note="text")) == predicted).all()
+
+
+def test_a_series_goes_with_x_by_its_index(model, X, y):
+    people = pd.Series(np.arange(40) // 2, X.index)
+    rules, score = model.fit(X, y, people).rules(), model.score(X, y)
+    shuffled = y.sample(frac=1, random_state=0)
+    assert model.fit(X, shuffled, people[::-1]).rules() == rules and model.score(X, shuffled) == score
+    assert model.fit(X, y.reset_index(drop=True), people.tolist()).rules() == rules
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 9)), min_size=2, max_size=40), st.integers(2, 5))
+def test_inner_folds_keep_groups_whole_and_every_class_in_training(samples, count):
+    codes, people = np.transpose(samples)
+    folds = base.inner_folds(codes, count, people)
+    assert not folds or (np.sum(folds, axis=0) == 1).all()
+    for held in folds:
+        assert not set(people[held]) & set(people[~held]) and set(codes[~held]) == set(codes)
+
+
+@pytest.mark.parametrize(
+    "model", [KTSP(), WeightKTSP(), TSN(), TSPDT(), EvoTSP(alpha="auto", patience=5)], ids=str
+)
+def test_every_inner_cross_validation_gets_the_groups(model, monkeypatch):
+    X, y, people = np.random.default_rng(0).random((40, 12)), np.arange(40) // 20, np.arange(40) // 4
+    given_groups, make_folds = [], base.make_folds
+    monkeypatch.setattr(base, "make_folds", lambda *args: given_groups.append(args[1]) or make_folds(*args))
+    model.fit(X, y, groups=people)
+    assert given_groups[0].tolist() == people.tolist()
+    assert all(len(set(groups)) < len(groups) for groups in given_groups)
+
+
+def test_a_tie_casts_no_vote(X, y):
+    model = KTSP(k=3).fit(X, y)
+    for side in ("votes", "otherwise"):  # two ties would outvote the one rule that has evidence
+        sample = pd.Series(0.0, model.genes_)
+        sample[model.pairs_.loc[0, "higher" if side == "votes" else "lower"]] = 5
+        assert model.outcomes(sample)[0, 1:].tolist() == [0, 0]
+        assert model.predict(sample) == [model.pairs_.loc[0, side]]
+
+
 def test_numbers_as_column_names_are_names(model, X, y):
     positions = model.fit(X.to_numpy(), y).genes_
     X.columns = np.arange(30)[::-1] + 1000
@@ -100,6 +146,10 @@ def test_constant_data_gives_the_larger_class(model, X, y):
         (lambda X, y: (X.assign(label=y), y), "numbers only.*'label'"),
         (lambda X, y: (X.rename(columns={"g1": "g0"}), y), "repeats the gene names 'g0'"),
         (lambda X, y: (X.T, y), "pass X.T"),
+        (lambda X, y: (X, y.rename({"s3": "other"})), "index of y lacks X's 's3'"),
+        (lambda X, y: (X.reset_index(drop=True), y.reset_index(drop=True)[::-1]), "y is in another order"),
+        (lambda X, y: (X, y, y[:30]), "40 samples.*groups has 30"),
+        (lambda X, y: (X, y, y.mask(y.index == "s5")), "groups is NaN for samples 's5'"),
         (lambda X, y: (X, y.mask(y.index == "s5")), "NaN for samples 's5'"),
         (lambda X, y: (X, ["ill"] * 40), "one class only, 'ill'"),
         (lambda X, y: (X, pd.Series([1, "a"] * 20)), "mixes"),

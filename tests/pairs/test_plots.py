@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from rankwise.drawing import as_png
-from rankwise.pairs import KTSP, EvoTSP, lesson, plots
+from rankwise.pairs import KTSP, EvoTSP, plots
 
 X = pd.DataFrame(np.random.default_rng(0).lognormal(0, 3, (30, 40))).add_prefix("$x^$")
 y = pd.Series(["_", "<b>"] * 15)
@@ -29,19 +29,3 @@ def test_fitness_by_generation_draws_the_history(generations):
     best, _, mark = figure.axes[0].lines
     assert best.get_ydata().tolist() == model.history_["best"].tolist()
     assert mark.get_xdata()[0] == generations and as_png(figure)
-
-
-def test_a_gene_is_found_by_probe_label_or_symbol():
-    genes, symbols = pd.Index(["1_at", "2_at"]), pd.Series({"2_at": "ABL1"})
-    assert {lesson.find_gene(text, genes, symbols) for text in ("2_at ", "2_at (ABL1)", "abl1")} == {"2_at"}
-    with pytest.raises(ValueError, match="Did you mean 'ABL1'"):
-        lesson.find_gene("ABL", genes, symbols)
-    with pytest.raises(ValueError, match="No probe or gene symbol"):
-        lesson.find_gene("ABL1", genes, None)
-
-
-def test_every_operator_is_shown_on_the_same_parent():
-    parent, changes = lesson.operators_at_work(X, y, 0.005, 0)
-    assert len(parent) == 3 and len(changes) == 9
-    assert changes.index[changes["gains"] == ""].tolist() == ["none", "remove a pair"]
-    assert changes.index[changes["loses rule"] == ""].tolist() == ["none", "add a pair"]

@@ -8,7 +8,7 @@ from scipy.stats import mannwhitneyu
 from naive import pair_rules as naive
 from rankwise.pairs.ranks import best_genes, measured_genes, wilcoxon, within_sample_ranks
 
-awkward = st.sampled_from([0.0, -0.0, 1.0, 1 + 2**-52, 1 + 2**-51, -1.0, -1 - 2**-52, 5e-324, 1e308, np.nan])
+awkward = st.sampled_from([0.0, -0.0, 1.0, 1 + 2**-52, 1 + 2**-51, -1.0, -1 - 2**-52, 5e-324, np.inf, np.nan])
 
 
 @given(arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=20), elements=awkward | st.floats(-9, 9)))
@@ -22,7 +22,7 @@ def test_ranks_stay_exact_past_sixteen_bits():
 
 
 def test_wilcoxon_is_the_rank_sum_statistic():
-    X, in_class = np.random.default_rng(0).integers(0, 6, (30, 600)), np.arange(30) < 12
+    X, in_class = np.random.default_rng(0).integers(0, 6, (30, 4000)), np.arange(30) < 12
     statistic = mannwhitneyu(X[in_class], X[~in_class]).statistic
     np.testing.assert_allclose(wilcoxon(X, in_class), 2 * statistic / (12 * 18) - 1, atol=1e-12)
 

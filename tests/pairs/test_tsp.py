@@ -1,25 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from hypothesis import given
 
 from naive import pair_rules as naive
+from pair_studies import tied_studies, wide_study
 from rankwise import datasets
-from rankwise.pairs import KTSP, TSP, TST, search
+from rankwise.pairs import KTSP, TSP, search
 from rankwise.pairs.base import inner_folds
 
 pytestmark = pytest.mark.filterwarnings("ignore:Mean of empty slice")
-
-
-@st.composite
-def tied_studies(draw):
-    rng = np.random.default_rng(draw(st.integers(0, 10**6)))
-    y = rng.permutation(np.repeat([0, 1], [draw(st.sampled_from([1, 3, 16, 17, 70])) for _ in range(2)]))
-    X = rng.integers(0, draw(st.sampled_from([1, 2, 4, 1000])), (len(y), draw(st.integers(6, 9)))) * 1.0
-    X[rng.random(X.shape) < draw(st.sampled_from([0, 0, 0.2]))] = np.nan
-    assume(len(naive.usable(X, y)) >= 6)
-    return X, y
 
 
 @given(tied_studies())
@@ -35,43 +25,11 @@ def test_each_pair_is_the_best_of_those_left(study):
     assert TSP(missing="abstain").fit(X, y).genes_ == model.genes_[:2]
 
 
-@given(tied_studies())
-def test_the_triplet_is_the_best(study):
-    X, y = study
-    model = TST(candidates=None, missing="abstain").fit(X, y)
-    scores = naive.triplet_scores(X, y, naive.usable(X, y))
-    best = max(scores.values())
-    assert scores[tuple(model.genes_)] == (best[0], pytest.approx(best[1], abs=2e-4))
-    assert model.distance_ == pytest.approx(best[0])
-
-
-def test_a_triplet_predicts_the_class_in_which_the_order_is_more_frequent():
-    X = pd.DataFrame([[3, 2, 1]] * 3 + [[1, 3, 2]] * 2 + [[1, 3, 2], [2, 1, 3]], columns=list("abc"))
-    model = TST(missing="abstain").fit(X, ["big"] * 5 + ["small"] * 2)
-    assert model.orders_.loc["b > c > a"].tolist() == [0.4, 0.5]
-    new = pd.DataFrame([[9, 5, 1], [0, 9, 5], [5, 1, 9], [5, 9, 1], [np.nan, 9, 5]], columns=list("abc"))
-    assert model.predict(new).tolist() == ["big", "small", "small", "big", "big"]
-    assert "If c > a > b (B1), predict small." in model.rules({"b": "B1"})
-
-
-def wide_study(kind):
-    rng, y = np.random.default_rng(4), np.repeat([0, 1], [37, 21])
-    X = rng.normal(size=(58, 1100))
-    if kind == "levels":
-        X += rng.normal(0, 5, 1100) + y[:, None] * rng.normal(0, 0.6, 1100)
-    if kind == "counts":
-        X = rng.poisson(np.exp(rng.normal(-2, 2, 1100) + y[:, None] * rng.normal(0, 0.5, 1100))) * 1.0
-    if kind == "hub":  # every best pair has the same gene, and thousands tie
-        X[:, 700] = np.where(y, 99, -99)
-    if kind == "hidden":  # two genes whose own ranks say nothing, and which share a byte
-        X[:, 900] = X[:, 40] + np.where(y, 1e-9, -1e-9)
-    return X, y
-
-
-@pytest.mark.parametrize("kind", ["noise", "levels", "counts", "hub", "hidden"])
-@pytest.mark.parametrize("k", [1, 9])
-def test_pruning_loses_no_pair(kind, k):
+@pytest.mark.parametrize("kind", ["noise", "levels", "counts", "switch", "hub", "hidden"])
+@pytest.mark.parametrize(("k", "flip"), [(1, 0), (1, 1), (9, 0)])
+def test_pruning_loses_no_pair(kind, k, flip):
     X, y = wide_study(kind)
+    y = y ^ flip
     deltas, shifts = naive.all_deltas(X, y).round(10), naive.shifts(X, y)
     gaps = np.abs(shifts[:, None] - shifts)
     for rule in KTSP(k=k, candidates=None).fit(X, y).pairs_.itertuples():
@@ -80,13 +38,33 @@ def test_pruning_loses_no_pair(kind, k):
         deltas[[rule.higher, rule.lower]] = deltas[:, [rule.higher, rule.lower]] = -1
 
 
-def test_pruning_loses_no_pair_among_gaps():
-    X, y = wide_study("levels")
-    X[np.random.default_rng(0).random(X.shape) < 0.1] = np.nan
+@pytest.mark.parametrize(
+    ("kind", "gaps"), [("levels", 0.1), ("levels", 0.4), ("noise", 0.3), ("counts", 0.2)]
+)
+def test_pruning_loses_no_pair_among_gaps(kind, gaps):
+    X, y = wide_study(kind)
+    X[np.random.default_rng(0).random(X.shape) < gaps] = np.nan
+    X = X[:, naive.usable(X, y)]
     seen = [sum(~np.isnan(row[:, None] - row) for row in X[y == c]) for c in (0, 1)]
-    above = [sum(row[:, None] > row for row in X[y == c]) for c in (0, 1)]
-    deltas = np.abs(above[0] / seen[0] - above[1] / seen[1]) * np.minimum(seen[0] / 37, seen[1] / 21)
-    assert TSP(missing="abstain").fit(X, y).deltas_[0] == pytest.approx(deltas.max())
+    share = [sum(row[:, None] > row for row in X[y == c]) / seen[c].clip(1) for c in (0, 1)]
+    deltas = np.abs(share[0] - share[1]) * np.minimum(seen[0] / 37, seen[1] / 21)
+    model = KTSP(k=9, candidates=None, missing="abstain").fit(X, y)
+    for rule, delta in zip(model.pairs_.itertuples(), model.deltas_, strict=True):
+        assert delta == pytest.approx(deltas.max()) == deltas[rule.higher, rule.lower]
+        deltas[[rule.higher, rule.lower]] = deltas[:, [rule.higher, rule.lower]] = -1
+
+
+def test_of_equal_pairs_the_first_wins():
+    X, y = wide_study("noise")
+    X[:, [700, 30, 400]], X[:, [900, 20]] = np.where(y, 99, 50)[:, None], 70
+    assert TSP().fit(X, y).genes_ == [30, 20]
+
+
+def test_a_gene_that_is_off_in_one_class_still_classifies():
+    X, y = wide_study("switch")
+    for classes in (y, 1 - y):
+        model = TSP().fit(X[:, :801], classes)
+        assert (model.outcomes(X[y == 0, :801]) == 0).all() and model.score(X[:, :801], classes) == 1
 
 
 def test_threads_change_nothing(monkeypatch):
@@ -107,23 +85,25 @@ def test_candidates_are_the_best_genes_by_wilcoxon():
     X, y = wide_study("levels")
     scores = naive.pair_scores(X, y, naive.filtered(X, y, 10))
     assert scores[tuple(TSP(candidates=10).fit(X, y).genes_)] == max(scores.values())
-    scores = naive.triplet_scores(X, y, naive.filtered(X, y, 8))
-    assert scores[tuple(TST(candidates=8).fit(X, y).genes_)] == max(scores.values())
 
 
 @pytest.mark.parametrize("choose_k", ["cv", "training"])
-def test_k_is_the_smallest_with_the_best_accuracy(choose_k):
+@pytest.mark.parametrize("floor", [-9, 0.5])
+def test_k_is_the_smallest_with_the_best_accuracy(choose_k, floor):
     X, y = wide_study("noise")
     X[:, :30] += np.outer(y - 0.5, np.resize([1, -1], 30))
+    X, people = X.clip(floor), np.arange(len(y)) // 2
     everyone = np.ones(len(y), bool)
-    splits = [(~held, held) for held in inner_folds(y)] if choose_k == "cv" else [(everyone, everyone)]
+    splits = (
+        [(~held, held) for held in inner_folds(y, 5, people)] if choose_k == "cv" else [(everyone, everyone)]
+    )
     right = {
         k: sum(
             (KTSP(k, 20).fit(X[train], y[train]).predict(X[test]) == y[test]).sum() for train, test in splits
         )
         for k in (1, 3, 5, 7, 9)
     }
-    model = KTSP(candidates=20, choose_k=choose_k).fit(X, y)
+    model = KTSP(candidates=20, choose_k=choose_k).fit(X, y, people)
     assert (model.k_accuracy_ * len(y)).round().to_dict() == right
     assert 1 < len(model.pairs_) == model.k_ == max(right, key=right.get)
 
@@ -141,12 +121,10 @@ def test_switchboxs_seven_pairs(shared):
 @pytest.mark.parametrize(
     ("model", "shape", "message"),
     [
-        (TST(candidates=None), (6, 20_000), "triplets, too many to search.*candidates=200"),
         (TSP(), (12, 2_000_000), r"too many to search.*candidates=\d+"),
         (KTSP(k=5), (6, 9), "k=5 needs 10 genes"),
         (KTSP(k=2), (6, 9), "k must be odd"),
         (KTSP(choose_k="test"), (6, 9), "choose_k must be"),
-        (TST(), (6, 2), "TST needs 3 genes"),
     ],
 )
 def test_searches_that_cannot_be_done_are_refused(model, shape, message):

@@ -4,6 +4,9 @@ from .prediction import predict_samples as predict_samples
 from .ranks import within_sample_ranks as within_sample_ranks
 from .saved import load_rules as load_rules
 from .saved import save_rules as save_rules
+from .tsn import TSN as TSN
+from .tsn import TST as TST
 from .tsp import KTSP as KTSP
 from .tsp import TSP as TSP
-from .tst import TST as TST
+from .tspdt import TSPDT as TSPDT
+from .weight_ktsp import WeightKTSP as WeightKTSP

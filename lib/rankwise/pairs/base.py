@@ -1,8 +1,6 @@
 """What the rule classifiers share: fitting, inner folds, genes by name, and rules in words."""
 
-from collections.abc import Mapping
-from numbers import Integral
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,18 +11,17 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from rankwise.checks import check_choice, check_number, listing
+from rankwise.pairs.folds import make_folds
+from rankwise.pairs.genes import Symbols, gene_key, gene_label, match_genes
 from rankwise.pairs.inputs import aligned, numbers, refuse_repeats
 from rankwise.pairs.ranks import within_sample_ranks
 from rankwise.pairs.votes import Rules, Vote
 
 MAX_SAMPLES, MAX_GENES = 20_000, 2_000_000
-Symbols: TypeAlias = Mapping[Any, str] | pd.Series | None
 
 
 def inner_folds(codes: NDArray, count: int = 5, groups: NDArray | None = None) -> list[NDArray[np.bool_]]:
     """Masks of held-out samples that keep groups whole. There are none if one would take a whole class."""
-    from rankwise.pairs.folds import make_folds
-
     people = np.arange(len(codes)) if groups is None else groups
     classes = np.unique(codes)
     if any(len(np.unique(people[codes == code])) < 2 for code in classes):
@@ -32,13 +29,6 @@ def inner_folds(codes: NDArray, count: int = 5, groups: NDArray | None = None) -
     fold_of = make_folds(codes, people, count)[0]
     folds = [fold_of == fold for fold in np.unique(fold_of)]
     return folds if all(np.isin(classes, codes[~held]).all() for held in folds) else []
-
-
-def gene_label(gene: Any, symbols: Symbols = None) -> str:
-    """A gene as people read it: `1636_g_at (ABL1)`, or `gene 7` for a position."""
-    name = f"gene {gene}" if isinstance(gene, Integral) else str(gene)
-    symbol = None if symbols is None else symbols.get(gene)
-    return f"{name} ({symbol})" if isinstance(symbol, str) and symbol not in ("", name) else name
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
@@ -80,12 +70,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
     def _check_search(self, n_samples: int, n_candidates: int) -> None:
         """Refuse bad settings, and a search that is too large, before any work is done."""
 
-    def _training_data(self, X: Any, y: Any, groups: Any) -> tuple[NDArray, NDArray, NDArray]:
-        """Check everything, and return the values and each sample's numbered class and group."""
+    def _training_data(self, X: Any, y: Any, groups: Any, checked: bool = False) -> tuple[NDArray, ...]:
+        """The values, and each sample's numbered class and group. A `checked` X is an array of floats."""
         check_choice("missing", self.missing, ("refuse", "abstain"))
         if self.candidates is not None:
             check_number("candidates", self.candidates, 2)
-        values = self._numbers(X, fewest_genes=2)
+        values = X if checked else self._numbers(X, fewest_genes=2)
         n_samples, n_genes = values.shape
         if n_samples > MAX_SAMPLES or n_genes > MAX_GENES:
             raise ValueError(
@@ -150,12 +140,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         if isinstance(X, pd.Series):
             X = X.to_frame().T
         if isinstance(X, pd.DataFrame) and self._columns is not None:
-            if absent := [gene for gene in self.genes_ if gene not in X.columns]:
-                hint = " X must be samples by genes: pass X.T." if absent[0] in X.index else ""
-                raise ValueError(f"X lacks genes that the rules need: {listing(absent, limit=50)}.{hint}")
-            own = X[self.genes_]
-            refuse_repeats(own.columns)
-            return self._numbers(own)
+            return self._numbers(self._own_columns(X))
         values = self._numbers(X)
         if values.shape[1] != self.n_features_in_:
             raise ValueError(
@@ -163,6 +148,21 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
                 f"{self.n_features_in_} features as input. To match genes by name, use DataFrames throughout."
             )
         return values[:, self._positions]
+
+    def _own_columns(self, X: pd.DataFrame) -> pd.DataFrame:
+        if all(gene in X.columns for gene in self.genes_):
+            own = X[self.genes_]
+            refuse_repeats(own.columns)
+            return own
+        keys = X.columns.map(gene_key)  # letter case and Ensembl versions may differ
+        absent = [gene for gene in self.genes_ if gene_key(gene) not in keys]
+        if absent:
+            hint = " X must be samples by genes: pass X.T." if absent[0] in X.index else ""
+            raise ValueError(f"X lacks genes that the rules need: {listing(absent, limit=50)}.{hint}")
+        return match_genes(self.genes_, X.loc[:, keys.isin(map(gene_key, self.genes_))])[0]
+
+    def _label(self, gene: Any, symbols: Symbols) -> str:
+        return gene_label(gene, getattr(self, "symbols_", None) if symbols is None else symbols)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -173,18 +173,33 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         return tags
 
 
+class TiesAbstain(Rules):
+    """A tie, such as two zero counts, casts no vote.
+
+    The papers' scores read a tie as "not above", so a rule may rest on a gene that is off in one class. A
+    sample that is left without evidence still needs a class, and for that sample alone ties are read so.
+    """
+
+    ties_abstain = True
+
+    def predict(self, X: Any) -> NDArray:
+        """The class of each sample."""
+        values = self.gene_values(X)
+        outcomes, (higher, lower) = self.compare(values), self.sides(values)
+        undecided = self.evidence(outcomes)[:, None] == 0
+        outcomes[undecided & (outcomes == 0) & (higher == lower)] = -1
+        return self.winners(self.support(outcomes))
+
+
 class PairClassifier(RuleClassifier, Vote):
     """A weighted vote of rules "higher above lower".
 
-    `pairs_` has a row a rule: `higher`, `lower`, `weight`, `votes` (the class that it supports when
-    higher > lower) and `otherwise` (the class that it supports when not, a tie included). Among many
-    classes `otherwise` may be None: a rule that fails then takes its weight away from its own class.
+    `pairs_` has a row a rule: `higher`, `lower`, `weight`, `votes` (the class that it supports when it holds)
+    and `otherwise` (the class that it supports when it fails, or None among many classes).
     """
 
-    def _keep_pairs(self, higher: Any, lower: Any, weight: Any, votes: Any, otherwise: Any = None) -> None:
+    def _keep_pairs(self, higher: Any, lower: Any, weight: Any, votes: Any) -> None:
         """Set `genes_` and `pairs_` from arrays of training columns, weights and class codes."""
-        if otherwise is None and len(self.classes_) == 2:
-            otherwise = 1 - np.asarray(votes)
         self._keep_genes(np.column_stack([higher, lower]))
         self.pairs_ = pd.DataFrame(
             {
@@ -192,17 +207,18 @@ class PairClassifier(RuleClassifier, Vote):
                 "lower": self._names(lower),
                 "weight": np.asarray(weight, float),
                 "votes": self.classes_[votes],
-                "otherwise": None if otherwise is None else self.classes_[otherwise],
+                "otherwise": self.classes_[1 - np.asarray(votes)] if len(self.classes_) == 2 else None,
             }
         )
 
     def rules(self, symbols: Symbols = None) -> list[str]:
         """The rules in words, a sentence each. `symbols` maps probes to gene symbols."""
         check_is_fitted(self, "pairs_")
-        weighted = self.pairs_["weight"].nunique() > 1
-        return [
-            f"If {gene_label(rule.higher, symbols)} is above {gene_label(rule.lower, symbols)}, vote "
-            f"{rule.votes}; otherwise {'against it' if pd.isna(rule.otherwise) else rule.otherwise}"
-            + (f" (weight {rule.weight:.3g})." if weighted else ".")
-            for rule in self.pairs_.itertuples()
-        ]
+        sentences = []
+        for rule in self.pairs_.itertuples():
+            times = f"{rule.ratio:.4g} × " if "ratio" in self.pairs_ else ""
+            test = f"{self._label(rule.higher, symbols)} is above {times}{self._label(rule.lower, symbols)}"
+            otherwise = "against it" if pd.isna(rule.otherwise) else rule.otherwise
+            weight = f" (weight {rule.weight:.3g})" if self.pairs_["weight"].nunique() > 1 else ""
+            sentences.append(f"If {test}, vote {rule.votes}; otherwise {otherwise}{weight}.")
+        return sentences

@@ -16,8 +16,10 @@ from rankwise.pairs.evotsp import EvoTSP
 from rankwise.pairs.folds import cross_validate, make_folds
 from rankwise.pairs.panel import PairPanel
 from rankwise.pairs.svm import RankSVM
+from rankwise.pairs.tsn import TSN, TST
 from rankwise.pairs.tsp import KTSP, TSP
-from rankwise.pairs.tst import TST
+from rankwise.pairs.tspdt import TSPDT
+from rankwise.pairs.weight_ktsp import WeightKTSP
 from rankwise.runs import progress
 
 Study: TypeAlias = Any  # of rankwise.expression, which lies above this package
@@ -31,6 +33,9 @@ METHODS: dict[str, RuleClassifier] = {
     "TSP": TSP(candidates=None),
     "TST": TST(candidates=100),
     "k-TSP": KTSP(candidates=100),
+    "TSN": TSN(),
+    "TSPDT": TSPDT(),
+    "Weight-k-TSP": WeightKTSP(),
     "PairPanel": PairPanel(calibrate=False),  # the same classes, without the cost of probabilities
     "SVM": RankSVM(),
     "EvoTSP-filtered": EvoTSP(candidates=100, class_weight="balanced"),

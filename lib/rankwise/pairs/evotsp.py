@@ -9,17 +9,18 @@ from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 
 from rankwise.checks import check_number, listing
-from rankwise.pairs import evolution
-from rankwise.pairs.base import PairClassifier, inner_folds
-from rankwise.pairs.evolution import COUNT, MAX_CLASSES, MAX_RULES, Problem
+from rankwise.kernels import evolution
+from rankwise.pairs.base import PairClassifier, TiesAbstain, inner_folds
 from rankwise.pairs.ranks import best_genes, spans, within_sample_ranks
 from rankwise.runs import progress
 
-ALPHAS = (0.02, 0.005, 0.00125)  # what "auto" tries; the first of equals wins
+PAPERS_ALPHA = 0.005
+ALPHAS = (0.02, PAPERS_ALPHA, 0.00125)  # what "auto" tries; the first of equals wins
 MAX_POPULATION, MAX_GENERATIONS = 10_000, 1_000_000
+CHILDREN_A_CALL = 5_000
 
 
-class EvoTSP(PairClassifier):
+class EvoTSP(TiesAbstain, PairClassifier):
     """Evolutionary top-scoring pairs (Czajkowski and Kretowski 2014). The defaults are the paper's.
 
     Fitness is training accuracy - alpha * (pair_cost * pairs + gene_cost * distinct genes). The search stops
@@ -36,7 +37,7 @@ class EvoTSP(PairClassifier):
 
     def __init__(
         self,
-        alpha: float | str = 0.005,
+        alpha: float | str = PAPERS_ALPHA,
         population: int = 100,
         patience: int = 1000,
         max_generations: int = 10_000,
@@ -72,7 +73,7 @@ class EvoTSP(PairClassifier):
         *,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Learn rules from expression values and their classes, which are matched by position."""
+        """As `RuleClassifier.fit`, with a weight for each sample if they should not count equally."""
         values, codes, people = self._training_data(X, y, groups)
         # Only the filter needs ranks; a rule compares the values themselves.
         self._learn(
@@ -90,28 +91,24 @@ class EvoTSP(PairClassifier):
             check_number(name, getattr(self, name), 0, high, whole=False)
         if self.local_search not in (True, False):
             raise ValueError(f"local_search must be True or False; got {self.local_search!r}.")
-        if len(self.classes_) > MAX_CLASSES:
-            raise ValueError(f"y has {len(self.classes_)} classes; the limit is {MAX_CLASSES}. Merge some.")
 
     def _learn(
         self, ranks: NDArray, codes: NDArray, people: NDArray, sample_weight: ArrayLike | None = None
     ) -> None:
         weights = self._weights(codes, sample_weight)
         seed = check_random_state(self.random_state).randint(2**63, dtype=np.uint64)
-        training = Training(ranks, codes, self.classes_ == self.fallback_, self.candidates, seed)
-        self.alpha_ = (
-            self._best_alpha(training, weights, people) if self.alpha == "auto" else float(self.alpha)
-        )
-        best, history = self._evolve(training.problem(weights, *self._prices(self.alpha_)))
-        rules = best[: best[COUNT]]
+        # The kernel gives a draw to the first class in it, so the fallback goes first.
+        by_priority = np.argsort(self.classes_ != self.fallback_, kind="stable")
+        codes = np.argsort(by_priority)[codes]
+        alpha = self._best_alpha(ranks, codes, people, weights, seed) if self.alpha == "auto" else self.alpha
+        self.alpha_ = float(alpha)
+        genes = best_genes(ranks, codes, self.candidates, weights)
+        rules, history = self._evolve(evolution.pose(ranks, genes, codes, weights), self.alpha_, seed)
         higher, lower, votes, weight = rules[np.argsort(-rules[:, evolution.WEIGHT], kind="stable")].T
-        self._keep_pairs(higher, lower, weight / weight.min(), votes)
+        self._keep_pairs(genes[higher], genes[lower], weight / weight.min(), by_priority[votes])
         self.history_ = pd.DataFrame(history, columns=["best", "mean", "pairs", "genes"])
         self.history_.index.name = "generation"
         self.fitness_ = float(history[-1, 0])
-
-    def _prices(self, alpha: float) -> tuple[float, float]:
-        return alpha * self.pair_cost, alpha * self.gene_cost
 
     def _weights(self, codes: NDArray, sample_weight: ArrayLike | None) -> NDArray[np.float64]:
         """Each sample's weight times its class's. Also gives draws to the class with most sample weight."""
@@ -131,72 +128,39 @@ class EvoTSP(PairClassifier):
             weights = weights * by_class[codes]
         elif self.class_weight is not None:
             raise ValueError(f'class_weight must be None, "balanced" or a dict; got {self.class_weight!r}.')
-        if len(weighted := self.classes_[np.bincount(codes, weights) > 0]) < 2:
+        weighted = self.classes_[np.bincount(codes, weights) > 0]
+        if len(weighted) < 2:
             raise ValueError(f"Two classes must have weights above zero; got {listing(weighted) or 'none'}.")
         return weights
 
-    def _best_alpha(self, training: "Training", weights: NDArray, people: NDArray) -> float:
+    def _best_alpha(
+        self, ranks: NDArray, codes: NDArray, people: NDArray, weights: NDArray, seed: Any
+    ) -> float:
         """The one of ALPHAS with the best weighted accuracy in inner folds; the paper's if there are none."""
         right, counted = np.zeros(len(ALPHAS)), np.flatnonzero(weights)
-        for held in progress(inner_folds(training.codes[counted], groups=people[counted]), "Choosing alpha"):
+        for held in progress(inner_folds(codes[counted], groups=people[counted]), "Choosing alpha"):
             kept = weights.copy()
             kept[counted[held]] = 0
-            problem = training.problem(kept, 0.0, 0.0)
-            held_out = problem._replace(weights=training.arranged(weights - kept))
+            genes = best_genes(ranks, codes, self.candidates, kept)
+            training, test = (evolution.pose(ranks, genes, codes, part) for part in (kept, weights - kept))
             for at, alpha in enumerate(ALPHAS):
-                pair_price, gene_price = self._prices(alpha)
-                best, _ = self._evolve(problem._replace(pair_price=pair_price, gene_price=gene_price))
-                right[at] += evolution.accuracy(held_out, best) * problem.class_ends[-1]
-        return ALPHAS[right.round(9).argmax()] if right.any() else 0.005
+                rules, _ = self._evolve(training, alpha, seed)
+                right[at] += evolution.accuracy(test, rules) * (weights - kept).sum()
+        return ALPHAS[right.round(9).argmax()] if right.any() else PAPERS_ALPHA
 
-    def _evolve(self, problem: Problem) -> tuple[NDArray, NDArray]:
-        """The best individual, and the history."""
-        populations = np.zeros((2, self.population, MAX_RULES + 1, 4), np.int32)
-        scores, history = np.empty((2, self.population)), np.empty((self.max_generations + 1, 4))
-        problem = problem._replace(random=problem.random.copy())  # Every run starts from the seed.
-        evolution.populate(problem, populations[0], scores[0])
+    def _evolve(self, problem: evolution.Problem, alpha: float, seed: Any) -> tuple[NDArray, NDArray]:
+        """The best individual's rules, and the history."""
+        problem = problem._replace(pair_price=alpha * self.pair_cost, gene_price=alpha * self.gene_cost)
+        rng, history = np.random.default_rng(seed), np.empty((self.max_generations + 1, 4))
         patience = int(min(self.patience, len(history)))
-        settings = (patience, float(self.crossover), float(self.mutation), 100 if self.local_search else None)
-        work = max(self.population, 100) * problem.tally.size * (20 if self.local_search else 1)
-        for span in spans(len(history), 200_000_000 // work, "Evolving"):
-            last, stalled = evolution.evolve(
-                problem, populations, scores, history, span.start, span.stop, *settings
+        settings = evolution.Settings(float(self.crossover), float(self.mutation), patience)
+        local_every = evolution.LOCAL_EVERY if self.local_search else None
+        population = evolution.first_generation(problem, self.population, rng)
+        for span in spans(len(history), CHILDREN_A_CALL // self.population, "Evolving"):
+            population, last = evolution.evolve(
+                problem, population, history, span, settings, local_every, rng
             )
-            if stalled:
+            if last < span.stop:
                 break
-        return populations[1 - last % 2, 0], history[: last + 1]
-
-
-class Training:
-    """Training data in the layout of the kernels, from which problems with any weights can be posed."""
-
-    def __init__(
-        self, values: NDArray, codes: NDArray, is_fallback: NDArray, candidates: int | None, seed: Any
-    ):
-        self.values, self.codes, self.candidates, self.seed = values, codes, candidates, seed
-        self.priority = np.where(is_fallback, len(is_fallback), np.arange(len(is_fallback))[::-1])
-        self.priority = np.argsort(np.argsort(self.priority)).astype(np.int32)
-        # An order that follows from the samples, so that shuffling them changes nothing.
-        self.order = np.lexsort((*np.argsort(values[:, :32], axis=1, kind="stable").T, codes))
-        self.by_gene = np.zeros((values.shape[1] + 2, len(self.arranged(codes))), values.dtype)
-        for start in range(0, values.shape[1], 512):
-            block = values[:, start : start + 512][self.order].T
-            self.by_gene[start : start + len(block), : len(codes)] = block
-        self.by_gene[-2:] = [[-np.inf], [np.inf]]
-        self.has_gaps = bool(np.isnan(values.min()))
-
-    def arranged(self, by_sample: NDArray) -> NDArray:
-        """In the kernels' order of samples, padded with zeros to whole vectors."""
-        return np.pad(by_sample[self.order], (0, -len(by_sample) % 32))
-
-    def problem(self, weights: NDArray, pair_price: float, gene_price: float) -> Problem:
-        genes = best_genes(self.values, self.codes, self.candidates, weights)
-        codes, weights = self.arranged(self.codes).astype(np.int32), self.arranged(weights)
-        cumulative = np.append(0, weights.cumsum())
-        class_ends = cumulative[np.append(0, np.bincount(self.codes).cumsum())]
-        tally = np.tile(self.priority[codes], (len(self.priority) + 1, 1))
-        return Problem(
-            *(self.by_gene, genes, codes, weights, cumulative[1 : len(self.codes) + 1], class_ends),
-            *(self.priority, self.has_gaps, float(pair_price), float(gene_price)),
-            *(np.array([self.seed], np.uint64), tally, np.zeros((2, len(codes)))),
-        )
+        best = population.fitness.argmax()
+        return population.rules[best, : population.n_rules[best]], history[: last + 1]

@@ -10,8 +10,9 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from numpy.typing import ArrayLike
 
 from rankwise import drawing
-from rankwise.pairs.base import PairClassifier, Symbols, gene_label
+from rankwise.pairs.base import PairClassifier
 from rankwise.pairs.evotsp import EvoTSP
+from rankwise.pairs.genes import Symbols, gene_label
 
 MARKERS = "o^sDvPX"
 MOST_PANELS = 12

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rankwise.kernels import kernel
+from rankwise.kernels.ranks import average_ranks, net_wins
 from rankwise.runs import progress
 
-GENES_IN_CACHE = 256
-GAP = np.finfo(np.float64).max
+VALUES_IN_CACHE = 50_000  # the kernels get blocks of about this size
+LARGEST = np.finfo(np.float64).max
 
 
 def spans(total: int, size: int, label: str) -> Iterable[slice]:
@@ -26,46 +26,11 @@ def within_sample_ranks(values: ArrayLike) -> NDArray[np.float32]:
     """
     values = np.asarray(values)
     ranks = np.empty(values.shape, np.float32)
-    for rows in spans(len(values), max(8, 50_000 // values.shape[1]), "Ranking genes"):
-        block = np.fmin(values[rows], GAP, dtype=np.float64, order="C")  # NaN would slow NumPy's sort.
-        if not _average_ranks(block, _nearly_argsort(block), ranks[rows]):
-            _average_ranks(block, np.argsort(block, axis=1), ranks[rows])
+    for rows in spans(len(values), max(8, VALUES_IN_CACHE // values.shape[1]), "Ranking genes"):
+        block = np.minimum(values[rows], LARGEST, dtype=np.float64, order="C")
+        block[np.isnan(block)] = np.inf  # NaN would slow NumPy's sort
+        average_ranks(block, np.argsort(block, axis=1).view(np.uint64), ranks[rows])
     return ranks
-
-
-def _nearly_argsort(values: NDArray[np.float64]) -> NDArray[np.int64]:
-    """Twice as fast as argsort: each position rides in the last bits of its value through a plain sort.
-
-    Values that differ only in those bits may come out in the wrong order.
-    """
-    last_bits = (1 << values.shape[1].bit_length()) - 1
-    keys = values.view(np.int64) & ~last_bits
-    keys |= np.arange(values.shape[1])
-    keys.view(np.float64).sort(axis=1)
-    keys &= last_bits
-    return keys
-
-
-@kernel
-def _average_ranks(values: NDArray, order: NDArray, ranks: NDArray) -> bool:
-    """Fill `ranks`, and say whether `order` did sort the values."""
-    n_genes, misplaced = values.shape[1], 0
-    ascending, first_tied = np.empty(n_genes), np.empty(n_genes, np.int64)
-    for sample in range(len(values)):
-        first, previous, measured = 0, np.nan, 0
-        for place in range(n_genes):
-            value = values[sample, np.uint64(order[sample, place])]
-            misplaced += value < previous
-            measured += value < GAP
-            first = max(first, place * (value != previous))
-            ascending[place], first_tied[place], previous = value, first, value
-        stretch, last, previous = (n_genes + 1) / (measured + 1) / 2, n_genes, np.nan
-        for place in range(n_genes - 1, -1, -1):
-            last = min(last, place + n_genes * (ascending[place] == previous))
-            previous = ascending[place]
-            rank = (first_tied[place] + last + 2) * stretch
-            ranks[sample, np.uint64(order[sample, place])] = rank if place < measured else np.nan
-    return misplaced == 0
 
 
 def wilcoxon(ranks: NDArray, in_class: NDArray, weights: NDArray | None = None) -> NDArray[np.float64]:
@@ -75,37 +40,12 @@ def wilcoxon(ranks: NDArray, in_class: NDArray, weights: NDArray | None = None) 
     """
     ranks = np.ascontiguousarray(ranks, np.float32)
     weights = np.ones(len(ranks)) if weights is None else np.asarray(weights, np.float64)
-    inside, outside = np.flatnonzero(in_class & (weights > 0)), np.flatnonzero(~in_class & (weights > 0))
-    wins = np.zeros(ranks.shape[1])
-    for genes in spans(len(wins), 2_000_000_000 // (len(inside) * len(outside)), "Filtering genes"):
-        _net_wins(ranks, inside, outside, weights, genes.start, genes.stop, wins)
-    return wins / (weights[inside].sum() * weights[outside].sum())
-
-
-@kernel
-def _net_wins(
-    ranks: NDArray, inside: NDArray, outside: NDArray, weights: NDArray, start: int, stop: int, wins: NDArray
-) -> None:
-    """Comparing every two samples vectorises across genes, which beats sorting each gene."""
-    net = np.empty(GENES_IN_CACHE, np.float32)
-    others = np.empty((len(outside), GENES_IN_CACHE), np.float32)
-    for first in range(start, stop, GENES_IN_CACHE):
-        width = min(GENES_IN_CACHE, stop - first)
-        for other in range(len(outside)):
-            row = ranks[outside[other], first:]
-            for gene in range(width):
-                others[other, gene] = row[gene]
-        for sample in inside:
-            row = ranks[sample, first:]
-            net[:] = 0
-            for other in range(len(outside)):
-                weight, nothing = np.float32(weights[outside[other]]), np.float32(0)
-                for gene in range(width):
-                    loss = -weight if row[gene] < others[other, gene] else nothing
-                    net[gene] += weight if row[gene] > others[other, gene] else loss
-            total = wins[first:]
-            for gene in range(width):
-                total[gene] += weights[sample] * net[gene]
+    inside, outside = in_class & (weights > 0), ~in_class & (weights > 0)
+    wins = [
+        net_wins(ranks[inside, genes], ranks[outside, genes], weights[inside], weights[outside])
+        for genes in spans(ranks.shape[1], max(64, VALUES_IN_CACHE // len(ranks)), "Filtering genes")
+    ]
+    return np.concatenate(wins) / (weights[inside].sum() * weights[outside].sum())
 
 
 def measured_genes(values: NDArray, codes: NDArray, weights: NDArray | None = None) -> NDArray[np.intp]:

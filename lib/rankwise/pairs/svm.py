@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from rankwise.pairs.base import RuleClassifier
@@ -24,25 +25,19 @@ class RankSVM(RuleClassifier):
 
     def _learn(self, ranks: NDArray[np.float32], codes: NDArray[np.intp], people: NDArray) -> None:
         self._keep_genes(np.arange(ranks.shape[1]))
-        usable = np.isin(np.arange(ranks.shape[1]), measured_genes(ranks, codes))
-        gaps = np.isnan(ranks)
-        counts = np.maximum(len(ranks) - gaps.sum(axis=0), 1)
-        self._mean = (ranks.sum(axis=0, where=~gaps, dtype=float) / counts).astype(np.float32)
-        centred = self._centre(ranks)
-        spread = np.sqrt(np.einsum("sg,sg->g", centred, centred) / counts)
-        self._scale = np.divide(1, spread, out=np.zeros_like(spread), where=usable & (spread > 0))
-        centred *= self._scale
-        self._training = centred
+        self._usable = measured_genes(ranks, codes)
+        self._scaler = StandardScaler(copy=False).fit(ranks.take(self._usable, axis=1))
+        self._training = self._standardised(ranks)
         # With far more genes than samples, one matrix product is much quicker than libsvm's own kernel.
-        self._machine = SVC(kernel="precomputed").fit(centred @ centred.T, codes)
+        self._machine = SVC(kernel="precomputed").fit(self._training @ self._training.T, codes)
 
-    def _centre(self, ranks: NDArray) -> NDArray:
-        centred = ranks - self._mean
-        centred[np.isnan(centred)] = 0
-        return centred
+    def _standardised(self, ranks: NDArray) -> NDArray:
+        scores = self._scaler.transform(ranks.take(self._usable, axis=1))
+        scores[np.isnan(scores)] = 0
+        return scores
 
     def _kernel(self, X: Any) -> NDArray:
-        return (self._centre(within_sample_ranks(self.gene_values(X))) * self._scale) @ self._training.T
+        return self._standardised(within_sample_ranks(self.gene_values(X))) @ self._training.T
 
     def predict(self, X: Any) -> NDArray:
         """The class of each sample. X must hold every gene of the training data."""

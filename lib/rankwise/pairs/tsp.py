@@ -1,11 +1,14 @@
 """Top-scoring pairs: the best one (TSP), or the best k by majority vote (k-TSP)."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from rankwise.checks import check_choice, check_number
-from rankwise.pairs.base import PairClassifier, inner_folds
+from rankwise.pairs.base import PairClassifier, TiesAbstain, inner_folds
 from rankwise.pairs.ranks import best_genes
 from rankwise.pairs.search import Pairs, top_pairs
 
@@ -13,11 +16,12 @@ MAX_COMPARISONS = 2 * 10**13  # pairs times samples; a few minutes on one core
 MAX_K = 99
 
 
-class _TopPairs(PairClassifier):
+class _TopPairs(TiesAbstain, PairClassifier):
     n_jobs: int | None
 
     def _check_search(self, n_samples: int, n_candidates: int) -> None:
-        if (n_pairs := n_candidates * (n_candidates - 1) // 2) * n_samples > MAX_COMPARISONS:
+        n_pairs = n_candidates * (n_candidates - 1) // 2
+        if n_pairs * n_samples > MAX_COMPARISONS:
             raise ValueError(
                 f"{n_pairs:,} pairs in {n_samples:,} samples are too many to search. Filter the genes: "
                 f"candidates={int((2 * MAX_COMPARISONS / n_samples) ** 0.5)} is the most allowed here."
@@ -26,14 +30,13 @@ class _TopPairs(PairClassifier):
     def _search(self, ranks: NDArray, codes: NDArray, k: int, rows: NDArray) -> Pairs:
         """Filter and search on the samples that `rows` marks."""
         genes = best_genes(ranks, codes, self.candidates, rows)
-        if len(genes) < ranks.shape[1]:
-            ranks = ranks.take(genes, axis=1)
-        found = top_pairs(ranks if rows.all() else ranks[rows], codes[rows] == 1, k, self.n_jobs)
+        if len(genes) < ranks.shape[1] or not rows.all():
+            ranks = ranks.take(genes, axis=1)[rows]
+        found = top_pairs(ranks, codes[rows] == 1, k, self.n_jobs)
         return found._replace(higher=genes[found.higher], lower=genes[found.lower])
 
     def _keep_best(self, found: Pairs, k: int) -> None:
-        votes = found.votes_in[:k].astype(int)
-        self._keep_pairs(found.higher[:k], found.lower[:k], np.ones(k), votes)
+        self._keep_pairs(found.higher[:k], found.lower[:k], np.ones(k), found.votes[:k])
         self.deltas_ = found.delta[:k]
 
 
@@ -41,8 +44,8 @@ class TSP(_TopPairs):
     """The pair whose order differs most between two classes (Geman et al. 2004).
 
     It has the greatest delta = |P(a > b | one class) - P(a > b | the other)|, kept in `deltas_`. Ties go to
-    the pair whose mean rank gap differs most between the classes (Tan et al. 2005). The search is exact, on
-    `n_jobs` threads. `RuleClassifier` explains `candidates` and `missing`.
+    the pair whose distance in rank differs most between the classes (Tan et al. 2005). The search is exact,
+    on `n_jobs` threads. `RuleClassifier` explains `candidates` and `missing`.
     """
 
     def __init__(self, candidates: int | None = None, missing: str = "refuse", n_jobs: int | None = -1):
@@ -88,30 +91,33 @@ class KTSP(_TopPairs):
         check_choice("choose_k", self.choose_k, ("cv", "training"))
 
     def _learn(self, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
+        self._choose(partial(self._search, ranks, codes), ranks, codes, people)
+
+    def _choose(self, search: Callable[..., Pairs], values: NDArray, codes: NDArray, people: NDArray) -> None:
+        """Keep the first k of the pairs that `search(k, rows)` finds."""
         everyone = np.ones(len(codes), bool)
-        found = self._search(ranks, codes, self.k or self.max_k, everyone)
+        found = search(self.k or self.max_k, everyone)
+        most = len(found.delta)
         if self.k is None:
-            most = len(found.delta)
             folds = inner_folds(codes, groups=people) if self.choose_k == "cv" else []
-            trials = [(self._search(ranks, codes, most, ~held), held) for held in folds] or [
-                (found, everyone)
-            ]
-            hits = [self._hits_by_k(pairs, ranks, codes, held) for pairs, held in trials]
-            accuracy = np.sum([row[: min(map(len, hits)) : 2] for row in hits], axis=0) / len(codes)
-            self.k_accuracy_ = pd.Series(accuracy, index=pd.RangeIndex(1, 2 * len(accuracy), 2, name="k"))
-        elif len(found.delta) < self.k:
+            trials = [(search(most, ~held), held) for held in folds] or [(found, everyone)]
+            hits = [self._hits_by_k(pairs, values, codes, held) for pairs, held in trials]
+            odd = range(1, min(map(len, hits)) + 1, 2)
+            accuracy = [sum(row[k - 1] for row in hits) / len(codes) for k in odd]
+            self.k_accuracy_ = pd.Series(accuracy, pd.Index(odd, name="k"))
+        elif most < self.k:
             raise ValueError(
-                f"k={self.k} needs {2 * self.k} genes, but those searched make only {len(found.delta)} "
+                f"k={self.k} needs {2 * self.k} genes, but those searched make only {most} "
                 "pairs that share none. Lower k or raise candidates."
             )
         self.k_ = self.k or int(self.k_accuracy_.idxmax())
         self._keep_best(found, self.k_)
 
-    def _hits_by_k(self, pairs: Pairs, ranks: NDArray, codes: NDArray, rows: NDArray) -> NDArray:
-        """How many of the marked samples the first 1, 2, 3... pairs classify correctly."""
-        higher, lower = ranks[:, pairs.higher][rows], ranks[:, pairs.lower][rows]
-        lead = (((higher > lower).astype(int) - (higher <= lower)) * np.where(pairs.votes_in, 1, -1)).cumsum(
-            1
-        )
+    def _hits_by_k(self, pairs: Pairs, values: NDArray, codes: NDArray, rows: NDArray) -> NDArray:
+        """How many of the marked samples `predict` would get right with the first 1, 2, 3... pairs."""
+        higher, lower = values[:, pairs.higher][rows], values[:, pairs.lower][rows] * pairs.ratio
+        outcomes, toward = (higher > lower).astype(int) - (higher < lower), 2 * pairs.votes - 1
+        by_votes, by_ties = (outcomes * toward).cumsum(axis=1), ((higher == lower) * -toward).cumsum(axis=1)
+        lead = np.where(np.abs(outcomes).cumsum(axis=1) > 0, by_votes, by_ties)
         predicted = np.where(lead == 0, self.fallback_ == self.classes_[1], lead > 0)
         return (predicted == codes[rows, None]).sum(axis=0)

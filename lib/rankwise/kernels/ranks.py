@@ -1,0 +1,50 @@
+"""Ranks within a sample, and the Wilcoxon statistic that filters genes (EvoTSP paper, section 5.1).
+
+A gene's statistic is the mean of sign(x - x') over all samples x in the class and x' outside it.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankwise.kernels import kernel
+
+
+@kernel
+def average_ranks(values: NDArray, order: NDArray[np.uint64], ranks: NDArray) -> None:
+    """Rank each row of `values`, which `order` sorts. Equal values get the mean of their first and last rank.
+
+    A gap comes as infinity and leaves as NaN. The other ranks are stretched to those of a complete sample.
+    """
+    n_genes = values.shape[1]
+    first = np.empty(n_genes, np.int64)  # for each place, the first that has the same value
+    for sample in range(len(values)):
+        own, genes = values[sample], order[sample]
+        # Among many ties an `if` would be mispredicted, so a running maximum and minimum find their ends.
+        start, previous, n_measured = 0, np.nan, 0
+        for place in range(n_genes):
+            value = own[genes[place]]
+            start = max(start, place * (value != previous))
+            first[place], previous = start, value
+            n_measured += value < np.inf
+        last, stretch = n_genes - 1, (n_genes + 1) / (n_measured + 1)
+        for place in range(n_genes - 1, -1, -1):
+            rank = (first[place] + last + 2) * (stretch / 2)
+            ranks[sample, genes[place]] = rank if place < n_measured else np.nan
+            last = min(last, place - 1 + n_genes * (first[place] < place))
+
+
+@kernel
+def net_wins(inside: NDArray, outside: NDArray, weights_in: NDArray, weights_out: NDArray) -> NDArray:
+    """Each gene's weighted sum of signs. Comparing every two samples vectorises, and beats sorting."""
+    n_genes, draw = inside.shape[1], np.float32(0)
+    wins, own_wins = np.zeros(n_genes), np.empty(n_genes, np.float32)
+    for one in range(len(inside)):
+        own_wins[:] = 0
+        for other in range(len(outside)):
+            win = np.float32(weights_out[other])
+            for gene in range(n_genes):
+                loss = -win if inside[one, gene] < outside[other, gene] else draw
+                own_wins[gene] += win if inside[one, gene] > outside[other, gene] else loss
+        for gene in range(n_genes):
+            wins[gene] += weights_in[one] * own_wins[gene]
+    return wins

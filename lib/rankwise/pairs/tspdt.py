@@ -1,0 +1,88 @@
+"""TSPDT: a decision tree with a k-TSP test in each node."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from rankwise.checks import check_number
+from rankwise.pairs.base import RuleClassifier
+from rankwise.pairs.genes import Symbols
+from rankwise.pairs.tsp import KTSP
+from rankwise.pairs.votes import LEAF, Tree
+
+MAX_DEPTH = 10
+
+
+class TSPDT(RuleClassifier, Tree):
+    """A tree grown from the top. Each node's test is a `KTSP`, filtered and fitted on the samples there.
+
+    Below the root, a node is split if it lies above `max_depth`, holds `min_samples` of each class, and its
+    test makes fewer errors there than its larger class would. `votes.Tree` explains `nodes_` and `pairs_`.
+    """
+
+    ties_abstain = True
+
+    def __init__(
+        self,
+        max_depth: int = 3,
+        min_samples: int = 3,
+        max_k: int = 9,
+        candidates: int | None = 100,
+        missing: str = "refuse",
+    ):
+        self.max_depth = max_depth
+        self.min_samples = min_samples
+        self.max_k = max_k
+        self.candidates = candidates
+        self.missing = missing
+
+    def _check_search(self, n_samples: int, n_candidates: int) -> None:
+        check_number("max_depth", self.max_depth, 1, MAX_DEPTH)
+        check_number("min_samples", self.min_samples, 1)
+        KTSP(max_k=self.max_k)._check_search(n_samples, n_candidates)
+
+    def _learn(self, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
+        waiting, nodes, rules = [(np.arange(len(codes)), 0, 0)], [], []  # samples, depth, the parent's class
+        for node, (rows, depth, inherited) in enumerate(waiting):  # the list grows as nodes are split
+            counts = np.bincount(codes[rows], minlength=2)
+            larger = inherited if counts[0] == counts[1] else counts.argmax()
+            nodes.append([LEAF, LEAF, larger])
+            if node and (depth == self.max_depth or counts.min() < self.min_samples):
+                continue
+            test = KTSP(candidates=self.candidates, max_k=self.max_k, missing=self.missing, n_jobs=1)
+            test.fit_ranked(ranks[rows], codes[rows], people[rows])
+            lead = test.outcomes(ranks[rows]) @ (2 * test.pairs_["votes"].to_numpy() - 1)
+            if node and np.sum(np.sign(lead) != 2 * codes[rows] - 1) >= counts.min():
+                continue
+            stopped = codes[rows[lead == 0]]  # at a draw, which ties and gaps cause
+            nodes[node] = [len(waiting), len(waiting) + 1, round(stopped.mean()) if len(stopped) else larger]
+            waiting += [(rows[lead > 0], depth + 1, 1), (rows[lead < 0], depth + 1, 0)]
+            for rule in test.pairs_.itertuples():  # turned so that a rule holds in class 1
+                rules.append(
+                    (node, rule.higher, rule.lower) if rule.votes else (node, rule.lower, rule.higher)
+                )
+
+        (node_of, higher, lower), (yes, no, predicts) = np.transpose(rules), np.transpose(nodes)
+        self._keep_genes(np.column_stack([higher, lower]))
+        self.pairs_ = pd.DataFrame(
+            {"node": node_of, "higher": self._names(higher), "lower": self._names(lower)}
+        )
+        self.nodes_ = pd.DataFrame({"yes": yes, "no": no, "predicts": self.classes_[predicts]})
+        self.nodes_.index.name = "node"
+
+    def rules(self, symbols: Symbols = None) -> list[str]:
+        """The tests in words, a sentence each. `symbols` maps probes to gene symbols."""
+        check_is_fitted(self, "nodes_")
+        sentences = []
+        for node, rules in self.pairs_.groupby("node"):
+            pairs = zip(rules["higher"], rules["lower"], strict=True)
+            test = ", ".join(f"{self._label(a, symbols)} > {self._label(b, symbols)}" for a, b in pairs)
+            yes, no = (self._step(self.nodes_.loc[node, side]) for side in ("yes", "no"))
+            condition = f"most of {test} hold" if len(rules) > 1 else test
+            sentences.append(f"Node {node}: if {condition}, {yes}; otherwise {no}.")
+        return sentences
+
+    def _step(self, node: int) -> str:
+        is_leaf = self.nodes_.loc[node, "yes"] == LEAF
+        return f"predict {self.nodes_.loc[node, 'predicts']}" if is_leaf else f"go to node {node}"
