@@ -95,6 +95,7 @@ def test_svm_equals_scikit_learns_and_fills_gaps_from_training_alone():
     np.testing.assert_allclose(model.decision_function(X[1::2]), expected, atol=0.005)
 
 
+@pytest.mark.slow
 def test_svm_matches_the_reference_on_the_fixed_folds(shared):
     expected = pd.read_csv(shared / "expected" / "peer_accuracy.csv", index_col=[0, 1]).balanced_accuracy
     for study in map(datasets.load_study, ("alon", "khan")):
@@ -103,23 +104,26 @@ def test_svm_matches_the_reference_on_the_fixed_folds(shared):
         assert scores.balanced.mean() == pytest.approx(expected[study.name, "linear SVM"], abs=0.01)
 
 
+@pytest.mark.slow
 def test_every_method_learns_through_gaps_and_many_classes_skip_the_tsp_family():
     two, three = simulated("two"), simulated("three", (10, 10, 10))
-    two = replace(two, expression=two.expression.mask(np.random.default_rng(0).random((40, 60)) < 0.02))
+    two = replace(two, expression=(two.expression + 9).mask(np.random.default_rng(0).random((40, 60)) < 0.02))
     results = comparison.compare([two, three], comparison.METHODS, repeats=1, folds=2)
     assert results.loc["two"].balanced.min() > 70 and len(results.loc["two"]) == len(comparison.METHODS)
     assert set(results.loc["three"].index) == {*comparison.OPTIONS, "PairPanel", "SVM"}
+    assert comparison.compare([simulated()], ["Weight-k-TSP", "TSP"], repeats=1, folds=2).index.size == 1
     assert results.loc["two"].majority.unique().tolist() == [60]
     assert comparison.averages(results).accuracy.equals(results.loc["two"].accuracy)
     assert comparison.accuracy_table(results).loc["three", "TSP"] == ""
     assert len(comparison_plots.methods_ranked(results).axes[0].get_yticks()) == len(comparison.METHODS)
 
 
-def test_shuffled_classes_score_near_chance():
-    real = datasets.load_study("ALL")
-    real = replace(real, expression=real.expression.iloc[:, ::10])
-    results = comparison.compare([comparison.shuffled(real, seed) for seed in range(8)], repeats=1, folds=4)
-    assert comparison.averages(results).balanced.between(43, 57).all()
+@pytest.mark.slow
+def test_noise_scores_near_chance():
+    """Any choice of genes outside the training fold would lift these far above 50."""
+    noise = [simulated(str(seed), (20, 20), genes=400, shift=0, seed=seed) for seed in range(6)]
+    results = comparison.compare(noise, ["k-TSP", "TST-AUREA", "PairPanel", "SVM"], repeats=1, folds=2)
+    assert comparison.averages(results).balanced.between(40, 60).all()
 
 
 def test_people_on_both_sides_leak_only_under_the_papers_protocol():

@@ -8,7 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from expression_data import simulated
-from rankwise.pairs import KTSP, TSP, TST, EvoTSP, PairPanel, load_rules, predict_samples, save_rules
+from rankwise.pairs import (
+    KTSP,
+    TSN,
+    TSP,
+    TSPDT,
+    TST,
+    EvoTSP,
+    PairPanel,
+    WeightKTSP,
+    load_rules,
+    predict_samples,
+    save_rules,
+)
 
 STORED = Path(__file__).with_name("rules_version_1.json")  # never edited: users keep files like it
 FOLDER = STORED.with_name("stored")  # nor are these, which are named METHOD_VERSION
@@ -42,6 +54,7 @@ def test_stored_rules_predict_as_the_release_that_wrote_them_did(path, tmp_path)
 @pytest.mark.parametrize(
     ("model", "sizes"),
     [(model, (12, 12)) for model in (PairPanel(), TSP(), KTSP(3), TST(20), EvoTSP(random_state=0))]
+    + [(model, (12, 12)) for model in (TSN(), TSPDT(), WeightKTSP())]
     + [(PairPanel(), (8, 8, 8)), (EvoTSP(random_state=0), (8, 8, 8))],
 )
 def test_round_trip(tmp_path, model, sizes, named):

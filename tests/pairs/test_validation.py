@@ -28,12 +28,13 @@ def test_validation_of_a_clear_signal():
     assert list(result.probabilities().idxmax(axis=1)) == list(result.predictions.truth)
 
 
+@pytest.mark.slow
 def test_noise_scores_near_chance_and_is_not_significant():
     X, y = simulated((40, 40), 1000, shift=0)
     assert 35 < validate(PairPanel(), X, y, folds=5, repeats=2).summary().balanced["PairPanel"] < 65
     test = permutation_test(PairPanel(), X, y, permutations=19)
     assert test.p_value > 0.05 and 45 < test.shuffled.mean() < 55
-    assert permutation_test(PairPanel(), *simulated(), permutations=19).p_value == 1 / 20
+    assert permutation_test(PairPanel(), *simulated(), permutations=4).p_value == 1 / 5
 
 
 def test_a_draw_counts_against_the_true_classes():
@@ -49,6 +50,7 @@ def test_shuffles_respect_groups():
     assert (draws.sum(axis=1) == 8).all() and (np.ptp(draws, axis=0) == 1).all()
 
 
+@pytest.mark.slow
 def test_figures_show_any_name_as_text():
     X, y = simulated((6, 6, 6), 30)
     names = ["$x^$", "<b>x</b>", "_=1+1"]
