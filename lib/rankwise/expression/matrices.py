@@ -124,7 +124,9 @@ def _samples_as_rows(matrix: Matrix, sheet: PathLike, described: list[str], gene
     cells = pd.unique(listed.texts(listed.columns).to_numpy().ravel())
     if matrix.corner in set(cells) - {""} and not headings.is_naming(matrix.corner):
         raise ValueError(f"The table starts with the sample {matrix.corner!r}; put the genes' names first.")
-    shares = [_share_named(way.numbers.index, cells) for way in (best, other)]
+    shares = [_share_named(best.numbers.index, cells), 0.0]
+    if len(cells) >= shares[0] * len(other.numbers):  # else the sheet is too small to name as many
+        shares[1] = _share_named(other.numbers.index, cells)
     if shares[0] == shares[1] > 0 and signs(best)[:-1] == signs(other)[:-1]:
         raise ValueError(
             "The sheet's samples name both the rows and the columns; call the first column 'gene'."

@@ -3,10 +3,9 @@
 import csv
 import io
 import os
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -16,8 +15,9 @@ from pandas.errors import ParserError
 
 from rankwise.runs import progress
 from rankwise.tables.cells import as_numbers
+from rankwise.tables.source import count_bytes
 
-BLOCK_BYTES, BLOCK_ROWS = 2**23, 250  # a block has at least this many of both
+BLOCK_BYTES, BLOCK_ROWS = 2**23, 250  # a block has about this many of one, and more of the other
 WORKERS = min(4, os.cpu_count() or 1)
 VERY_WIDE = 500  # columns a row, past which pandas spends longer on the columns than on their cells
 _USUAL_GAPS = ["", "NA", "NaN", "nan", "null"]  # other words take a slower way
@@ -47,24 +47,32 @@ class Parser:
         values = np.empty((n_lines, len(self.numeric)), order="F")
         unread, words = np.zeros(values.shape, bool), np.empty((n_lines, len(self.worded)), object)
         size = max(BLOCK_BYTES, BLOCK_ROWS * n_bytes // max(n_lines, 1))
-        end = 0
-        for part in progress(self._parts(file, size), label, n_bytes // size + 1):
-            start, end = end, end + len(part.values)
+        if size < n_bytes:  # the same number of equal blocks for each worker
+            size = n_bytes // (WORKERS * max(1, round(n_bytes / size / WORKERS))) or 1
+        blocks = iter(lambda: self._next_block(file, size), b"")
+        batches = iter(lambda: list(islice(blocks, WORKERS)), [])  # so that the file is never all in memory
+
+        def store(part: Cells, start: int, end: int) -> None:
             values[start:end], words[start:end] = part.values, part.words
             if part.unread.any():
                 unread[start:end] = part.unread
-        return Cells(values[:end], unread[:end], words[:end])
 
-    def _parts(self, file: BinaryIO, size: int) -> Iterator[Cells]:
-        blocks = iter(lambda: self._next_block(file, size), b"")
+        ends = [0]
         with ThreadPoolExecutor(WORKERS) as pool:
-            while batch := list(islice(blocks, WORKERS)):  # so that the file is never all in memory
-                yield from pool.map(self._parse_block, batch)
+            for batch in progress(batches, label, max(1, n_bytes // size // WORKERS)):
+                parts = list(pool.map(self._parse_block, batch))
+                ends = list(accumulate((len(part.values) for part in parts), initial=ends[-1]))
+                list(pool.map(store, parts, ends, ends[1:]))
+        return Cells(values[: ends[-1]], unread[: ends[-1]], words[: ends[-1]])
 
     def _next_block(self, file: BinaryIO, size: int) -> bytes:
         """Whole rows. After an odd number of quotes, a line break may lie inside a cell."""
-        lines = [file.read(size), file.readline()]
-        n_quotes = sum(line.count(b'"') for line in lines if b'"' in line and not self.is_geo)
+        start = file.tell()
+        file.seek(start + size)
+        length = size + len(file.readline())
+        file.seek(start)
+        lines = [file.read(length)]
+        n_quotes = count_bytes(lines[0], b'"') if b'"' in lines[0] and not self.is_geo else 0
         while n_quotes % 2 and lines[-1]:
             lines.append(file.readline())
             n_quotes += lines[-1].count(b'"')
