@@ -54,6 +54,7 @@ class Evidence(NamedTuple):
     counts: Floats  # how many of the crowd lie above each cut, give or take `slack`
     slack: Floats
     variances: Floats  # room to work in, one for each statement
+    heights: Floats  # room for the cuts as scores, between FAR and -FAR
 
 
 @kernel(fastmath=FAST, inline="always")
@@ -71,8 +72,12 @@ def log_posterior(position: Floats, crowd: Crowd, given: Evidence, needed: float
     for part in position[size + p : size + 2 * p]:
         variance += part * part
     deviation = math.sqrt(variance)
+    middle, width = _log_normal(position[size + 2 * p], deviation)
+    heights = given.heights
+    for cut in range(n_cuts):
+        heights[cut + 1] = middle * math.exp(width * cuts[cut])
     noise, wrong = deviation * math.exp(log_noise), 1 / (1 + math.exp(-logit))
-    scores, variances = position[size + 2 * p :], given.variances
+    scores, variances = position[size + 2 * p + 1 :], given.variances
     variances.fill(noise * noise)
     shifts = scores[len(variances) :]
     for k in range(len(shifts)):
@@ -81,18 +86,23 @@ def log_posterior(position: Floats, crowd: Crowd, given: Evidence, needed: float
     for level in range(n_levels + 1):
         first, stop = given.starts[level], given.starts[level + 1]
         if level < n_levels:
-            upper = deviation * cuts[level - 1] if level > 0 else FAR
-            lower = deviation * cuts[level] if level < n_cuts else -FAR
-            at_random = wrong / n_levels
+            lower, upper, at_random = heights[level + 1], heights[level], wrong / n_levels
         else:  # a comparison says that a difference of scores is above 0
             lower, upper, at_random = 0.0, FAR, wrong / 2
         density += _log_likelihood(scores[first:stop], variances[first:stop], lower, upper, wrong, at_random)
 
     for cut in range(len(given.counts)):
         if density > needed:
-            miss = (_count_above(crowd, deviation * cuts[cut]) - given.counts[cut]) / given.slack[cut]
+            miss = (_count_above(crowd, heights[cut + 1]) - given.counts[cut]) / given.slack[cut]
             density -= 2.5 * math.log(1 + miss**2 / 4)  # Student's t, so labels can overrule poor shares
     return density
+
+
+@kernel(fastmath=FAST)
+def _log_normal(mean: float, deviation: float) -> tuple[float, float]:
+    """The median, and the deviation of the logarithm, of log-normal scores with this mean and deviation."""
+    ratio = 1 + (deviation / (mean + 1e-12)) ** 2
+    return (mean + 1e-12) / np.sqrt(ratio), np.sqrt(np.log(ratio)) + 1e-12
 
 
 @kernel(fastmath=FAST)
@@ -178,9 +188,10 @@ def metropolis(
         for move in range(len(directions)):
             length = lengths[sweep, move] if sweep + move else 0.0  # first find the density of the start
             needed = current - thresholds[sweep, move]
-            if move < n_amounts:  # an amount moves by a factor, so that it can come close to 0 and return
-                needed -= length
-                length = position[move] * (math.exp(length) - 1)
+            if move < n_amounts:  # an amount's fourth root moves, so that it can come near 0 and return
+                factor = abs(1 + length / math.sqrt(math.sqrt(position[move])))
+                needed -= 3 * math.log(factor)  # Hastings' correction
+                length = position[move] * (factor**4 - 1)
             for i in range(len(trial)):
                 trial[i] = position[i] + length * directions[move, i]
             shift, short_length = crowd_directions[move], np.float32(length)
@@ -213,8 +224,7 @@ class Chains:
         rng: np.random.Generator,
     ) -> None:
         self.rng, self.mean = rng, x.mean(axis=0)
-        x = x - self.mean
-        variances, axes = np.linalg.eigh(x.T @ x / len(x))
+        variances, axes = np.linalg.eigh((x - self.mean).T @ (x - self.mean) / len(x))
         self.root = (axes * np.sqrt(variances.clip(0))).T
         low, high, self.corners, inside = _corners(*bounds.T)
 
@@ -223,7 +233,7 @@ class Chains:
         (owners, shifts), (sides, side_shifts) = errors(rows), errors(pairs.ravel())
         owners = np.concatenate([owners, len(rows) + sides // 2])
         differences = (x[pairs[:, 0]] - x[pairs[:, 1]]) / math.sqrt(2)
-        lines = [np.eye(x.shape[1]), self.root, x[rows], differences, shifts, side_shifts / math.sqrt(2)]
+        lines = [np.eye(x.shape[1]), self.root, self.mean, x[rows], differences, shifts, side_shifts / math.sqrt(2)]
         self.linear = self.corners @ np.vstack(lines).T
 
         # Filled gaps vary less than real values, which would misplace the cuts; so the crowd's are drawn.
@@ -239,11 +249,13 @@ class Chains:
         while (outside := ((amounts @ self.corners > high) & (low < high)).any(axis=1)).any():
             amounts[outside] = (amounts[outside] + inside) / 2
         weights = amounts @ self.corners
-        cuts = np.quantile(crowd @ weights.T, 1 - above, axis=0) / self.deviation(weights)
+        middle, width = _log_normal.py_func(weights @ self.mean, self.deviation(weights))
+        cuts = np.log(np.quantile(crowd @ weights.T / middle, 1 - above, axis=0).clip(0.01)) / width
         cuts = cuts.T - 1e-3 * np.arange(len(above))  # strictly in order, even where scores tie
         self.states = np.column_stack([amounts, cuts, np.tile([-0.5, -3.0], (CHAINS, 1))])
         size = self.states.shape[1]
-        self.moves, self.lengths = np.tile(np.eye(size), (2, 1)), np.repeat([0.5, 0.1], size)
+        self.moves, self.lengths = np.tile(np.eye(size), (2, 1)), np.full(2 * size, 0.1)
+        self.lengths[len(inside) : size] = 0.5
 
         if sizes is None:
             crowd, above = crowd[:0], above[:0]
@@ -253,9 +265,9 @@ class Chains:
         centre, strengths = (np.ones(len(low)), np.array(STRENGTHS)) if prior is None else (prior, np.ones(1))
         alpha = np.outer(strengths, centre)
         constants = gammaln(alpha.sum(axis=1)) - gammaln(alpha).sum(axis=1)
-        room = np.empty(starts[-1])
+        room = np.empty(starts[-1]), np.r_[FAR, np.full(n_levels, -FAR)]
         self.given = Evidence(
-            size, low, high, centre, strengths, constants, starts, owners, counts, slack, room
+            size, low, high, centre, strengths, constants, starts, owners, counts, slack, *room
         )
 
     def converge(
@@ -317,7 +329,8 @@ class Chains:
         """For each state: the weights, the cuts and noise in units of the score, and the rate of wrong labels."""
         weights = self.weights(states)
         deviation = self.deviation(weights)
-        cuts = (weights @ self.mean)[:, None] + deviation[:, None] * states[:, len(self.corners) : -2]
+        middle, width = _log_normal.py_func(weights @ self.mean, deviation)
+        cuts = middle[:, None] * np.exp(width[:, None] * states[:, len(self.corners) : -2])
         return weights, cuts, deviation * np.exp(states[:, -2]), 1 / (1 + np.exp(-states[:, -1]))
 
 
