@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 
 def ranks(x, weights, ties="average"):
     scores = [sum(weight * value for weight, value in zip(weights, row, strict=True)) for row in x]
-    return rankdata(np.negative(scores), "ordinal" if ties == "first" else "average")
+    return rankdata(np.negative(scores).round(11), "ordinal" if ties == "first" else "average")
 
 
 def fitness(all_ranks, rows, levels, sizes):
@@ -20,30 +20,15 @@ def fitness(all_ranks, rows, levels, sizes):
     return total
 
 
-def splitmix(seed):
-    """Uniform numbers from SplitMix64 (Steele, Lea and Flood 2014)."""
-    state = int(seed)
-    while True:
-        z = state = (state + 0x9E3779B97F4A7C15) % 2**64
-        z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 % 2**64
-        z = (z ^ z >> 27) * 0x94D049BB133111EB % 2**64
-        yield ((z ^ z >> 31) >> 11) / 2**53
-
-
-def climb(fitness_of, weights, patience, seed):
+def climb(fitness_of, weights, patience, rng):
     """The step, fitness and weights of the start and of each child that is kept."""
-    uniform, p = splitmix(seed), len(weights)
-    next(uniform), next(uniform)  # step s uses numbers 3s to 3s + 2, counted from 1
     step, failures, path = 0, 0, [(0, fitness_of(weights), *weights)]
     while path[-1][1] > 0 and failures < patience:
-        step, failures, child = step + 1, failures + 1, list(path[-1][2:])
-        a = int(next(uniform) * p)
-        b = (a + 1 + int(next(uniform) * (p - 1))) % p
-        total = child[a] + child[b]
-        child[a] = total * next(uniform)
-        child[b] = total - child[a]
-        if (value := fitness_of(child)) < path[-1][1]:
-            path.append((step, value, *child))
+        step, failures, child = step + 1, failures + 1, np.array(path[-1][2:])
+        pair, draws = rng.choice(len(child), 2, replace=False), rng.gamma(1, size=2)
+        child[pair] = child[pair].sum() * draws / draws.sum()
+        if fitness_of(child) < path[-1][1]:
+            path.append((step, fitness_of(child), *child))
             failures = 0
     return np.array(path)
 

@@ -40,7 +40,8 @@ BAD_DATA = [
     ({"references": REFERENCES | {"octane": [1]}}, "one number or word"),
     ({"references": pd.Series(REFERENCES | {"octane": np.nan})}, "'octane' has no level"),
     ({"references": pd.Series(REFERENCES | {"octane": None}, dtype="Int64")}, "'octane' has no level"),
-    ({"references": {"benzene": "high", "water": "low"}}, "levels="),
+    ({"references": {"benzene": "severe", "water": "safe"}}, "'benzene'.*levels="),
+    ({"references": {"benzene": "active", "water": "inactive"}}, "2 levels.*3 shares"),
     ({"references": {"benzene": "hihg", "water": "low"}, "levels": WORDS}, "'benzene'.*Did you mean 'high'"),
     ({"levels": ("high", "low")}, "2 levels.*3 shares"),
     ({"levels": ("high", "High", "low")}, "each level once"),
@@ -50,8 +51,6 @@ BAD_DATA = [
     ({"shares": (0.5, np.nan, 0.5)}, "positive"),
     ({"shares": "most"}, "list of numbers"),
     ({"shares": (0.01, 0.49, 0.5)}, "level 1 owns none of the 6 ranks"),
-    (with_value(np.nan), "'hexane' has NaN.*'skin'"),
-    (with_value(pd.NA), "'hexane' has NaN.*'skin'"),
     (with_value(np.inf), "'hexane' has inf.*'skin'"),
     (with_value("n.d."), "'hexane' has n.d..*'skin'"),
     (with_value(1.2), r"\[0, 1\].*'hexane' has 1.2.*'skin'"),
@@ -77,6 +76,26 @@ def test_bad_data_is_named(method, changes, message):
         ({"patience": -1}, "patience"),
         ({"patience": 2.5}, "patience"),
         ({"seed": -1}, "seed"),
+        ({"gaps": "mean"}, "gaps must be"),
+        ({"doubt": 0.1}, "doubt must be"),
+        ({"above": ("benzene", "water")}, "must list pairs"),
+        ({"above": [("benzene", "water", "xylene")]}, "must list pairs"),
+        ({"above": [("water", "water")]}, "'water' above itself"),
+        ({"above": [("benzene", "watre")]}, "comparison.*'watre'.*Did you mean 'water'"),
+        ({"bounds": [(0, 1)]}, "must be a dict"),
+        ({"bounds": {"livre": (0, 1)}}, "In bounds.*'livre'.*Did you mean 'liver'"),
+        ({"bounds": {"liver": (0, 1), "Liver": (0, 1)}}, "twice"),
+        ({"bounds": {"liver": 0.3}}, "'liver' must be two numbers"),
+        ({"bounds": {"liver": (0.4, 0.3)}}, "'liver' are impossible"),
+        ({"bounds": {"liver": (10, 30)}}, "'liver' are impossible"),
+        ({"bounds": {"liver": (np.nan, 1)}}, "'liver' are impossible"),
+        ({"bounds": {"liver": (0.6, 1), "skin": (0.5, None)}}, "lower bounds of 'liver', 'skin' sum to 1.1"),
+        ({"bounds": {"liver": (0, 0.3), "skin": (None, 0.5)}}, "upper bounds of 'liver', 'skin' sum to 0.8"),
+        ({"prior_weights": {"liver": 1}}, "prior_weights has none for 'skin'"),
+        ({"prior_weights": [1, -1]}, "none negative"),
+        ({"prior_weights": [1, "much"]}, "2 numbers.*'much'"),
+        ({"prior_weights": [1, 2], "firmness": 0}, "firmness must be"),
+        ({"firmness": 3}, "give those too"),
     ],
 )
 def test_bad_settings_are_named(changes, message):
@@ -88,7 +107,31 @@ def test_bad_settings_are_named(changes, message):
 def test_limits(monkeypatch, what):
     monkeypatch.setitem(inputs.LIMITS, what, 1)
     with pytest.raises(ValueError, match=f"{what}, and the limit is 1"):
-        fit()
+        fit(above=[("benzene", "water")] * 2)
+
+
+@pytest.mark.parametrize("method", ["ordinal", "ga"])
+@pytest.mark.parametrize(
+    "statement", [{"above": [("water", "xylene")]}, {"bounds": {"skin": (0, 0.1)}}, {"prior_weights": [1, 2]}]
+)
+def test_a_method_refuses_what_it_cannot_honour(method, statement):
+    with pytest.raises(ValueError, match=f"{method}' cannot honour '{next(iter(statement))}'"):
+        fit(method=method, **statement)
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (["low", "High"], ("High", "low")),
+        (["none", "medium", "very high"], ("very high", "medium", "none")),
+        (["inactive", "active"], ("active", "inactive")),
+        (["NC", "1B", "1A"], ("1A", "1B", "NC")),
+        (["3", 1.0], (1, 3)),
+        ([], ()),
+    ],
+)
+def test_familiar_levels_need_no_order(labels, expected):
+    assert inputs.order_levels(labels) == expected
 
 
 @pytest.mark.parametrize(
@@ -99,6 +142,12 @@ def test_limits(monkeypatch, what):
         {"references": {"benzene": "1", "xylene": " 2", "water": 3}},
         {"references": {"benzene": "HIGH ", "xylene": "Moderate", "water": "low"}, "levels": WORDS},
         {"references": {"benzene": 3, "xylene": 2, "water": 1}, "levels": (3, 2, 1)},
+        {"references": {"benzene": "HIGH ", "xylene": "Moderate", "water": "low"}, "levels": []},
+        {
+            "references": {"benzene": "high", "xylene": "medium", "water": "low"},
+            "shares": {"low": 0.5, "high": 0.2, "medium": 0.3},
+        },
+        {"above": [], "bounds": {}},
         {"shares": pd.Series({3: 0.5, 2: 0.3, 1: 0.2})},
         {"shares": {3: 0.5, 1: 0.2, 2: 0.3}},
         {"shares": pd.Series([0.2, 0.3, 0.5])},
@@ -110,6 +159,11 @@ def test_other_spellings_give_the_same_fit(changes):
     found = fit(**changes)
     assert found.shares == (0.2, 0.3, 0.5)
     np.testing.assert_allclose(found.weights, fit().weights, atol=1e-6)
+
+
+@pytest.mark.parametrize("gap", [np.nan, pd.NA, None])
+def test_every_kind_of_blank_is_a_gap(gap):
+    assert fit(**with_value(gap)).slices.isna().sum().tolist() == [0, 1]
 
 
 def test_shares_by_level_name():

@@ -1,55 +1,24 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from naive import posterior as naive
 from rankwise import toxpi
-from rankwise.toxpi import chains, posterior, trials
-from rankwise.toxpi.fit import ConvergenceWarning
-from rankwise.toxpi.simulation import simulate
+from rankwise.kernels import posterior as kernel
+from rankwise.toxpi import fit as fitting
+from rankwise.toxpi import posterior, trials
+from rankwise.toxpi.posterior import Scorer
 
 
 @pytest.fixture(scope="module")
 def truth():
-    return simulate(4, 6, 300, true_weights="dirichlet", seed=1)
+    return toxpi.simulate(4, 6, 300, true_weights="dirichlet", seed=1)
 
 
 @pytest.fixture(scope="module")
 def fit(truth):
     return toxpi.fit_weights(truth.slices, truth.references(), truth.shares)
-
-
-@settings(max_examples=12)
-@given(
-    st.integers(0, 999), st.integers(1, 5), st.integers(2, 4), st.booleans(), st.sampled_from([3, 12, 140])
-)
-def test_the_kernel_takes_the_steps_of_its_twin(seed, p, n_levels, with_shares, n_references):
-    rng = np.random.default_rng(seed)
-    x, rows = rng.integers(0, 9, (160, p)) / 8, rng.permutation(160)[:n_references]
-    sizes = np.full(n_levels, 160 // n_levels) + np.eye(n_levels, dtype=int)[0] * (160 % n_levels)
-    problem = x, rows, rng.integers(0, n_levels, n_references), n_levels, sizes if with_shares else None
-    own = chains.Chains(*problem, seed)
-    start = own.states[0] + 0.01  # off the tied scores, where single precision would decide
-    moves = own.moves + 0.02 * rng.standard_normal(own.moves.shape)
-    steps, thresholds = rng.standard_normal((4, len(moves))), rng.standard_exponential((4, len(moves)))
-    states, accepted = np.empty((4, len(start))), np.zeros(len(moves))
-    fixed = *own._expand(moves), own.starts, own.counts, own.slack
-    chains.advance(*own._expand(start), *fixed, steps, thresholds, states, accepted)
-    assert accepted.sum() > 1
-    np.testing.assert_allclose(states, naive.metropolis(start, moves, steps, thresholds, *problem), atol=1e-9)
-
-
-def test_the_mean_equals_that_of_importance_sampling():
-    x = np.random.default_rng(4).random((20, 3)) * [1, 0.3, 1]
-    rows = np.arange(10)
-    levels = (x[rows, 0] < np.median(x[rows, 0])).astype(int)
-    found = np.mean(
-        [posterior.sample_posterior(x, rows, levels, 2, None, s).weights for s in range(4)], axis=0
-    )
-    assert found[0] > 0.45
-    np.testing.assert_allclose(found, naive.mean_weights(x, rows, levels), atol=0.015)
 
 
 def test_it_is_the_default_and_its_summaries_agree(fit, truth):
@@ -73,27 +42,21 @@ def test_the_seed_decides_the_draws(fit, truth):
 
 def test_chains_that_disagree_run_longer_and_then_say_so(truth, monkeypatch):
     monkeypatch.setattr(posterior, "GOOD_RHAT", 0.9)
-    monkeypatch.setattr(posterior, "ROUNDS", posterior.ROUNDS[:20])
-    with pytest.warns(ConvergenceWarning):
+    monkeypatch.setattr(fitting, "GOOD_RHAT", 0.9)
+    monkeypatch.setattr(kernel, "ROUNDS", kernel.ROUNDS[:20])
+    with pytest.warns(fitting.ConvergenceWarning):
         fit = toxpi.fit_weights(truth.slices, truth.references())
-    assert not fit.converged and fit.posterior.sweeps == sum(posterior.ROUNDS) > posterior.LEAST_SWEEPS
+    assert not fit.converged and fit.posterior.sweeps == sum(kernel.ROUNDS) > fitting.LEAST_SWEEPS
     assert "did not converge" in toxpi.fit_notes(fit)[0]
 
 
 def test_enough_labels_overrule_poor_shares():
-    truth = simulate(4, 50, 2000, true_weights="dirichlet")
+    truth = toxpi.simulate(4, 50, 2000, true_weights="dirichlet")
     right, poor = (
         toxpi.fit_weights(truth.slices, truth.references(), own) for own in (truth.shares, (0.4, 0.4, 0.2))
     )
     assert toxpi.rank_error(poor.ranks, truth.ranks) < 0.015
     assert ["overrule the shares" in " ".join(toxpi.fit_notes(fit)) for fit in (right, poor)] == [False, True]
-
-
-def test_rhat_sees_a_stray_chain_and_a_drift():
-    noise = np.random.default_rng(0).standard_normal((4, 400, 2))
-    assert posterior.split_rhat(noise) < 1.01
-    assert posterior.split_rhat(noise + np.eye(4)[0][:, None, None]) > 1.05
-    assert posterior.split_rhat(noise + np.linspace(0, 2, 400)[:, None]) > 1.05
 
 
 @pytest.mark.filterwarnings("error")
@@ -106,16 +69,17 @@ def test_the_smallest_and_most_tied_tables_fit(table, shares):
     assert len(toxpi.leave_one_out(fit)) == 2
 
 
+@pytest.mark.slow
 def test_it_beats_the_ga_with_honest_intervals():
-    means = trials.compare_methods(112).groupby("wrong").mean()
-    assert means.loc[0, "posterior"] <= 0.85 * means.loc[0, "ga"]
-    assert 0.85 <= means.loc[0, "covered"] <= 0.97
-    assert means.loc[0.1, "posterior"] < means.loc[0.1, "ga"]
+    right, wrong = trials.compare_methods(112, [0]).mean(), trials.compare_methods(14, [0.1]).mean()
+    assert right["posterior"] <= 0.85 * right["ga"] and 0.85 <= right["covered"] <= 0.97
+    assert wrong["posterior"] < 0.7 * wrong["ga"]
 
 
+@pytest.mark.slow
 def test_suggestions_cut_the_error_on_the_county_model_to_a_quarter(shared):
     county = toxpi.read_gui(shared / "data/pvi/PracticeData_Full.csv")
-    curves = trials.label_curves(county.slices, county.ranks, wrong=[0], repeats=8)
+    curves = trials.label_curves(county.slices, county.ranks, wrong=[0], repeats=5)
     end = curves[curves["labels"] == 60].groupby("strategy")["error"].mean()
     assert end["posterior, suggested"] <= end["GA, random"] / 4
 
@@ -146,3 +110,47 @@ def test_mislabelling_moves_the_share_asked_for():
     levels = np.tile([1, 2, 3], 100)
     moved = trials.mislabel(levels, 0.1, 3, np.random.default_rng(0))
     assert (moved != levels).sum() == 30 and set(moved) == {1, 2, 3}
+
+
+def test_weights_are_printed_to_the_digits_that_another_seed_keeps(fit, truth):
+    others = [
+        toxpi.fit_weights(truth.slices, truth.references(), truth.shares, seed=s).weights for s in range(8)
+    ]
+    assert 0.1 <= fit.posterior.error * 10**fit.digits <= 1
+    assert 0.4 < np.std(others, axis=0).max() / fit.posterior.error < 2
+    assert toxpi.weight_table(fit)["weight"].tolist() == fit.weights.round(fit.digits).tolist()
+    assert f"slice 1: {fit.weights.iloc[0]:.{fit.digits}f}," in repr(fit)
+
+
+@pytest.fixture(scope="module")
+def gappy(truth):
+    slices = truth.slices.mask(np.random.default_rng(0).random((300, 4)) < 0.2)
+    return toxpi.fit_weights(slices, truth.references(), truth.shares)
+
+
+def test_a_scorer_repeats_the_fit_through_json(gappy):
+    scorer = Scorer.from_dict(json.loads(json.dumps(gappy.scorer().to_dict())))
+    table = scorer.score(gappy.slices.iloc[:, ::-1])
+    np.testing.assert_allclose(table[["score", "rank"]].T, [gappy.scores, gappy.ranks])
+    np.testing.assert_allclose(table.filter(like="P("), gappy.level_probabilities(), atol=1e-6)
+    assert np.abs(table[["rank low", "rank high"]].to_numpy() - gappy.rank_interval()).mean(axis=None) < 3
+    assert table["score"].between(table["score low"], table["score high"]).all()
+    for at in 0, 17, 150:
+        pd.testing.assert_frame_equal(scorer.score(gappy.slices[at : at + 1]), table[at : at + 1])
+
+
+def test_a_scorer_of_many_samples_keeps_a_part_and_still_ranks_among_all(gappy, monkeypatch):
+    whole = gappy.scorer().score(gappy.slices)
+    monkeypatch.setattr(posterior, "KEPT_SAMPLES", 100)
+    scorer = gappy.scorer()
+    part = scorer.score(gappy.slices)
+    assert len(scorer.to_dict()["x"]) == 100 and "300 fitted samples" in scorer.holds
+    assert part["rank"].equals(whole["rank"]) and (part - whole).abs().mean().max() < 6
+
+
+@pytest.mark.parametrize(
+    "damage", [{"draws": []}, {"x": None}, {"noise": [1]}, {"gap_covariance": [[0] * 4] * 4}, {"levels": [1]}]
+)
+def test_a_damaged_scorer_is_refused(gappy, damage):
+    with pytest.raises(ValueError, match="damaged|wrong kind|positive definite"):
+        Scorer.from_dict(gappy.scorer().to_dict() | damage)

@@ -79,7 +79,8 @@ class GapModel(NamedTuple):
             owners.append(rows.repeat(count))
             vectors.append(own)
         low, middle, high = (_mapped(z + k * deviation, self.scores, self.values) for k in (-REACH, 0, REACH))
-        slope = np.maximum(high - middle, middle - low) / (REACH * deviation)  # from scores back to values
+        reach = np.hypot(high - middle, middle - low) / np.sqrt(2)
+        slope = reach / (REACH * deviation)  # from scores back to values
         owner = np.concatenate(owners)
         return owner, np.concatenate(vectors) * slope[owner]
 

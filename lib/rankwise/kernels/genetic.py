@@ -143,7 +143,8 @@ def _fitness(scores: Floats, references: References, limit: float) -> float:
     highest and lowest reference, and stops at the first that is in place. This reorders `rows`.
     """
     rows, starts, edges, first = references
-    if len(scores) > MANY_SAMPLES and len(scores) < limit < math.inf and _has_lost(scores, references, limit):
+    many_misplaced = MANY_SAMPLES < len(scores) < limit < math.inf
+    if many_misplaced and _has_lost(scores, references, limit):
         return limit
     total = 0.0
     for side in range(1, 2 * len(edges) - 3):  # nothing is above the first level or below the last
@@ -191,7 +192,7 @@ def _rank(scores: Floats, row: int, first: bool) -> float:
 
 @kernel
 def _has_lost(scores: Floats, references: References, limit: float) -> bool:
-    """Whether the fitness reaches `limit` even with each reference at the kindest rank that a histogram allows.
+    """Whether the fitness reaches `limit` with each reference at the kindest rank that a histogram allows.
 
     Counting takes a pass for each misplaced reference. Where the fitness is large, this one pass is quicker.
     """

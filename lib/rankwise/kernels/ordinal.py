@@ -48,12 +48,13 @@ def _fit_each(sets: Floats, levels: Ints, counts: Ints, ridge: float, fitted: Fl
             above += counts[a - p]
             theta[a] = math.log(above / (n - above))
         loss = _loss(x, levels, counts, ridge, theta, gradient, hessian)
+        stride = 1.0
         for _ in range(MAX_STEPS):
             step = _newton_step(p, theta, gradient, hessian)
             slope = 0.0
             for j in range(size):
                 slope += gradient[j] * step[j]
-            length = 1.0 if -slope > 1e-13 * loss else 0.0
+            length = stride if -slope > 1e-13 * loss else 0.0
             while length > 1e-9:  # halve the step until the loss falls enough (Armijo's rule)
                 for j in range(size):
                     trial[j] = theta[j] + length * step[j]
@@ -65,6 +66,7 @@ def _fit_each(sets: Floats, levels: Ints, counts: Ints, ridge: float, fitted: Fl
                 length /= 2
             else:
                 break  # no step helps, so this is the minimum
+            stride = 2.0 if new_loss < 0.8 * loss else 1.0  # on separable references, steps fall short
             loss = new_loss
             for j in range(size):
                 theta[j] = trial[j]

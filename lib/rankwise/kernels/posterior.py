@@ -1,15 +1,17 @@
 """The posterior of ToxPi weights, and Metropolis chains that sample it. This is not in the paper.
 
-    P(level <= l) = F((score - cut[l]) / noise)          P(A above B) = F((A's score - B's) / (sqrt(2) noise))
+    P(level <= l) = F((score - cut[l]) / noise)        P(A above B) = F((A's score - B's) / (sqrt(2) noise))
 
 F(z) = (1 + z / sqrt(1 + z^2)) / 2 has heavy tails, a sample's gaps add their variance to its noise, and now
 and then a statement is made at random. Shares hold each cut near the rank at which its level ends.
 
-A state holds the amounts that make the weights (on any scale), the cuts from the highest down, the log of the
-noise and the logit of the rate of random statements. Cuts and noise are in standard deviations of the score,
-so that their priors favour no weights. All that is costly is linear in the state, so a chain carries it along:
-its `position` is the state, the weights, a vector as long as the scores' deviation, each statement's score
-and each way in which gaps may shift one. Its `crowd` is the scores of all samples, or of an even part.
+A state holds amounts that make the weights, the cuts from the highest down, the log of the noise and the
+logit of the rate of random statements. Cuts and noise are relative to the scores' own spread, so that their
+priors favour no weights. All that is costly is linear in the state, so a chain carries it along:
+
+    position = state, weights, a vector as long as the scores' deviation, their mean,
+               each statement's score, each way in which gaps may shift one
+    crowd    = the scores of all samples, or of an even part of them
 """
 
 import math
@@ -31,7 +33,7 @@ CHAINS = 4
 ROUNDS = (25, 25, 50, 100, *[200] * 149)  # sweeps; the first quarter of those run is warm-up
 THIN = 5  # one sweep in so many is kept
 CROWD = 4096  # samples enough to place a cut
-STRENGTHS = (1.0,)
+STRENGTHS = 0.3, 1.5  # with no prior weights, it is as likely that a few slices matter as that most do
 ACCEPTED = 0.38  # the share of moves at which their sizes aim
 FAST = {"reassoc", "contract", "arcp", "nsz"}  # not "ninf": an impossible state has density -inf
 LEAST_NOISE, MOST_NOISE = math.log(0.002), math.log(2.0)
@@ -48,7 +50,7 @@ class Evidence(NamedTuple):
     high: Floats
     centre: Floats  # the prior is a mixture of Dirichlet(strength * centre), one for each strength
     strengths: Floats
-    constants: Floats  # the log of each part's share and normalising constant
+    constants: Floats  # the log of each one's normalising constant
     starts: Ints  # level l has the statements from starts[l]; comparisons start at starts[-2]
     owners: Ints  # the statement that each way to err shifts
     counts: Floats  # how many of the crowd lie above each cut, give or take `slack`
@@ -73,7 +75,7 @@ def log_posterior(position: Floats, crowd: Crowd, given: Evidence, needed: float
         variance += part * part
     deviation = math.sqrt(variance)
     middle, width = _log_normal(position[size + 2 * p], deviation)
-    heights = given.heights
+    heights = given.heights  # a cut counts deviations of the log score, which suits skewed scores too
     for cut in range(n_cuts):
         heights[cut + 1] = middle * math.exp(width * cuts[cut])
     noise, wrong = deviation * math.exp(log_noise), 1 / (1 + math.exp(-logit))
@@ -121,19 +123,21 @@ def _log_prior(cuts: Floats, log_noise: float, logit: float) -> float:
 
 @kernel(fastmath=FAST, inline="always")
 def _log_prior_of_weights(weights: Floats, given: Evidence) -> float:
+    """A mixture of Dirichlet densities within the bounds: each is exp(constant + sum((alpha - 1) log w))."""
     total = 0.0
     for weight in weights:
         total += weight
     product, logs, leaning = 1.0, 0.0, 0.0
     for j in range(len(weights)):
-        if given.low[j] < given.high[j]:  # no move changes the share of a fixed weight
-            if not given.low[j] * total < weights[j] <= given.high[j] * total:
-                return -math.inf
-            product *= weights[j] / total
+        share, is_free = weights[j] / total, given.low[j] < given.high[j]
+        if is_free and not given.low[j] * total < weights[j] <= given.high[j] * total:
+            return -math.inf
+        if share > 0:
+            product *= share  # one logarithm then serves many weights
             if product < 1e-200:
                 product, logs = 1.0, logs + math.log(product)
             if given.centre[j] != 1:
-                leaning += (given.centre[j] - 1) * math.log(weights[j] / total)
+                leaning += (given.centre[j] - 1) * math.log(share)
     logs += math.log(product)
     leaning += logs
     mixture = given.constants[0] + given.strengths[0] * leaning
@@ -233,7 +237,15 @@ class Chains:
         (owners, shifts), (sides, side_shifts) = errors(rows), errors(pairs.ravel())
         owners = np.concatenate([owners, len(rows) + sides // 2])
         differences = (x[pairs[:, 0]] - x[pairs[:, 1]]) / math.sqrt(2)
-        lines = [np.eye(x.shape[1]), self.root, self.mean, x[rows], differences, shifts, side_shifts / math.sqrt(2)]
+        lines = [
+            np.eye(x.shape[1]),
+            self.root,
+            self.mean,
+            x[rows],
+            differences,
+            shifts,
+            side_shifts / math.sqrt(2),
+        ]
         self.linear = self.corners @ np.vstack(lines).T
 
         # Filled gaps vary less than real values, which would misplace the cuts; so the crowd's are drawn.
@@ -263,7 +275,7 @@ class Chains:
         counts = above * len(crowd)
         slack = 0.5 + 0.5 * np.sqrt(counts * (1 - above))  # half a rank, half a binomial deviation
         centre, strengths = (np.ones(len(low)), np.array(STRENGTHS)) if prior is None else (prior, np.ones(1))
-        alpha = np.outer(strengths, centre)
+        alpha = np.outer(strengths, centre[high > 0])
         constants = gammaln(alpha.sum(axis=1)) - gammaln(alpha).sum(axis=1)
         room = np.empty(starts[-1]), np.r_[FAR, np.full(n_levels, -FAR)]
         self.given = Evidence(
@@ -287,7 +299,7 @@ class Chains:
         return kept, rhat, sweeps
 
     def run(self, sweeps: int) -> tuple[Floats, Floats]:
-        """Advance every chain. Returns the states kept (chains by sweeps by entries), and each move's success."""
+        """Advance every chain: the states kept (chains by sweeps by entries), and each move's success."""
         moves, shape = self.expand(self.moves), (sweeps, len(self.moves))
         history, accepted = np.empty((CHAINS, sweeps, self.given.size)), np.zeros(len(self.moves))
         exponential = self.rng.standard_exponential
@@ -326,7 +338,7 @@ class Chains:
         return np.linalg.norm(weights @ self.root.T, axis=-1) + 1e-12
 
     def unpack(self, states: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """For each state: the weights, the cuts and noise in units of the score, and the rate of wrong labels."""
+        """For each state: weights, cuts and noise in units of the score, and the rate of wrong labels."""
         weights = self.weights(states)
         deviation = self.deviation(weights)
         middle, width = _log_normal.py_func(weights @ self.mean, deviation)

@@ -2,9 +2,7 @@ from .assessment import assess as assess
 from .benchmark import GRID as GRID
 from .benchmark import run_benchmark as run_benchmark
 from .clusters import cluster_profiles as cluster_profiles
-from .diagnostics import cross_validate as cross_validate
 from .diagnostics import fit_notes as fit_notes
-from .diagnostics import leave_one_out as leave_one_out
 from .diagnostics import ranking_table as ranking_table
 from .diagnostics import slice_influence as slice_influence
 from .diagnostics import unmet_statements as unmet_statements
@@ -13,6 +11,8 @@ from .export import write_gui as write_gui
 from .fit import Fit as Fit
 from .fit import fit_weights as fit_weights
 from .gui import read_gui as read_gui
+from .held_out import cross_validate as cross_validate
+from .held_out import leave_one_out as leave_one_out
 from .inputs import order_levels as order_levels
 from .model import Model as Model
 from .ranking import rank_error as rank_error

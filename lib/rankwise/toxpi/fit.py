@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -26,7 +26,7 @@ MAX_GA_SIZE = 2_000_000_000  # samples times references: the comparisons that on
 MAX_STATED_GAPS = 100_000  # in the samples that statements name; each step of the chains visits them all
 FIRMNESS, MAX_FIRMNESS = 5.0, 1e6
 LEAST_CONCENTRATION = 0.1  # lets evidence revive a prior weight of 0
-LEAST_SWEEPS, ROUGH_SWEEPS, ROUGH_RHAT = 1800, 600, 1.15
+LEAST_SWEEPS, ROUGH_SWEEPS, ROUGH_RHAT = 1400, 600, 1.15
 NOT_CONVERGED = (
     "The chains did not converge, so the weights and intervals are rough. "
     "Merge related slices, check doubtful labels and shares, and compare a few seeds."
@@ -228,7 +228,7 @@ def fit_weights(
     prior = None if prior_weights is None else check_weights(prior_weights, slices.columns, "prior_weights")
     if firmness is not None and prior is None:
         raise ValueError("firmness says how firmly prior_weights are held; give those too, or leave it out.")
-    firmness = check_number("firmness", FIRMNESS if firmness is None else firmness, 0.1, MAX_FIRMNESS, False)
+    firmness = check_number("firmness", FIRMNESS if firmness is None else firmness, 1, MAX_FIRMNESS, False)
     limits = inputs.check_bounds(bounds, slices.columns)
     settings = Settings(
         method, patience, ties, seed, limits, None if prior is None else prior.to_numpy(), firmness
@@ -290,7 +290,7 @@ def _check_evidence(problem: Problem, settings: Settings, bounded: bool) -> None
 
 
 def solve(problem: Problem, settings: Settings, rough: bool = False) -> tuple[Floats, dict[str, Any]]:
-    """The weights, and the method's own parts of a Fit. `rough` chains are short, for the many refits of a check."""
+    """The weights, and the method's own parts of a Fit. `rough` chains are short, for a check's refits."""
     if settings.method == "posterior":
         posterior = _sample(problem, settings, rough)
         return posterior.draws.mean(axis=0).clip(*settings.bounds.T), {"posterior": posterior}
@@ -336,12 +336,6 @@ def _sample(problem: Problem, settings: Settings, rough: bool) -> Posterior:
     draws, cuts, noise, wrong = chains.unpack(states[np.linspace(0, len(states) - 1, DRAWS).astype(int)])
     spread, error = problem.measured.spread(draws), standard_error(chains.weights(history))
     return Posterior(problem.x, spread, draws, cuts, noise, wrong, rhat, sweeps, error)
-
-
-def without(problem: Problem, references: ArrayLike, comparisons: ArrayLike) -> Problem:
-    """The problem without the references and comparisons at some positions."""
-    rows, levels = np.delete(problem.rows, references), np.delete(problem.levels, references)
-    return replace(problem, rows=rows, levels=levels, pairs=np.delete(problem.pairs, comparisons, axis=0))
 
 
 def unmeasured_note(problem: Problem) -> str:

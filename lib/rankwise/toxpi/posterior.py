@@ -30,7 +30,7 @@ KEPT_SAMPLES = 5000  # of the fitted ones, among which a Scorer ranks new ones
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Posterior:
-    """Draws from the posterior, a row each, and the samples they rank. Cuts and noise are in units of score."""
+    """Draws from the posterior, a row each, and the samples they rank. Cuts and noise are in score units."""
 
     x: Floats  # with its gaps filled
     spread: Floats  # the standard deviation that its gaps give each sample's score
@@ -145,7 +145,7 @@ class Scorer:
     def score(
         self, slices: pd.DataFrame, doubt: pd.DataFrame | None = None, mass: float = 0.9
     ) -> pd.DataFrame:
-        """Each sample's score and place among the fitted samples, with intervals, and its level probabilities."""
+        """Each sample's score, its place among the fitted samples, intervals and level probabilities."""
         values = slices[self.weights.index].to_numpy(float)
         deviations = None if doubt is None else doubt.reindex_like(slices)[self.weights.index].to_numpy(float)
         measured = Measured(values, self.gaps, deviations, self.gap_model)
@@ -175,7 +175,9 @@ class Scorer:
     def to_dict(self) -> dict[str, Any]:
         """Plain lists and numbers, for JSON."""
         arrays = {"weights": self.weights, "ranking": self.ranking}
-        arrays |= {name: getattr(self.posterior, name) for name in _POSTERIOR_ARRAYS}
+        arrays |= {
+            name: getattr(self.posterior, name) for name in ("x", "spread", "draws", "cuts", "noise", "wrong")
+        }
         if self.gap_model is not None:
             arrays |= {f"gap_{name}": array for name, array in self.gap_model._asdict().items()}
         names = {"slices": self.weights.index.tolist(), "levels": pd.Index(self.level_names).tolist()}
@@ -185,7 +187,7 @@ class Scorer:
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         """The inverse of `to_dict`. A part that is absent or has the wrong shape is a ValueError."""
 
-        def array(name: str, *shape: int) -> Floats:
+        def array(name: str, *shape: int) -> Any:
             values = np.array(stored[name], dtype=float)
             if values.shape != shape or not np.isfinite(values).all() or shape[0] == 0:
                 raise ValueError(f"its part {name!r} is damaged")
@@ -193,10 +195,9 @@ class Scorer:
 
         try:
             p, n, count = len(stored["slices"]), len(stored["x"]), len(stored["draws"])
-            shapes = (n, p), (n,), (count, p), (count, max(len(stored["levels"]) - 1, 0)), (count,), (count,)
-            posterior = Posterior(
-                *(array(name, *to) for name, to in zip(_POSTERIOR_ARRAYS, shapes, strict=True))
-            )  # type: ignore[arg-type]
+            samples = array("x", n, p), array("spread", n)
+            draws = array("draws", count, p), array("cuts", count, max(len(stored["levels"]) - 1, 0))
+            posterior = Posterior(*samples, *draws, array("noise", count), array("wrong", count))
             gap_model = None
             if stored["gaps"] != "zero":
                 knots = p, len(stored["gap_values"][0])
@@ -208,9 +209,6 @@ class Scorer:
             return cls(weights, tuple(stored["levels"]), gap_model, ranking, posterior)
         except (LookupError, TypeError) as error:
             raise ValueError(f"a part is absent or of the wrong kind ({error})") from None
-
-
-_POSTERIOR_ARRAYS = "x", "spread", "draws", "cuts", "noise", "wrong"
 
 
 def _tails(mass: float) -> Floats:

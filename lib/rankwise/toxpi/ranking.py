@@ -63,7 +63,7 @@ def rank_scores(scores: Floats, ties: str = "average") -> Floats:
 
 
 def rank_among(scores: Floats, falling: Floats) -> Floats:
-    """The place of each score in a ranking whose scores are `falling`: that of its equals, or else the next."""
+    """Each score's place in a ranking whose scores are `falling`: that of its equals, or else the next."""
     rising = -falling
     above, not_below = rising.searchsorted(-scores - TIE), rising.searchsorted(-scores + TIE, "right")
     return np.maximum((above + not_below + 1) / 2, above + 1)

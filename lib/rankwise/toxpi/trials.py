@@ -63,6 +63,12 @@ def summarise(cases: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return means.filter(["trials", "ga", "posterior", "gain", "covered"]).rename_axis("case")
 
 
+def random_comparisons(true_ranks: pd.Series, count: int, seed: int = 0) -> list[tuple]:
+    """Random pairs of samples for `above`, each in its true order."""
+    rng = np.random.default_rng(seed)
+    return [tuple(true_ranks.sample(2, random_state=rng).sort_values().index) for _ in range(count)]
+
+
 def mislabel(levels: Ints, share: float, n_levels: int, rng: np.random.Generator) -> Ints:
     """Move a share of the levels, counted from 1, to one of the other levels at random."""
     count = int(share * len(levels) + rng.random())  # rounds up or down so that the mean share is exact

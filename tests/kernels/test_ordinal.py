@@ -3,11 +3,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import approx_fprime
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from naive import weights as naive
+from rankwise.kernels.ordinal import fit_ordinal
 from rankwise.toxpi import fit_weights
-from rankwise.toxpi.ordinal import fit_ordinal
 
 
 def noisy(seed, n=80, weights=(3, 2, 1), noise=0.5, n_levels=3):
@@ -70,6 +71,13 @@ def test_no_optimiser_does_better_on_awkward_data(seed, n, p, n_levels, decimals
     assert log_likelihood == pytest.approx(naive.log_likelihood(x, levels, b, a), abs=1e-6)
     rival, rival_likelihood = naive.ordinal(x, levels)
     assert log_likelihood >= rival_likelihood - 0.5e-8 * rival @ rival - 1e-6
+
+
+def test_a_ridge_holds_the_coefficients_where_the_likelihood_pulls_as_hard():
+    x, levels = noisy(0, noise=0)
+    (b,), (a,), _ = fit_ordinal(x, np.arange(len(x))[None], levels, ridge=0.1)
+    pull = approx_fprime(b, lambda own: naive.log_likelihood(x, levels, own, a))
+    np.testing.assert_allclose(pull, 0.1 * b, atol=1e-4)
 
 
 def test_separable_references_are_separated():

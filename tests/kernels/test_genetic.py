@@ -1,0 +1,129 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import ks_2samp
+
+from naive import weights as naive
+from rankwise.kernels import genetic
+from rankwise.toxpi import fit_weights, rank_error
+from rankwise.toxpi.ranking import apportion, level_of_rank, rank_scores, weighted_scores
+
+TIES = st.sampled_from(["average", "first"])
+
+
+def case(seed, n=40, p=4, references=12, decimals=9):
+    """References whose levels are noisy, among rows that are partly repeated or all zero."""
+    rng = np.random.default_rng(seed)
+    x = rng.random((n, p)).round(decimals)[rng.integers(n, size=n)] * (rng.random((n, 1)) > 0.2)
+    sizes = apportion([(0.35, 0.65), (0.2, 0.3, 0.5), (0.1, 0.2, 0.3, 0.4)][seed % 3], n)
+    rows = rng.choice(n, references, replace=False)
+    levels = level_of_rank(rank_scores(x.mean(axis=1) + rng.normal(0, 0.15, n))[rows], sizes)
+    return x, rows, levels, sizes, rng.dirichlet(np.ones(p))
+
+
+def search(problem, patience, seed, ties="average"):
+    return genetic.evolve(*problem, patience, np.random.default_rng(seed), ties == "first")
+
+
+def twin_fitness(problem, ties="average"):
+    x, rows, levels, sizes, _ = problem
+    return lambda weights: naive.fitness(naive.ranks(x, weights, ties), rows, levels, sizes)
+
+
+@pytest.mark.parametrize(
+    ("row", "level", "expected"), [(1, 0, 0), (2, 0, 1), (8, 0, 14), (0, 2, 10), (3, 1, 0)]
+)
+def test_fitness_by_hand(row, level, expected):
+    x, sizes = np.linspace(1, 0, 10)[:, None], np.array([2, 3, 5])
+    assert genetic.fitness_of(x, np.array([row]), np.array([level]), sizes, np.ones((1, 1))) == expected
+
+
+@given(st.integers(0, 10**6), TIES, st.sampled_from([0, 1, 9]))
+def test_ranks_and_fitness_equal_their_twins(seed, ties, decimals):
+    x, rows, levels, sizes, weights = problem = case(seed, decimals=decimals)
+    both = np.array([weights, np.full(4, 0.25)])  # under equal weights, sums differ by rounding alone
+    for own in both:
+        np.testing.assert_array_equal(rank_scores(weighted_scores(x, own), ties), naive.ranks(x, own, ties))
+    found = genetic.fitness_of(x, rows, levels, sizes, both, ties == "first")
+    assert found.tolist() == [twin_fitness(problem, ties)(own) for own in both]
+
+
+def test_each_set_of_references_has_its_own_fitness():
+    x, rows, levels, sizes, weights = case(2)
+    sets = np.array([rows, rows[::-1]])
+    expected = [naive.fitness(naive.ranks(x, weights), own, levels, sizes) for own in sets]
+    assert genetic.fitness_of(x, sets, levels, sizes, np.tile(weights, (2, 1))).tolist() == expected
+
+
+@given(st.integers(0, 10**6), TIES, st.sampled_from([0, 9]))
+def test_a_search_keeps_only_fitter_children_and_loses_patience(seed, ties, decimals):
+    problem = case(seed, decimals=decimals)
+    path = search(problem, 6, seed, ties)
+    assert path[:, 1].tolist() == [twin_fitness(problem, ties)(weights) for weights in path[:, 2:]]
+    assert (np.diff(path[:, 1]) < 0).all() and (np.diff(path[:, 0]) <= 6).all()
+    assert (path[:, 2:] >= 0).all() and np.allclose(path[:, 2:].sum(axis=1), 1)
+
+
+@pytest.mark.slow
+def test_searches_are_distributed_like_the_papers():
+    problem = case(1, n=30, references=20)
+    rng = np.random.default_rng(0)
+    ours = [search(problem, 4, seed) for seed in range(2000)]
+    theirs = [naive.climb(twin_fitness(problem), problem[-1], 4, rng) for _ in range(300)]
+    assert np.mean([len(path) for path in ours]) > 2
+    for column in range(6):  # the last step, the fitness and each weight
+        ends = ([path[-1, column] for path in paths] for paths in (ours, theirs))
+        assert ks_2samp(*ends).pvalue > 0.003
+
+
+@pytest.mark.parametrize("ties", ["average", "first"])
+@pytest.mark.parametrize("decimals", [1, 9])
+def test_the_histogram_drops_only_children_that_have_lost(ties, decimals):
+    x, rows, levels, sizes, weights = case(1, n=genetic.MANY_SAMPLES + 1, references=200, decimals=decimals)
+    scores, references = x @ weights, genetic._grouped(rows, levels, sizes, ties == "first")
+    exact = naive.fitness(naive.ranks(x, weights, ties), rows, levels, sizes)
+    assert not genetic._has_lost(scores, references, exact + 0.25)
+    assert genetic._has_lost(scores, references, 0.7 * exact)
+    assert genetic._fitness(scores, references, exact + 0.25) == exact > len(x)
+
+
+def test_pausing_does_not_change_the_search(monkeypatch):
+    whole = search(case(4), 200, 0)
+    monkeypatch.setattr(genetic, "COMPARISONS_A_CALL", 2000)
+    np.testing.assert_array_equal(search(case(4), 200, 0), whole)
+
+
+def test_a_fit_reports_its_path():
+    x, rows, levels, *_ = case(1, n=100, references=40)
+    arguments = pd.DataFrame(x), pd.Series(levels + 1, rows), (0.2, 0.3, 0.5)
+    ordinal, ga = fit_weights(*arguments, "ordinal"), fit_weights(*arguments, "ga")
+    fitness = ga.path.index.get_level_values("fitness")
+    assert fitness[0] == ordinal.fitness > ga.fitness == fitness[-1]
+    assert (ga.path.diff().iloc[1:].ne(0).sum(axis=1) == 2).all()
+    np.testing.assert_array_equal(ga.fitness_of(ga.path), fitness)
+    np.testing.assert_allclose(ga.path.sum(axis=1), 1)
+    np.testing.assert_allclose(ga.scores, x @ ga.weights)
+    assert ga.weights.equals(fit_weights(*arguments, "ga").weights)
+    assert not ga.weights.equals(fit_weights(*arguments, "ga", seed=1).weights)
+    assert ordinal.weights.equals(fit_weights(*arguments, "ga", patience=0).weights)
+
+
+def test_one_slice_has_nothing_to_split():
+    fit = fit_weights(pd.DataFrame([1, 0.8, 0.6, 0.4, 0]), {0: 1, 2: 1, 4: 2}, (0.4, 0.6), "ga")
+    assert (fit.weights.tolist(), fit.fitness) == ([1], 1)
+
+
+def test_rank_error_matches_series_by_name():
+    ranks = pd.Series([2, 1, 3, 4], list("abcd"))
+    assert rank_error(ranks, pd.Series([4, 3, 2, 1], list("dcba"))) == 0.125
+    for other in pd.Series([1, 2, 3, 4], list("abcx")), [1, 2, 3]:
+        with pytest.raises(ValueError, match="same samples"):
+            rank_error(ranks, other)
+
+
+@pytest.mark.parametrize("method", ["ordinal", "ga", "posterior"])
+def test_scores_that_differ_by_rounding_alone_tie(method):
+    fit = fit_weights(pd.DataFrame([1, 0.1 + 0.2, 0.3, 0]), {0: 1, 3: 2}, (0.5, 0.5), method)
+    assert fit.ranks.tolist() == [1, 2.5, 2.5, 4]

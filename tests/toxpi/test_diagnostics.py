@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from rankwise import toxpi
+from rankwise.toxpi import held_out, trials
+
+TRUTH = toxpi.simulate(4, 10, 200, distribution="uniform", true_weights="dirichlet", seed=1)
+SLICES, KNOWN = TRUTH.slices, TRUTH.references()
+
+
+def test_leaving_one_out_is_close_to_refitting_and_finds_a_wrong_label():
+    known = KNOWN.iloc[::2].copy()
+    known.iloc[0] = 3
+    table = toxpi.leave_one_out(toxpi.fit_weights(SLICES, known))
+    exact = [
+        toxpi.fit_weights(SLICES, known.drop(name)).level_probabilities().loc[name, level]
+        for name, level in known.items()
+    ]
+    assert np.abs(table["chance"] - exact).max() < 0.12
+    assert table.index[table["doubtful"]].tolist() == [known.index[0]]
+
+
+@pytest.mark.slow
+def test_correct_labels_are_seldom_accused():
+    accused = 0
+    for seed in range(20):
+        truth = toxpi.simulate(5, 6, 300, true_weights="dirichlet", seed=seed)
+        accused += toxpi.leave_one_out(toxpi.fit_weights(truth.slices, truth.references()))["doubtful"].any()
+    assert accused <= 1
+
+
+def test_agreement_by_hand():
+    marks = held_out._marks(
+        np.array([0, 0, 1, 2]), np.array([1, 5, 5, 3.0]), np.array([[1, 2], [4, 3], [2, 2]])
+    )
+    np.testing.assert_allclose(marks, [1, 0.25, 0.5, 1 / 3, 1, 0, 0.5])
+
+
+@pytest.mark.parametrize("method", ["ordinal", "ga", "posterior"])
+def test_fitting_helps_where_the_true_weights_are_unequal(method):
+    found = toxpi.cross_validate(toxpi.fit_weights(SLICES, KNOWN, TRUTH.shares, method))
+    assert (
+        found.helped and found.fitted > 0.97 > found.starting and found.sentence.endswith("Fitting helped.")
+    )
+
+
+def test_fitting_does_not_help_a_model_that_was_right():
+    above = trials.random_comparisons(TRUTH.ranks, 30)
+    found = toxpi.cross_validate(toxpi.fit_weights(SLICES, KNOWN, above=above, prior_weights=TRUTH.weights))
+    assert found.starting == 1 and not found.helped and "did not help" in found.sentence
+
+
+def test_held_out_statements_never_reach_their_fit():
+    rng = np.random.default_rng(0)
+    slices, references, comparisons = pd.DataFrame(rng.random((60, 30))), [], []
+    for seed in range(10):
+        noise = pd.Series(rng.permutation(20) % 2 + 1)
+        references.append(toxpi.cross_validate(toxpi.fit_weights(slices, noise, method="ordinal", seed=seed)))
+    for _ in range(2):
+        fit = toxpi.fit_weights(slices.iloc[:, :12], above=rng.permutation(60).reshape(-1, 2)[:20])
+        comparisons.append(toxpi.cross_validate(fit))
+    for found in references, comparisons:
+        assert np.mean([own.fitted - own.starting for own in found]) < 0.05
+
+
+def test_too_few_statements_have_no_agreement():
+    assert toxpi.cross_validate(toxpi.fit_weights(SLICES, KNOWN.iloc[[0, -1]])) is None
+
+
+def test_dropping_a_slice_by_hand():
+    slices = pd.DataFrame({"a": [1, 0.8, 0, 0.1], "b": [0, 0.1, 1, 0.5]}, list("pqrs"))
+    table = toxpi.slice_influence(slices, {"a": 3, "b": 1}, top=2)
+    assert table.reset_index().to_numpy().tolist() == [["a", 0, 2, 3, "r"], ["b", 2, 0, 0, "p"]]
