@@ -54,7 +54,9 @@ def operators_at_work(X: pd.DataFrame, y: pd.Series, alpha: float, seed: int) ->
         if not rows:
             inherited = rules
         lost = [str(number) for number, rule in enumerate(inherited, 1) if rule not in rules]
-        new = [rule for rule in rules if not rows or rule not in inherited]
+        new = [rule for rule in rules if rule not in inherited]
+        if not rows:
+            new = [f"({number}) {rule}" for number, rule in enumerate(rules, 1)]
         rows[name] = {
             "loses rule": ", ".join(lost),
             "new rules": "; ".join(new),

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from rankwise import drawing
@@ -21,7 +20,8 @@ MOST_PANELS = 12
 def pair_scatter(X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols = None) -> Figure:
     """Two genes, a point a sample, with the diagonal above which `higher` > `lower`."""
     figure, axes = drawing.figure(size=(4.8, 4.4))
-    figure.legend(*_draw_pair(axes, X, y, higher, lower, symbols), loc="outside lower center", ncols=4)
+    _fixed_margins(figure, left=0.16, bottom=0.2)
+    figure.legend(*_draw_pair(axes, X, y, higher, lower, symbols), loc="lower center", ncols=4)
     return figure
 
 
@@ -30,12 +30,13 @@ def rule_scatters(model: PairClassifier, X: Any, y: ArrayLike, symbols: Symbols 
     rules = model.pairs_.head(MOST_PANELS)
     columns = min(len(rules), 3)
     rows = -(-len(rules) // columns)
-    figure, panels = drawing.figure(rows, columns, (max(3.1 * columns, 4.4), 3.1 * rows + 0.4), squeeze=False)
+    figure, panels = drawing.figure(rows, columns, (max(2.5 * columns, 4.4), 2.6 * rows + 0.5), squeeze=False)
     for axes, rule in zip(panels.flat, rules.itertuples(), strict=False):
-        key = _draw_pair(axes, X, y, rule.higher, rule.lower, symbols)
-        axes.set_title(f"Above the line: {rule.votes} (weight {rule.weight:.3g})")
+        key = _draw_pair(axes, X, y, rule.higher, rule.lower, symbols, getattr(rule, "ratio", 1))
+        axes.set_title(f"Above: {drawing.short(rule.votes, 14)}, weight {rule.weight:.3g}", size=9)
     for axes in panels.flat[len(rules) :]:
         axes.remove()
+    figure.get_layout_engine().set(wspace=0.08)
     figure.legend(*key, loc="outside lower center", ncols=4)
     if len(model.pairs_) > MOST_PANELS:
         figure.suptitle(f"The first {MOST_PANELS} of {len(model.pairs_)} rules")
@@ -54,7 +55,9 @@ def before_and_after(
     return figure
 
 
-def _draw_pair(axes: Axes, X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols) -> tuple:
+def _draw_pair(
+    axes: Axes, X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols, ratio: float = 1
+) -> tuple:
     """Returns the legend's entries, since matplotlib would not collect a class whose name starts with _."""
     values, classes = pd.DataFrame(X)[[lower, higher]].to_numpy(float), np.asarray(y)
     names = np.unique(classes)
@@ -62,34 +65,32 @@ def _draw_pair(axes: Axes, X: Any, y: ArrayLike, higher: Any, lower: Any, symbol
         marker = MARKERS[at % len(MARKERS)]
         axes.plot(*values[classes == name].T, marker, color=colour, markersize=4, alpha=0.8)
     low, high = np.nanmin(values), np.nanmax(values)
-    axes.plot([low, high], [low, high], color="0.3", linewidth=1)
+    axes.plot([low, high], [ratio * low, ratio * high], color="0.3", linewidth=1)
     if 0 < 50 * low < high:  # The same scale on both axes keeps the diagonal, and so the rule.
         axes.set(xscale="log", yscale="log")
-        for axis in (axes.xaxis, axes.yaxis):
-            _plain_numbers(axis, LogLocator(numticks=5))
-    axes.set(xlabel=gene_label(lower, symbols), ylabel=gene_label(higher, symbols), box_aspect=1)
-    return axes.lines[: len(names)], [str(name) for name in names]
+        axes.locator_params(numticks=5)
+        axes.minorticks_off()
+    xlabel, ylabel = (drawing.short(gene_label(gene, symbols)) for gene in (lower, higher))
+    axes.set(xlabel=xlabel, ylabel=ylabel, box_aspect=1)
+    return axes.lines[: len(names)], [drawing.short(name) for name in names]
 
 
 def fitness_by_generation(model: EvoTSP, mark: int | None = None) -> Figure:
     """The best and mean fitness of each generation, with a line at the generation `mark`."""
     history = model.history_
     figure, axes = drawing.figure(size=(7, 3.2))
+    _fixed_margins(figure, left=0.1, bottom=0.15)
     axes.plot(history["best"], drawstyle="steps-post", linewidth=2, label="best individual", zorder=3)
     axes.plot(history["mean"], linewidth=0.7, label="population mean")
     if mark is not None:
         axes.axvline(min(mark, history.index[-1]), color="0.3", linestyle="--", linewidth=1)
-    if len(history) > 30:
-        axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+    axes.set_xscale("symlog", linthresh=1, linscale=0.3)
     axes.set(xlabel="generation", ylabel="fitness: accuracy less the price of size", xlim=(0, len(history)))
-    _plain_numbers(
-        axes.xaxis, axes.xaxis.get_major_locator() if len(history) > 30 else MaxNLocator(integer=True)
-    )
     axes.legend(loc="lower right")
     return figure
 
 
-def _plain_numbers(axis: Any, locator: Any) -> None:
-    axis.set_major_locator(locator)
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
-    axis.set_minor_locator(NullLocator())
+def _fixed_margins(figure: Figure, left: float, bottom: float) -> None:
+    """Working out a layout would take half the time of a widget's move."""
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(left=left, bottom=bottom, right=0.97, top=0.93)
