@@ -51,8 +51,7 @@ def look_up(text: str) -> tuple[str, dict[str, Any]]:
                 f"{listing(catalogue(), limit=50)}."
             )
     if columns:
-        entry.pop("classes", None)
-        entry["field"] = columns[0]
+        entry = {key: entry[key] for key in entry.keys() - {"classes", "title"}} | {"field": columns[0]}
     if columns[1:]:
         entry["person"] = {"field": columns[1], "asked": True}
     return ":".join([name, *columns]), entry

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,7 @@ from rankwise.expression.samples import Samples
 from rankwise.files import PathLike
 from rankwise.tables.source import blocks
 
-_GEO_NAME = re.compile(r"(series_matrix.*\.txt|\.soft)(\.gz)?$", re.IGNORECASE)
-_GEO_START = re.compile(rb"\W{0,9}(!series_|\^(database|dataset|series) =)", re.IGNORECASE)
+_GEO_START = re.compile(rb"\W{0,9}(!series_|\^(database|dataset|series))", re.IGNORECASE)
 
 
 def read_samples(
@@ -34,7 +34,7 @@ def read_samples(
     else so that any `genes` are its columns, or else so that its classes are a column.
     """
     path, _ = tables.split_worksheet(source)
-    if path.is_file() and (_GEO_NAME.search(path.name) or _GEO_START.match(next(blocks(path), b""))):
+    if path.is_file() and _GEO_START.match(next(blocks(path), b"")):
         found = _read_geo(path, platform)
     elif path.is_file() or (path.suffix and ":" not in path.name and not path.is_dir()):
         found = read_own_table(source, sheet, not_genes, genes)
@@ -57,9 +57,7 @@ def _read_named(text: str, platform: str) -> Samples:
         file = datasets.files(name)[0]
         found = _read_rdata(file, entry) if file.suffix == ".RData" else _read_folder(file.parent)
     else:
-        raise ValueError(
-            f"{name} is ToxPi data, not an expression study; datasets.files({name!r}) gives its files"
-        )
+        raise ValueError(f"{name} is ToxPi data, not an expression study; datasets.files finds it")
     return replace(found, name=name, entry=found.entry | entry)
 
 
@@ -71,9 +69,8 @@ def _read_geo(source: PathLike, platform: str) -> Samples:
     notes = study.notes
     if study.symbols.empty:
         notes += (f"No gene symbols are at hand for {study.platform}, so genes go by their probes.",)
-    return Samples(
-        study.accession, study.expression, study.samples, study.symbols, [study.path], notes, entry
-    )
+    contents = study.expression, study.samples, study.symbols
+    return Samples(study.accession, *contents, [study.path], notes, entry)
 
 
 def _read_folder(folder: Path) -> Samples:
@@ -92,22 +89,21 @@ def _read_rdata(path: Path, entry: dict) -> Samples:
     import rdata  # slow to import
 
     objects = rdata.read_rda(path, default_encoding="utf-8")
-    values, rows, probes = _r_matrix(objects[path.stem]["x"])
-    samples = pd.Index([f"S{int(row):03}" for row in rows], name="sample")
-    classes = [entry.get("spelt_out", {}).get(label, str(label)) for label in objects[path.stem]["y"]]
-    facts = pd.DataFrame({"class": classes}, samples)
+    expression, classes = _r_matrix(objects[path.stem]["x"]), map(str, objects[path.stem]["y"])
+    spelt_out = entry.get("spelt_out", {})
+    facts = pd.DataFrame({"class": [spelt_out.get(label, label) for label in classes]}, expression.index)
     if f"{path.stem}_train" in objects:
-        _, training_rows, _ = _r_matrix(objects[f"{path.stem}_train"]["x"])
-        facts["split"] = np.where(rows.isin(training_rows), "train", "test")
-    expression = pd.DataFrame(values, samples, probes.rename("probe"))
+        training = _r_matrix(objects[f"{path.stem}_train"]["x"])
+        facts["split"] = np.where(facts.index.isin(training.index), "train", "test")
     return Samples(path.stem, expression, facts, pd.Series(dtype=str), [path])
 
 
-def _r_matrix(x: object) -> tuple[np.ndarray, pd.Index, pd.Index]:
-    """The values and names of R's data frame, or of its matrix, which arrives as an xarray."""
-    frame = x if isinstance(x, pd.DataFrame) else x.to_pandas()  # type: ignore[attr-defined]
+def _r_matrix(x: Any) -> pd.DataFrame:
+    """R's data frame, or its matrix, which arrives as an xarray. Samples are named after their row."""
+    frame = x if isinstance(x, pd.DataFrame) else x.to_pandas()
     rows = frame.index + 1 if frame.index[0] == 0 else frame.index  # R counts unnamed rows from 1
-    return frame.to_numpy(float), rows, pd.Index(list(map(str, frame.columns)))
+    samples = pd.Index([f"S{int(row):03}" for row in rows], name="sample")
+    return pd.DataFrame(frame.to_numpy(float), samples, pd.Index(map(str, frame.columns), name="probe"))
 
 
 def _without_infinities(found: Samples) -> Samples:

@@ -11,9 +11,10 @@ from rankwise import tables
 from rankwise.checks import fold, listing
 from rankwise.expression.samples import Samples
 from rankwise.files import PathLike
-from rankwise.tables import Matrix, headings
+from rankwise.tables import headings
 from rankwise.tables.cells import distinct_names
 from rankwise.tables.joining import file_stem, r_name
+from rankwise.tables.matrix import Matrix
 
 # These describe samples even where they hold numbers.
 NEVER_GENES = ("class", "label", "group", "batch", "cohort", "condition", "status", "outcome", "age", "sex")
@@ -41,9 +42,7 @@ def read_own_table(
     if names.has_duplicates:
         # The highest in each sample: this needs no classes, and is the same for a sample alone.
         repeated = names[names.duplicated()].unique()
-        notes.append(
-            f"Of the rows that share a gene, each sample's highest value is kept: {listing(repeated)}."
-        )
+        notes.append(f"For a repeated gene, each sample's highest value is kept: {listing(repeated)}.")
         expression = expression.T.groupby(level=0, sort=False).max().T
     if state_shape:
         counted = "one sample" if len(samples) == 1 else f"{len(samples):,} samples"
@@ -80,10 +79,8 @@ def join_sheet(found: Samples, path: PathLike, in_its_order: bool = False) -> Sa
     notes = [*found.notes, *sheet.notes]
     if len(unmeasured):
         notes.append(f"In {sheet.name} but not measured: {listing(unmeasured)}.")
-    added = sheet.texts([name for name in sheet.columns if name != column and sheet.heading(name)]).set_axis(
-        names
-    )
-    added = added[added.index.isin(samples)]
+    headed = [name for name in sheet.columns if name != column and sheet.heading(name)]
+    added = sheet.texts(headed).set_axis(names)[names.isin(samples).to_numpy()]
     replaced = [name for name in found.facts if fold(name) in map(fold, added)]
     if replaced:
         notes.append(f"The columns {listing(replaced)} were taken from {sheet.name}, not from {found.name}.")
@@ -97,11 +94,8 @@ def join_sheet(found: Samples, path: PathLike, in_its_order: bool = False) -> Sa
 
 def _samples_as_rows(matrix: Matrix, sheet: PathLike, described: list[str], genes: Collection[str]) -> Matrix:
     known = set(map(_plain, genes))
-
     if matrix.corner and _plain(matrix.corner) in known:
-        raise ValueError(
-            f"The table starts with the gene {matrix.corner!r}; put a column of sample names first."
-        )
+        raise ValueError(f"The table starts with the gene {matrix.corner!r}; put the samples' names first.")
 
     def signs(way: Matrix) -> tuple:
         """That samples are the rows, strongest first."""
@@ -128,9 +122,7 @@ def _samples_as_rows(matrix: Matrix, sheet: PathLike, described: list[str], gene
     if len(cells) >= shares[0] * len(other.numbers):  # else the sheet is too small to name as many
         shares[1] = _share_named(other.numbers.index, cells)
     if shares[0] == shares[1] > 0 and signs(best)[:-1] == signs(other)[:-1]:
-        raise ValueError(
-            "The sheet's samples name both the rows and the columns; call the first column 'gene'."
-        )
+        raise ValueError("The sheet names both rows and columns of the table; call the first column 'gene'.")
     return other if shares[1] > shares[0] else best
 
 
@@ -163,9 +155,7 @@ def _gene_names(matrix: Matrix, notes: list[str]) -> pd.Index:
     names = matrix.numbers.columns.to_series(index=range(matrix.numbers.shape[1]))
     dated = np.array(["-" in name and bool(_DATE.fullmatch(name)) for name in names.tolist()])
     if dated.any():
-        notes.append(
-            f"Gene names such as {listing(names[dated].unique(), 3)} may be Excel's dates for symbols."
-        )
+        notes.append(f"Excel may have made dates of gene symbols: {listing(names[dated].unique(), 3)}.")
     blank = names.isin(_NO_NAME)
     if blank.sum() == 1 and "NA" in names[blank].tolist():  # a gene may be called that, but only one
         blank[:] = False

@@ -95,15 +95,11 @@ class Samples:
         labels = self._labels(class_column, classes, notes)
         empty = labels.index[self.expression.isna().all(axis=1)[labels.index]]
         if len(empty) and not self.entry:
-            raise ValueError(
-                f"The samples {listing(empty)} have no values; remove them, or blank their class."
-            )
+            raise ValueError(f"The samples {listing(empty)} have no values; remove them or their class.")
         if len(empty):  # published data, which the user cannot mend
             notes.append(f"The samples {listing(empty)} have no values, so no rule can judge them.")
         if labels.nunique() < 2:
-            raise ValueError(
-                f"Two classes are needed, but there is only {listing(labels.unique()) or 'blank'}."
-            )
+            raise ValueError(f"Two classes are needed; found {listing(labels.unique()) or 'none'}.")
         cohorts = self.column(cohort_column).reindex(labels.index) if cohort_column else None
         if cohorts is not None and cohorts.hasnans:
             unknown = listing(cohorts.index[cohorts.isna()])
@@ -138,9 +134,8 @@ class Samples:
         column = self.entry.get("field", "class")
         has_column = fold(column) in map(fold, self.facts)
         if "classes" in self.entry:
-            return self._catalogue_labels(
-                column, self.column(column) if has_column else pd.Series([], dtype=str)
-            )
+            values = self.column(column) if has_column else pd.Series([], dtype=str)
+            return self._catalogue_labels(column, values)
         if has_column or "field" in self.entry:
             return self.column(column)
         candidates = self.class_columns()
@@ -198,9 +193,7 @@ class Samples:
         notes.append(f"Samples with the same {same} stay in one fold: {groups.nunique():,} groups.")
         alone = table.index[table.isna().all(axis=1)]
         if len(alone):
-            notes.append(
-                f"{len(alone):,} samples have none, and each is a group of its own: {listing(alone)}."
-            )
+            notes.append(f"{len(alone):,} samples have none, so each is its own group: {listing(alone)}.")
         return groups if len(alone) < len(table) else None
 
 

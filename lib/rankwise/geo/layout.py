@@ -10,6 +10,7 @@ from rankwise.tables.source import blocks, encoding_of
 
 MAX_BYTES = 2 * 2**30
 TABLE_BEGIN = re.compile(rb"\n((?i:!\w+_table_))((?i:begin)).*\n")
+NOT_ASCII = re.compile(rb"[\x80-\xff]+")
 CUT = "the file is cut short: {}. Delete it, and download it again"
 
 
@@ -53,9 +54,7 @@ def platforms(records: list[Record]) -> list[str]:
 
 def text(data: bytes | memoryview) -> str:
     """GEO's text is UTF-8, but each submitter's stray bytes are in an encoding of their own."""
-    mended = re.sub(
-        rb"[\x80-\xff]+", lambda run: run[0].decode(encoding_of(run[0]), "replace").encode(), data
-    )
+    mended = NOT_ASCII.sub(lambda run: run[0].decode(encoding_of(run[0]), "replace").encode(), data)
     return mended.decode()
 
 

@@ -49,9 +49,7 @@ def read_symbols(table: memoryview) -> pd.Series:
 
 def _parse(table: memoryview, numeric: list[int], worded: list[int]) -> tuple[list[str], Cells]:
     if not np.frombuffer(table, np.uint8).min(initial=1):
-        raise ValueError(
-            "the table holds zero bytes, so the file is damaged. Delete it, and download it again"
-        )
+        raise ValueError("the table holds zero bytes. Delete the damaged file, and download it again")
     width, file = len(heading(table)), io.BytesIO(table)
     file.readline()
     parser = Parser(width, numeric, worded, "\t", is_geo=True)

@@ -1,26 +1,14 @@
 """A user's file to a DataFrame. The head of the file gives the layout, and pandas parses the body."""
 
-from rankwise.tables.cells import GAPS, is_number, unify_case
-from rankwise.tables.joining import join, match_names, read_about
-from rankwise.tables.matrix import Matrix, read_matrix
-from rankwise.tables.reading import read, read_head
-from rankwise.tables.table import Table
-from rankwise.tables.workbook import split_worksheet, worksheets
-from rankwise.tables.writing import csv_text
-
-__all__ = [
-    "GAPS",
-    "Matrix",
-    "Table",
-    "csv_text",
-    "is_number",
-    "join",
-    "match_names",
-    "read",
-    "read_about",
-    "read_head",
-    "read_matrix",
-    "split_worksheet",
-    "unify_case",
-    "worksheets",
-]
+from rankwise.tables.cells import GAPS as GAPS
+from rankwise.tables.cells import unify_case as unify_case
+from rankwise.tables.joining import join as join
+from rankwise.tables.joining import match_names as match_names
+from rankwise.tables.joining import read_about as read_about
+from rankwise.tables.matrix import read_matrix as read_matrix
+from rankwise.tables.reading import read as read
+from rankwise.tables.reading import read_head as read_head
+from rankwise.tables.table import Table as Table
+from rankwise.tables.workbook import split_worksheet as split_worksheet
+from rankwise.tables.workbook import worksheets as worksheets
+from rankwise.tables.writing import csv_text as csv_text

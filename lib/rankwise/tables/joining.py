@@ -56,10 +56,8 @@ def read_about(path: PathLike, samples: Collection[Any]) -> Table:
     """A table about these samples. Of a workbook, the worksheet that names them."""
 
     def names_them(table: Table) -> bool:
-        worded = [column for column in table.columns if column not in table.slot]
-        return any(
-            pd.Index(match_names(table.text(column), samples)).isin(samples).any() for column in worded
-        )
+        words = table.texts([column for column in table.columns if column not in table.slot])
+        return not set(samples).isdisjoint(match_names(words.to_numpy().ravel(), samples))
 
     return read(path, serves=names_them)
 
@@ -94,9 +92,7 @@ def join(table: Table, samples: pd.Index, besides: Collection[str] = ()) -> tupl
             f"{listing(samples, 3)}. Samples are joined by name, never by row number."
         )
     if not claim[column] and match_names([column], samples)[0] in samples:
-        raise ValueError(
-            f"{table.name} starts with the sample {column!r}; add a header that names the columns."
-        )
+        raise ValueError(f"{table.name} starts with the sample {column!r}; add a header above it.")
     if len(rivals) > 1 or column in table.row_numbers():
         table.notes.append(f"The column {column!r} of {table.name} was taken to name the samples.")
     respelt = [f"{name} is {spelling[name]}" for name in typed[column] if spelling[name] != name]

@@ -46,9 +46,7 @@ def read(
         except NoTable:
             continue
         except ValueError as error:  # this may be the one that is meant
-            raise ValueError(
-                f"{error}. That is in the worksheet {sheet!r}; name one as {file.name}#NAME"
-            ) from None
+            raise ValueError(f"{error}. That is sheet {sheet!r}; name another as {file.name}#NAME") from None
     choices = [sheet for sheet, table in heads.items() if (serves or _has_numbers)(table)] or list(heads)
     if len(choices) > 1:
         raise ValueError(

@@ -128,9 +128,7 @@ class Source:
                     yield line, cells
                     line = after_line + reader.line_num + 1
             except csv.Error as error:
-                raise ValueError(
-                    f"{self.name}, line {line}: look for a quote that is not closed ({error})"
-                ) from None
+                raise ValueError(f"{self.name}, line {line}: look for an open quote ({error})") from None
 
 
 def _separator(lines: list[str]) -> str:

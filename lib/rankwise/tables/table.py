@@ -28,15 +28,13 @@ class Table:
         self.source, self.layout, self.columns = source, layout, columns
         self.name, self.path, self.notes = source.name, source.path, source.notes
         self.position = {column: at for at, column in enumerate(columns)}
-        self._width = (
-            max(len(columns), *(len(cells) for _, cells in layout.below)) + 1
-        )  # for a closing separator
+        widest = max(len(columns), *(len(cells) for _, cells in layout.below))
+        self._width = widest + 1  # later rows may end in a separator
         head = list(zip_longest(*(cells for _, cells in layout.below), fillvalue=""))[: len(columns)]
         self._has_amounts = {at for at, cells in enumerate(head) if any(map(is_amount, cells))}
         worded = {at for at, cells in enumerate(head) if at not in self._has_amounts and _has_words(cells)}
         numeric = [at for at in range(len(columns)) if at not in worded and at not in as_text]
         separator = "" if source.worksheet else source.separator
-        # The first column is held as text in any case, but its numbers may be measurements.
         evidence = [head[at] for at in numeric if at < len(head)] or head[:1]
         self.mark = decimal_mark(evidence, self.name, separator, self.notes)
         self.slot = {columns[at]: slot for slot, at in enumerate(numeric)}
@@ -177,10 +175,9 @@ class Table:
         for column in (column for column in self.columns if column not in besides):
             heading = self.heading(column)
             naming = headings.is_naming(heading) or headings.is_bookkeeping(heading)
-            labels = (
-                column in numbering or heading in ("#", "No", "No.", "no.") or headings.is_summary(heading)
-            )
-            if not self.has_amounts(column) or labels or (naming and not self.has_fractions(column)):
+            is_label = column in numbering or heading in ("#", "No", "No.", "no.")
+            is_label |= headings.is_summary(heading) or (naming and not self.has_fractions(column))
+            if is_label or not self.has_amounts(column):
                 left.append(column)
             elif not heading and column != self.columns[0]:
                 raise ValueError(f"{self.name}: {column} has values but no heading; is the header shifted?")
@@ -214,10 +211,9 @@ class Table:
             return
         rows = np.flatnonzero((np.modf(self.values)[0] > 0).any(axis=1))[:50]
         typed = [cells for _, cells in self.typed_rows(rows.tolist())]
-        late = [[cells[self.position[column]] for cells in typed] for column in self.slot]
-        decimal_mark(
-            [[*early, *more] for early, more in zip(head, late, strict=False)], self.name, separator, []
-        )
+        late = ([cells[self.position[column]] for cells in typed] for column in self.slot)
+        columns = [[*early, *more] for early, more in zip(head, late, strict=False)]
+        decimal_mark(columns, self.name, separator, notes=[])
 
     def _is_whole(self, column: str) -> bool:
         at = self.position[column]
@@ -232,13 +228,11 @@ class Table:
         return bool((values[np.isfinite(values)] % 1).any())
 
     def _parse(self, numeric: list[int], worded: list[int]) -> Cells:
-        source = self.source
+        source, n_lines = self.source, self.source.n_lines - self.layout.line
         parser = Parser(self._width, numeric, worded, source.separator, self.mark)
         try:
             with source.open(self.layout.line) as file:
-                return parser.parse(
-                    file, source.n_lines - self.layout.line, source.n_bytes, f"Reading {self.name}"
-                )
+                return parser.parse(file, n_lines, source.n_bytes, f"Reading {self.name}")
         except (pd.errors.ParserError, csv.Error) as error:
             self._refuse_long_row(str(error))
 
