@@ -1,6 +1,5 @@
 """Notebook 07: the whole job in a browser, and its report, checked against the API."""
 
-import re
 import shutil
 from pathlib import Path
 
@@ -57,6 +56,8 @@ def test_work_of_version_1_opens_with_its_choices_and_labels(oils):
     assert "References: 25." in shown(form) and 'role="alert"' not in shown(form)
     assert (control(form, "chem01").value, control(form, "chem03").value) == ("low", "")
     assert control(form, "Transform of Half-life").value == "log10(x)"
+    control(form, "Comparison 1").value = ""
+    assert form.work.settings["above"] == []
 
 
 def test_an_error_ends_the_form_and_leaves_the_labels_within_reach(oils):
@@ -136,18 +137,23 @@ def test_from_real_files_to_saved_results_across_a_restart(browser, shared, tmp_
         assert len(batch) == 5 and read_labels(work / "labels.csv") == labels
 
         lab.restart_and_run_all(page)
+        assert not lab.settled(page).get_by_role("alert").all_inner_texts()
         lab.upload(page, "New samples", tmp_path / "new.csv")
         assert (
             waiting.all_inner_texts() == batch and "New samples scored: 46" in lab.settled(page).inner_text()
         )
         link = press("Build the report").get_by_role("link", name="Open the report")
-        html = page.request.get(re.sub("/lab.*", link.get_attribute("href"), address)).text()
+        with page.context.expect_page() as opening:
+            link.click()
+        opening.value.get_by_role("heading", name="Provenance").wait_for()
+        html = opening.value.content()
+        opening.value.close()
 
         start("published")
         lab.upload(page, "Table", gui)
-        tags = lab.settled(page).locator(".jupyter-widget-tagsinput input")
-        tags.press_sequentially("chem04 > chem02")
-        tags.press("Enter")
+        lab.settled(page).get_by_label("Add a comparison").fill("chem04 > chem02")
+        page.keyboard.press("Enter")
+        lab.settled(page).get_by_label("Comparison 1").wait_for()
         press("Build the report").get_by_role("link", name="Open the report").wait_for()
 
     model = toxpi.read_model(tmp_path / "skin.csv", transforms={"hCLAT_MIT": "-log10"}, columns=ASSAYS)

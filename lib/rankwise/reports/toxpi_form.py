@@ -32,6 +32,7 @@ READING = (
 LEVELS = ("reference_column", "reference_file", "references", "labels")
 STATEMENTS = ("above", "above_file", "bounds", "prior_weights", "weights_file")
 GAP_RULES = {"is unknown": "unknown", "means inactive, as in the ToxPi GUI": "zero"}
+TYPED = {"continuous_update": False, **LABELLED}
 ROWS_SHOWN, NAMES_OFFERED = 200, 5000
 
 
@@ -136,9 +137,7 @@ class ToxPiForm(Form):
         yield self.file_field("reference_file", "File of names and levels")
         yield self.field("levels", "Levels, from the highest")
         yield self.field("shares", "Share in each level")
-        yield text("Comparisons: type each as A > B, where A is of more concern, and press Enter.")
-        tags = partial(widgets.TagsInput, allow_duplicates=False, layout=LABELLED["layout"])
-        yield self.control("above", tags, settings["above"], lambda new: self.work.update(above=new))
+        yield from self._comparisons(settings["above"])
         yield self.file_field("above_file", "File of comparisons")
         yield self.field("prior_weights", "Starting weights")
         yield self.field("firmness", "How firmly (0: the default)")
@@ -152,6 +151,17 @@ class ToxPiForm(Form):
         yield from self._labels(
             model, settings["levels"] or result.levels(), result.suggestions(settings["suggestions"])
         )
+
+    def _comparisons(self, above: list[str]) -> Iterator[Any]:
+        def remove(statement: str, _: str) -> None:
+            self.work.update(above=[own for own in above if own != statement])
+
+        hint = "A > B, where A is of more concern; then Enter"
+        box = partial(widgets.Text, description="Add a comparison", placeholder=hint, **TYPED)
+        yield self.control("above", box, "", lambda typed: self.work.update(above=[*above, typed]))
+        for number, statement in enumerate(above, 1):
+            options = {statement: statement, "(remove)": ""}
+            yield self._menu(f"Comparison {number}", options, statement, partial(remove, statement))
 
     def _assessed(self, model: toxpi.Model) -> Assessment:
         def assess(*_: Any) -> Assessment:
@@ -192,13 +202,7 @@ class ToxPiForm(Form):
                 name, options | {"(unknown, whatever the files say)": "?"}, level, partial(label, name)
             )
         names = tuple(model.slices.index[:NAMES_OFFERED])
-        box = partial(
-            widgets.Combobox,
-            options=names,
-            description="Label another sample",
-            continuous_update=False,
-            **LABELLED,
-        )
+        box = partial(widgets.Combobox, options=names, description="Label another sample", **TYPED)
         done = {name: level for name, level in labels.items() if level}
         yield [
             self.control(names, box, "", add),

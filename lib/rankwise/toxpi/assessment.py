@@ -92,6 +92,8 @@ def assess(
     if not (has_two_levels or len(above) or bounds):
         have = "all references share one level" if len(known) else "there are neither"
         obstacle = f"A fit needs references of two levels or comparisons, and {have}."
+        if model.as_in_gui and model.missing.any(axis=None):
+            obstacle += " The scores are the ToxPi GUI's own, in which a gap counts as 0."
         return Assessment(unfitted, known, obstacle=obstacle)
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # `notes` says the same
