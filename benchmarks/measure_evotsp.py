@@ -1,46 +1,49 @@
-"""What EvoTSP's options do to accuracy on the fixed folds, and how much sooner local search gets there."""
+"""Balanced accuracy (and genes) of EvoTSP's settings and of its relatives, on each study's fixed folds."""
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import balanced_accuracy_score
 
 from rankwise import datasets
 from rankwise.pairs import EvoTSP
+from rankwise.pairs.comparison import METHODS
+from rankwise.pairs.folds import cross_validate, make_folds
 from timing import shared_data
 
-STUDIES = ("alon", "chowdary", "golub", "gravier", "khan", "shipp", "singh")
-OPTIONS = ({}, {"class_weight": "balanced"}, {"local_search": True}, {"alpha": "auto"})
+CLASSIC = ["alon", "chowdary", "golub", "gravier", "shipp", "singh"]
+FAMILY = ["k-TSP", "EvoTSP", "EvoTSP-balanced", "EvoTSP-filtered", "TSN", "TSPDT"]
 
 
-def fixed_folds(study, options):
-    X, y, scores, sizes = study.expression.to_numpy(), study.classes.to_numpy(), [], []
-    for split in range(1, 6):
-        folds, predicted = pd.to_numeric(study.samples[f"fold_{split}"]).to_numpy(), y.copy()
-        for fold in range(1, 11):
-            model = EvoTSP(random_state=10 * split + fold, **options).fit(X[folds != fold], y[folds != fold])
-            predicted[folds == fold] = model.predict(X[folds == fold])
-            sizes.append(len(model.genes_))
-        scores.append(balanced_accuracy_score(y, predicted))
-    return f"{100 * np.mean(scores):.1f} ({np.mean(sizes):.1f})"
+def measure(names, methods, splits):
+    scores = {}
+    for name in names:
+        study = datasets.load_study(name)
+        X, y = study.expression.dropna(axis=1), study.classes
+        fixed = study.samples.filter(like="fold_").astype(int).to_numpy().T
+        folds = fixed[:splits] if len(fixed) else make_folds(y, repeats=splits)
+        run = cross_validate(methods, X, y, folds, seed=1, label=name, n_jobs=1)
+        scores[name] = run.scores().groupby("method", sort=False)[["balanced", "genes"]].mean()
+    table = pd.concat(scores)
+    means = {"mean": table, "mean without chowdary": table.drop("chowdary", errors="ignore")}
+    scores |= {label: rows.groupby(level=1, sort=False).mean() for label, rows in means.items()}
+    print("", "Study", *methods, "", sep=" | ")
+    for name, rows in scores.items():
+        print(
+            "",
+            name,
+            *(f"{one:.1f} ({genes:.1f})" for one, genes in np.array(rows)),
+            "",
+            sep=" | ",
+            flush=True,
+        )
 
 
-def generations(study, seed):
-    """When the default search first has its final fitness, and when local search first has as much."""
-    default, local = (
-        EvoTSP(local_search=local, random_state=seed).fit(study.expression, study.classes).history_["best"]
-        for local in (False, True)
-    )
-    return default.idxmax(), min(local.index[local >= default.max() - 1e-12], default=np.inf)
+def named(*names):
+    return {name: METHODS[name] for name in names}
 
 
 shared_data()
-print(
-    "study | balanced accuracy (genes) with",
-    *OPTIONS,
-    "| median generations: default, local | within a fifth",
-)
-for name in STUDIES:
-    study = datasets.load_study(name)
-    runs = np.array([generations(study, seed) for seed in range(21)])
-    cells = [*(fixed_folds(study, options) for options in OPTIONS), *np.median(runs, axis=0).astype(int)]
-    print(name, *cells, f"{(5 * runs[:, 1] <= runs[:, 0]).sum()} of {len(runs)}", sep=" | ", flush=True)
+wide_filter = {"balanced, 100 genes": EvoTSP(candidates=100, class_weight="balanced")}
+measure([*CLASSIC, "ALL"], named(*FAMILY) | wide_filter, splits=5)
+cohorts = [name for name in datasets.cohort_names() if len(datasets.load_study(name).classes) >= 50]
+measure([name for name in cohorts if "golub" not in name], named("k-TSP", "EvoTSP-filtered"), splits=3)
+measure([*CLASSIC, "khan"], named("EvoTSP", "EvoTSP-local", "EvoTSP-auto"), splits=1)

@@ -38,7 +38,8 @@ METHODS: dict[str, RuleClassifier] = {
     "Weight-k-TSP": WeightKTSP(),
     "PairPanel": PairPanel(calibrate=False),  # the same classes, without the cost of probabilities
     "SVM": RankSVM(),
-    "EvoTSP-filtered": EvoTSP(candidates=100, class_weight="balanced"),
+    # The filter of the paper's k-TSP. So few genes need no long search, and more let it fit noise.
+    "EvoTSP-filtered": EvoTSP(candidates=20, class_weight="balanced", patience=100),
     "EvoTSP-balanced": EvoTSP(class_weight="balanced"),
     "EvoTSP-local": EvoTSP(local_search=True),
     "EvoTSP-auto": EvoTSP(alpha="auto"),
