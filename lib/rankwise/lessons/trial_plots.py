@@ -57,18 +57,17 @@ def trial_errors(trials: pd.DataFrame) -> Figure:
     """For one scenario: the histogram of each method's error, and the two errors trial by trial."""
     figure, (left, right) = drawing.figure(1, 2, (7, 3.1), width_ratios=(4, 3))
     errors = 100 * trials[list(METHODS)].to_numpy().T
-    top = 1.03 * max(errors.max(), 0.1)
+    top = 2 * (errors.max() // 2 + 1)
+    ticks = [0, top / 2, top]
     for own, name in zip(errors, ("Ordinal", "GA"), strict=True):
         left.stairs(*np.histogram(own, 35, (0, top)), lw=1.5, label=f"{name}, median {np.median(own):.1f} %")
-    left.set(xlabel="Rank error (%)", ylabel="Trials", ymargin=0.3)
+    left.set(xlabel="Rank error (%)", ylabel="Trials", xticks=ticks, yticks=[], ymargin=0.3)
     left.legend(loc="upper right")
     right.plot([0, top], [0, top], color="0.6", lw=0.8)
     right.plot(*errors, ".", ms=3, color=COLOURS[2])
-    right.set(xlabel="Ordinal error (%)", ylabel="GA error (%)")
-    for axes in left, right:
-        axes.locator_params(nbins=3, integer=True)
+    right.set(xlabel="Ordinal error (%)", ylabel="GA error (%)", xticks=ticks, yticks=ticks)
     figure.set_layout_engine(None)  # a widget redraws this, and fitting the margins would double the time
-    figure.subplots_adjust(left=0.08, bottom=0.15, right=0.98, top=0.93)
+    figure.subplots_adjust(left=0.04, bottom=0.15, right=0.98, top=0.93)
     return figure
 
 
@@ -85,6 +84,7 @@ def error_ranges(trials: pd.DataFrame, factor: str) -> Figure:
         )
     axes.set_xticks(range(len(groups)), trials[factor].unique())
     axes.set(xlabel=WORDS[factor], ylabel="Rank error (%)", ylim=(0, 1.2 * axes.get_ylim()[1]))
+    axes.locator_params("y", nbins=4)
     axes.legend(loc="upper right", ncols=2)
     figure.set_layout_engine(None)  # a widget redraws this, and fitting the margins would double the time
     figure.subplots_adjust(left=0.1, bottom=0.15, right=0.98, top=0.93)

@@ -24,6 +24,7 @@ def profiles_and_ranks(model: Model, before: pd.Series) -> Figure:
         for name, rank in model.ranks.items()
     ]
     figure, axes = drawing.figure(size=(7, 1.9))
+    axes.set(xticks=[], yticks=[])  # even hidden ticks take a millisecond each
     keys = draw_profiles(axes, model.slices, model.weights, labels, len(labels))
     figure.legend(handles=keys, loc="upper left", ncols=len(keys), fontsize=8)
     figure.set_layout_engine(None)  # a widget redraws this, and fitting the margins would double the time
