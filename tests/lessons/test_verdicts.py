@@ -76,5 +76,5 @@ def test_chowdary_keeps_its_row_but_stays_out_of_the_means(run, shared):
     table = made["table_2"]
     assert list(table.index) == ["mammaprint", "chowdary", "mean of mammaprint (without chowdary)"]
     assert table.iloc[0].tolist() == table.iloc[2].tolist()
-    assert "chowdary: chowdary is 52 tumours" in shown.text and "Folds ignore people" in shown.text
+    assert "A note on chowdary. chowdary is 52 tumours" in shown.text and "Folds ignore people" in shown.text
     assert verdicts(shown) == {"evotsp-table-1": "not run"}
