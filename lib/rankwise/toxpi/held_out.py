@@ -13,7 +13,8 @@ from rankwise.toxpi.ranking import Floats, Ints, rank_scores, weighted_scores
 
 DOUBTFUL = 0.05  # no label with a better chance than this looks wrong
 ENOUGH_DRAWS = 500  # of the thousand
-MOST_REFITS = 12
+MOST_REFITS = 8
+MANY_REFERENCES = 1000  # so many that leaving one out changes nothing
 LEAST_STATEMENTS = 6  # for cross-validation
 
 
@@ -21,7 +22,7 @@ def leave_one_out(fit: Fit, seed: int = 0) -> pd.DataFrame:
     """For each reference: the level that the others predict, their chance of its label, and the verdicts.
 
     Dividing each draw by a reference's likelihood removes that reference. Where this leaves few effective
-    draws, the chains are run again without it.
+    draws for one of the least likely labels, the chains are run again without it.
     """
     problem, posterior = fit.problem, fit.sampled()
     n, n_levels = len(problem.rows), max(len(problem.level_names), 1)
@@ -30,8 +31,10 @@ def leave_one_out(fit: Fit, seed: int = 0) -> pd.DataFrame:
         own = posterior.chances(row)
         ratios = 1 / ((1 - posterior.wrong) * own[level] + posterior.wrong / n_levels)
         chances[at], effective[at] = own @ ratios / ratios.sum(), ratios.sum() ** 2 / (ratios @ ratios)
-    weakest = np.argsort(effective)[: MOST_REFITS if n < 1000 else 0]
-    weak = [at for at in weakest if effective[at] < ENOUGH_DRAWS]
+    chance = chances[np.arange(n), problem.levels]
+    weak = [
+        at for at in np.argsort(chance)[:MOST_REFITS] if effective[at] < ENOUGH_DRAWS and n < MANY_REFERENCES
+    ]
     shared = problem, replace(fit.settings, seed=check_number("seed", seed, 0))
     refits = run_units(_chances_without, weak, label="Leaving references out", shared=shared, cache=False)
     for at, refit in zip(weak, refits, strict=True):
