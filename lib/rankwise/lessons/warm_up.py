@@ -16,8 +16,14 @@ def fit_toxpi() -> None:
 
 def fit_pairs() -> None:
     X, y = np.random.default_rng(0).normal(size=(30, 200)), np.arange(30) % 2
-    for name in ("TSP", "PairPanel", "KTSP", "TST", "EvoTSP"):
-        getattr(pairs, name)().fit(X, y)
+    for model in (
+        pairs.KTSP(),
+        pairs.PairPanel(),
+        pairs.TST(),
+        pairs.EvoTSP(),
+        pairs.EvoTSP(local_search=True),
+    ):
+        model.fit(X, y)
 
 
 if __name__ == "__main__":

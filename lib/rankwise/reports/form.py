@@ -11,7 +11,8 @@ from urllib.parse import quote
 
 import ipywidgets as widgets
 import pandas as pd
-from IPython.display import display
+from IPython import get_ipython
+from IPython.display import HTML, display
 
 from rankwise.reports import explorer, markup, notebooks, parameters
 from rankwise.reports.controls import Status
@@ -44,6 +45,7 @@ class Form(widgets.VBox):
         self.in_charge = False
         if "JPY_SESSION_NAME" not in os.environ:  # plain papermill, whose parameters decide
             return
+        get_ipython().set_custom_exc((ValueError, OSError), _show_plainly)
         # A reader who has edited the settings cell means those settings, until they use the form.
         edited = any(namespace.get(name) != own.default for name, own in self._notebook.parameters.items())
         if latest := next(Work.all_in(self._parent, self._notebook), None):
@@ -234,6 +236,11 @@ def table(frame: pd.DataFrame, caption: str = "") -> Any:
 
 def picture(drawn: Any, caption: str, alt: str, stamp: str = "") -> Any:
     return widgets.HTML(markup.block(markup.picture(drawn, caption, alt, stamp), "picture"))
+
+
+def _show_plainly(shell: Any, kind: type, error: Exception, traceback: Any, **_: Any) -> None:
+    """The cells under a form are run by people who write no Python, so bad input gets no traceback."""
+    display(HTML(markup.alert(str(error))))
 
 
 def _address(file: Path) -> str:
