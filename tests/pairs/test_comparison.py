@@ -110,7 +110,9 @@ def test_every_method_learns_through_gaps_and_many_classes_skip_the_tsp_family()
     two = replace(two, expression=(two.expression + 9).mask(np.random.default_rng(0).random((40, 60)) < 0.02))
     results = comparison.compare([two, three], comparison.METHODS, repeats=1, folds=2)
     assert results.loc["two"].balanced.min() > 70 and len(results.loc["two"]) == len(comparison.METHODS)
-    assert set(results.loc["three"].index) == {*comparison.OPTIONS, "PairPanel", "SVM"}
+    assert set(results.loc["three"].index) == {"PairPanel", "SVM"} | {
+        name for name in comparison.METHODS if "Evo" in name
+    }
     assert comparison.compare([simulated()], ["Weight-k-TSP", "TSP"], repeats=1, folds=2).index.size == 1
     assert results.loc["two"].majority.unique().tolist() == [60]
     assert comparison.averages(results).accuracy.equals(results.loc["two"].accuracy)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -45,7 +44,6 @@ METHODS: dict[str, RuleClassifier] = {
     "EvoTSP-auto": EvoTSP(alpha="auto"),
 }
 PAPER = ["TSP-AUREA", "TST-AUREA", "k-TSP-AUREA", "EvoTSP"]
-OPTIONS = [name for name in METHODS if name.startswith("EvoTSP")]
 # Weight-k-TSP skips many studies, and a mean counts only those on which every method ran.
 STANDARD = [
     name for name in METHODS if name not in ("Weight-k-TSP", "EvoTSP-balanced", "EvoTSP-local", "EvoTSP-auto")
@@ -93,7 +91,7 @@ def compare(
         by_method = tested.scores().drop(columns="repeat").groupby("method", sort=False)
         table = by_method.mean()
         table.insert(1, "deviation", by_method["accuracy"].std())
-        table.insert(3, "majority", majority_rate(study))
+        table.insert(3, "majority", 100 * study.classes.value_counts(normalize=True).max())
         tables[study.name] = table
     return pd.concat(tables, names=["study"])
 
@@ -123,33 +121,6 @@ def _blaming(study: Study) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"{study.name}: {error}") from None
-
-
-def majority_rate(study: Study) -> float:
-    """The accuracy, in percent, of always naming the largest class."""
-    return 100 * study.classes.value_counts(normalize=True).iloc[0]
-
-
-def shuffled(study: Study, seed: int) -> Study:
-    """The study with its classes dealt out at random, so that there is nothing to learn."""
-    classes = pd.Series(np.random.default_rng(seed).permutation(study.classes), study.classes.index)
-    return replace(study, name=f"{study.name}, shuffle {seed}", classes=classes)
-
-
-def describe(studies: Iterable[Study]) -> pd.DataFrame:
-    """The paper's Table 1, with the classes, people and gaps that it leaves out."""
-    rows = {
-        study.name: {
-            "probes": study.expression.shape[1],
-            "samples": len(study.classes),
-            "people": "unknown" if study.groups is None else study.groups.nunique(),
-            "classes": ", ".join(f"{name} {n}" for name, n in study.classes.value_counts().items()),
-            "gaps %": round(100 * np.isnan(study.expression.to_numpy()).mean(), 1),
-            "source": study.credit,
-        }
-        for study in studies
-    }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("study")
 
 
 def by_study(results: pd.DataFrame, column: str) -> pd.DataFrame:
