@@ -58,7 +58,7 @@ def test_figures_show_any_name_as_text():
     panel = PairPanel().fit(X, y)
     result = validate(panel, X, y, sizes=(2,), folds=3, repeats=1)
     both = panel_plots.confusion_and_roc(result)
-    assert [text.get_text().split()[0] for text in both.axes[1].get_legend().texts] == sorted(names)
+    assert [text.get_text().split()[0] for text in both.legends[0].texts] == sorted(names)
     others = (
         panel_plots.rule_map(panel, X, y),
         panel_plots.recurrence(result),

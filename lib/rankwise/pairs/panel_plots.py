@@ -27,12 +27,14 @@ def _short(names: Iterable, length: int = 50) -> list[str]:
 def rule_map(panel: PairPanel, X: pd.DataFrame, y: ArrayLike, symbols: Symbols = None) -> Figure:
     """Rules by samples. Samples go by class, then by the points that they earn on their class's card."""
     names, codes = np.unique(np.asarray(y), return_inverse=True)
-    card = panel.score_card(symbols).head(MOST_RULES)
+    card = panel.score_card(symbols)
+    if len(card) > MOST_RULES:
+        card = card.groupby("toward").head(max(MOST_RULES // len(panel.cards_), 1))
     own_card = panel.cards_.index.get_indexer(names).clip(0)[codes]
     order = np.lexsort((panel.points(X)[np.arange(len(codes)), own_card], codes))
     figure, axes = drawing.figure(size=(7.5, 1.3 + 0.2 * len(card)))
     shades = ListedColormap(["#F3E6C4", "0.65", COLOURS[0]])
-    outcomes = panel.outcomes(X)[order, : len(card)].T
+    outcomes = panel.outcomes(X)[np.ix_(order, card.index)].T
     axes.imshow(outcomes, shades, vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
     sizes = np.bincount(codes)
     edges = np.cumsum(sizes) - 0.5
@@ -49,7 +51,7 @@ def rule_map(panel: PairPanel, X: pd.DataFrame, y: ArrayLike, symbols: Symbols =
     keys = [Patch(color=shades(at)) for at in (2, 0, 1)]
     figure.legend(keys, ["rule holds", "rule fails", "tie or gap"], loc="outside upper right", ncols=3)
     if len(card) < len(panel.pairs_):
-        axes.set_title(f"The first {len(card)} of {len(panel.pairs_)} rules")
+        axes.set_title(f"Each card's first rules: {len(card)} of {len(panel.pairs_)}")
     return figure
 
 
@@ -65,13 +67,14 @@ def confusion_and_roc(result: Validation) -> Figure:
             left.text(column, row, f"{round(count, 1):g}", ha="center", va="center", color=ink)
     left.set_xticks(range(len(names)), names, rotation=30, ha="right")
     left.set_yticks(range(len(names)), names)
-    left.set(xlabel="predicted class", ylabel="true class", title="Samples, as a mean over the repeats")
+    left.set(xlabel="predicted class", ylabel="true class", title="Mean count over repeats")
     chances, labels = result.confidence(), []
     for name in chances.columns[1:] if len(counts) == 2 else chances.columns[:MOST_LABELLED_CLASSES]:
         false, true, _ = roc_curve(result.predictions["truth"] == name, chances[name])
         right.plot(false, true)
         labels.append(f"{_short([name], 24)[0]} (area {auc(false, true):.2f})")
-    right.legend(list(right.lines), labels, loc="lower right")
+    figure.legend(list(right.lines), labels, loc="outside lower right", ncols=2)
+    figure.set_figheight(3.7 + 0.1 * len(labels))
     right.plot([0, 1], [0, 1], ":", color="0.5")
     right.set(xlabel="false positive rate", ylabel="true positive rate", title="ROC", box_aspect=1)
     return figure
