@@ -15,6 +15,7 @@ from rankwise.reports.toxpi_form import ToxPiForm
 from rankwise.toxpi.statements import read_labels
 
 WORK_VERSION_1 = Path(__file__).with_name("toxpi_work_version_1")
+MODEL = Path(__file__).parents[1] / "toxpi/model_version_1.json"
 EXAMPLE = files.shipped("data") / "toxpi_example.csv"
 ASSAYS = ["DPRA_mean_dep", "KeratinoSens_call", "LuSens_call", "hCLAT_MIT"]
 
@@ -83,18 +84,31 @@ def test_a_labels_file_that_the_user_brought_is_not_rewritten(oils):
     assert (oils / "labels.csv").read_bytes() == before and "chem05" in read_labels(oils / "labels-2.csv")
 
 
+def test_a_worksheet_can_be_chosen_and_a_saved_model_scores_without_a_fit(oils):
+    with pd.ExcelWriter(oils / "book.xlsx") as book:
+        for sheet, rows in ("all", 80), ("some", 30):
+            pd.read_csv(EXAMPLE).head(rows).to_excel(book, sheet_name=sheet, index=False)
+    shutil.copy(MODEL, oils)
+    form = opened()
+    control(form, "Table").value = "book.xlsx"
+    control(form, "Table").value = "book.xlsx#some"
+    assert "30 samples were read" in shown(form)
+    control(form, "Or a saved model").value = MODEL.name
+    control(form, "New samples").value = "oils.csv"
+    assert "New samples scored: 80" in shown(form) and "References" not in shown(form)
+
+
 @pytest.mark.slow
 def test_a_saved_model_gives_a_report_on_that_model(tmp_path):
-    model = Path(__file__).parents[1] / "toxpi/model_version_1.json"
     new = pd.read_csv(EXAMPLE).head(2).assign(name=["<b>甲苯</b>", "=1+1"])
     new.to_csv(tmp_path / "new.csv", index=False)
-    arguments = ["-p", "model", model, "-p", "new_samples", tmp_path / "new.csv", "--out", tmp_path / "out"]
+    arguments = ["-p", "model", MODEL, "-p", "new_samples", tmp_path / "new.csv", "--out", tmp_path / "out"]
     assert CliRunner().invoke(main, ["report", "your_toxpi", *map(str, arguments)]).exit_code == 0
     html = (tmp_path / "out/your_toxpi.html").read_text(encoding="utf-8")
     assert "New samples scored: 2" in html and "&lt;b&gt;甲苯" in html and str(tmp_path) not in html
     assert "How far to trust it" not in html and not list((tmp_path / "out").glob("*ranking*"))
     saved = pd.read_csv(tmp_path / "out/your_toxpi_scores.csv")["score"]
-    np.testing.assert_allclose(sorted(saved), sorted(toxpi.load_model(model).score(new)["score"]))
+    np.testing.assert_allclose(sorted(saved), sorted(toxpi.load_model(MODEL).score(new)["score"]))
 
 
 @pytest.mark.slow

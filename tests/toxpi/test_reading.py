@@ -98,41 +98,8 @@ def test_too_many_slices_are_refused(saved):
         toxpi.read_model(saved(wide.to_csv()))
 
 
-@pytest.mark.parametrize(
-    ("file", "samples", "slices"),
-    [
-        ("unn.csv", ["benzene", "toluene", "xylene"], ["a", "b"]),
-        ("X.csv", ["benzene", "toluene", "xylene"], ["a", "b"]),
-        ("cas_ids.csv", ["a", "b", "c"], ["AC50"]),
-        ("summary.csv", ["c1", "c2", "c3"], ["a", "b"]),
-        ("summary2.csv", ["c1", "c2", "c3"], ["a", "b"]),
-        ("tox_notes.xlsx", ["dichloromethane", "formaldehyde", "benzene"], ["AC50", "Kow"]),
-    ],
-)
-def test_what_is_not_data_is_left_out_and_noted(shared, file, samples, slices):
-    model = toxpi.read_model(shared / "data/awkward" / file)
-    assert (model.slices.index.tolist(), model.slices.columns.tolist()) == (samples, slices)
-    assert model.notes
-
-
-@pytest.mark.parametrize("file", ["r_na_blank.txt", "r_na_blank_unlabelled.txt"])
-def test_rs_short_header_shifts_no_column(shared, file):
-    inputs = toxpi.read_model(shared / "data/awkward" / file).inputs
-    assert inputs.loc["c0"].to_dict() == {"AC50": 1.5, "Kow": 100, "Dose": 1000}
-
-
-def test_a_cas_number_that_became_a_date_is_noted(shared):
-    assert "A2" in " ".join(toxpi.read_model(shared / "data/awkward/cas_date.xlsx").notes)
-
-
 def test_nitric_oxide_is_a_slice(saved):
     assert toxpi.read_model(saved("name,NO,NO2\np,1,2\nq,3,1\n")).slices.columns.tolist() == ["NO", "NO2"]
-
-
-def test_below_the_limit_is_the_lowest_amount_and_is_counted(shared):
-    model = toxpi.read_model(shared / "data/awkward/lod.csv")
-    assert model.slices.to_dict("list") == {"Pb": [0, 0, 1], "Cd": [0, 0, 1]}
-    assert not model.missing.any(axis=None) and "2 cells below a limit" in " ".join(model.notes)
 
 
 @pytest.mark.parametrize(

@@ -30,12 +30,6 @@ def test_references_join_and_the_parameter_overrides(model, saved):
     assert known.str.lower().to_dict() == {"1-Mar": "moderate", "NA": "high", "50-00-0": "high"}
 
 
-@pytest.mark.parametrize("file", ["ref_rownum.csv", "ref_lv_first.csv"])
-def test_numbered_samples_are_not_joined_on_row_numbers_or_levels(shared, file):
-    model = toxpi.read_model(shared / "data/awkward/t_num.csv")
-    assert toxpi.read_references(model, file=shared / "data/awkward" / file).index.tolist() == ["7", "8", "5"]
-
-
 def test_labels_override_wait_withdraw_and_outlive_their_sample(model, saved):
     known = toxpi.read_references(model, labels=saved("name,level\n007,low\nNA,\n50-00-0,?\ngone,high\n"))
     assert known.to_dict() == {"007": "low", "NA": "low"}

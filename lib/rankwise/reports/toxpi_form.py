@@ -33,6 +33,7 @@ LEVELS = ("reference_column", "reference_file", "references", "labels")
 STATEMENTS = ("above", "above_file", "bounds", "prior_weights", "weights_file")
 GAP_RULES = {"is unknown": "unknown", "means inactive, as in the ToxPi GUI": "zero"}
 TYPED = {"continuous_update": False, **LABELLED}
+WIDE = {"style": {"description_width": "initial"}, "layout": {"width": "95%"}}  # a long name stays whole
 ROWS_SHOWN, NAMES_OFFERED = 200, 5000
 
 
@@ -84,10 +85,9 @@ class ToxPiForm(Form):
         return self._made[key][1]
 
     def _worksheets(self) -> Iterator[str]:
-        for name in self.work.files():
-            if self.work.settings["data"].partition("#")[0] == name:
-                with suppress(ValueError):  # reading the table says what is wrong
-                    yield from (f"{name}#{sheet}" for sheet in tables.worksheets(self.work.folder / name))
+        book = tables.split_worksheet(self.work.values["data"])[0]
+        with suppress(ValueError, OSError):  # reading the table says what is wrong
+            yield from (f"{book.name}#{sheet}" for sheet in tables.worksheets(book))
 
     def _slices(self) -> Iterator[Any]:
         columns = self._remembered(
@@ -123,7 +123,8 @@ class ToxPiForm(Form):
         yield self._menu("Add a transform for", options, "", lambda name: save(name, LINEAR))
 
     def _menu(self, label: str, options: dict[str, str], value: str, save: Callable[[str], None]) -> Any:
-        make = partial(widgets.Dropdown, options=options, description=label, tooltip=label, **LABELLED)
+        look = LABELLED if len(label) < 26 else WIDE
+        make = partial(widgets.Dropdown, options=options, description=label, **look)
         return self.control((label, *options), make, value, save)
 
     def _knowledge(self, model: toxpi.Model) -> Iterator[Any]:
@@ -226,7 +227,7 @@ class ToxPiForm(Form):
         yield picture(
             posterior_plots.top_ranks(ranking), "The highest samples.", "Ranks with their intervals, by name."
         )
-        yield table(ranking.head(ROWS_SHOWN), _first_rows(ranking))
+        yield _first_rows(ranking)
         yield picture(
             posterior_plots.weight_intervals(result), "The weights.", "Each slice's weight, before and after."
         )
@@ -240,10 +241,9 @@ class ToxPiForm(Form):
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # the notes say the same
                 scores = frozen().score(path)
             yield text(f"New samples scored: {len(scores):,}.", scores.attrs["notes"])
-            yield table(scores.sort_values("rank").head(ROWS_SHOWN), _first_rows(scores))
+            yield _first_rows(scores)
 
 
-def _first_rows(rows: pd.DataFrame) -> str:
-    return (
-        f"The first {ROWS_SHOWN} of {len(rows):,}; the report has them all." if len(rows) > ROWS_SHOWN else ""
-    )
+def _first_rows(rows: pd.DataFrame) -> Any:
+    caption = f"The first {ROWS_SHOWN} of {len(rows):,}." if len(rows) > ROWS_SHOWN else ""
+    return table(rows.nsmallest(ROWS_SHOWN, "rank"), caption)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from math import ceil
-from textwrap import fill
+from textwrap import fill, wrap
+from unicodedata import east_asian_width
 
 import numpy as np
 import pandas as pd
@@ -76,9 +77,9 @@ def profile(
     colours: Sequence[str] | None = None,
 ) -> Figure:
     """The profile of one sample, from its row of slice scores, such as `slices.loc[name]`."""
-    label = f"{fill(str(scores.name), 40)}\nscore {scores @ weights / weights.sum():.3f}"
-    if scores.isna().any():  # its score depends on the rest of the table
-        label = fill(str(scores.name), 40)
+    label = fill(str(scores.name), 40)
+    if scores.notna().all():  # with a gap, the score depends on the rest of the table
+        label += f"\nscore {scores @ weights / weights.sum():.3f}"
     return _grid(scores.to_frame().T, weights, [label], 1, missing, colours)
 
 
@@ -113,7 +114,11 @@ def cluster_means(model: Model, clusters: pd.Series) -> Figure:
 
 
 def _wrapped(name: object) -> str:
-    return fill(short(name, 2 * NAME_WIDTH - 4), NAME_WIDTH)
+    """A name on at most two lines. Chinese and Japanese letters are twice as wide as ours."""
+    width = NAME_WIDTH // 2 if "W" in map(east_asian_width, str(name)) else NAME_WIDTH
+    text = short(name, 2 * width)
+    lines = wrap(text, width)
+    return "\n".join(lines if len(lines) < 3 else (text[:width], text[width:]))
 
 
 def _grid(

@@ -64,11 +64,12 @@ def read_model(
 
 def _gaps_as_unknown(gui: Model) -> Model:
     """A GUI file's slices as a fit should see them. Its own scores stay the GUI's."""
+    model = replace(gui, gaps="unknown", as_in_gui=_with_limit_notes(gui))
     if gui.inputs is None:
-        return replace(gui, gaps="unknown", as_in_gui=gui)
+        return model
     recipes = {name: scaling.inputs for name, scaling in gui.scalings.items()}
     again = Model.from_inputs(gui.inputs, recipes, negatives_missing=True)
-    return replace(gui, slices=again.slices, scalings=again.scalings, gaps="unknown", as_in_gui=gui)
+    return replace(model, slices=again.slices, scalings=again.scalings)
 
 
 def _listed(names: Sequence[str]) -> Sequence[str]:

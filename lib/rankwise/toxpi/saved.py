@@ -39,7 +39,6 @@ class SavedModel:
     scalings: dict[str, Scaling]
     weights: pd.DataFrame  # a row a slice: weight, with low and high if a posterior gave them
     scorer: Scorer
-    samples: int  # how many the original ranking has
     name_column: str
     notes: tuple[str, ...]  # how the weights came about, and reasons to doubt them
 
@@ -66,10 +65,12 @@ class SavedModel:
         }
         scalings = model.scalings or ready
         weights = weights.set_axis(pd.Index(list(scalings), name="slice"))
-        return cls(scalings, weights, scorer, len(model.slices), model.name_column, tuple(notes))
+        return cls(scalings, weights, scorer, model.name_column, tuple(notes))
 
-    def __repr__(self) -> str:
-        return f"SavedModel({self.samples:,} samples; slices {listing(self.scalings, 20)})"
+    @property
+    def samples(self) -> int:
+        """How many the original ranking has."""
+        return len(self.scorer.ranking)
 
     @property
     def gaps(self) -> str:
@@ -117,6 +118,8 @@ class SavedModel:
             )
         if (table["missing"] == 1).any():
             notes.append(f"Nothing is measured for {listing(table.index[table['missing'] == 1])}.")
+        if "low" not in self.weights:
+            notes.append("The intervals allow for gaps alone, since the weights come from no posterior.")
         table.attrs["notes"] = notes
         return table
 
@@ -172,7 +175,6 @@ def save_model(model: Model, fit: "Fit | None", path: PathLike, overwrite: bool 
         "format": FORMAT,
         "version": VERSION,
         "holds": saved.holds,
-        "samples": saved.samples,
         "name_column": saved.name_column,
         "notes": saved.notes,
         "weights": saved.weights.to_dict("index"),
@@ -200,9 +202,7 @@ def load_model(path: PathLike) -> SavedModel:
         scalings = {name: _scaling(**entry) for name, entry in document["slices"].items()}
         weights = pd.DataFrame(document["weights"], dtype=float).T.loc[list(scalings)].rename_axis("slice")
         scorer, notes = Scorer.from_dict(document["scorer"]), tuple(map(str, document["notes"]))
-        saved = SavedModel(
-            scalings, weights, scorer, int(document["samples"]), document["name_column"], notes
-        )
+        saved = SavedModel(scalings, weights, scorer, document["name_column"], notes)
         # The slices of one sample show whether the parts belong together.
         trial = each_slice(Scaling.scores, scalings, pd.DataFrame(1.0, [0], saved._columns))
         if trial.isna().any(axis=None) or list(scalings) != list(map(str, scorer.weights.index)):
@@ -221,12 +221,11 @@ def _scaling_entry(scaling: Scaling) -> dict[str, Any]:
 
 
 def _scaling(inputs: list[dict], amounts: list[dict], gap_model: dict | None, **others: Any) -> Scaling:
+    arrays = {key: np.array(own, float) for key, own in (gap_model or {}).items()}
     return Scaling(
-        tuple(Input(**own | {"transform": transform_name(own["transform"])}) for own in inputs),
+        tuple(Input(**own)._replace(transform=transform_name(own["transform"])) for own in inputs),
         tuple(Amounts(**{key: float(value) for key, value in own.items()}) for own in amounts),
-        gap_model=GapModel(**{key: np.array(own, float) for key, own in gap_model.items()})
-        if gap_model
-        else None,
+        gap_model=GapModel(**arrays) if arrays else None,
         **others,
     )
 

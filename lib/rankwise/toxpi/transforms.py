@@ -145,9 +145,9 @@ class Scaling:
         return _scaled(self.sums(table), self.low, self.spread).clip(0, 1)
 
     def outside(self, table: pd.DataFrame) -> Floats:
-        """Which samples lie beyond that range by more than rounding."""
+        """1 for each sample that lies beyond that range by more than rounding, else 0."""
         distance = np.abs(self.sums(table) - self.low - self.spread / 2) - self.spread / 2
-        return distance > 1e-9 * (abs(self.low) + self.spread)
+        return (distance > 1e-9 * (abs(self.low) + self.spread)).astype(float)
 
     def missing(self, table: pd.DataFrame) -> Floats:
         """The share of each sample's inputs that are gaps."""
