@@ -32,7 +32,7 @@ def test_the_example_recovers_its_weights_and_its_wrong_label(result):
     np.testing.assert_allclose(result.model.weights, [0.4, 0.25, 0.2, 0.1, 0.05], atol=0.07)
     checks = toxpi.leave_one_out(result.fit)
     assert checks.index[checks["doubtful"]].tolist() == [PLANTED]
-    assert len(result.notes()) == 1 and PLANTED in result.notes()[0]
+    assert result.notes() == []
 
 
 def test_the_ranking_holds_every_sample_in_order(result, known):
