@@ -206,8 +206,10 @@ def test_a_form_keeps_its_work_in_a_folder(browser, address, folder, tmp_path):
         written = {"tool.html", "tool_counts.csv", "tool.sha256"}
         assert {path.name for path in work.iterdir()} == {big.name, "settings.yaml", *written}
 
-        form.get_by_role("button", name="Add one").click()
-        expect(lab.settled(page)).to_contain_text("older than your last change")
+        form.get_by_label("Count").fill("4")
+        form.get_by_role("button", name="Add one").click(delay=300)  # straight from the box, with no Enter
+        expect(lab.settled(page)).to_contain_text("20 of 12800000")
+        expect(form).to_contain_text("older than your last change")
         form.get_by_label("Remove a file").select_option(label=big.name)
         form.get_by_role("button", name="Delete it").click()
         expect(lab.settled(page)).not_to_contain_text(big.name)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from html import escape
@@ -20,6 +21,7 @@ from rankwise.reports.upload import Upload
 from rankwise.reports.work import Work
 
 LABELLED = {"style": {"description_width": "15em"}, "layout": {"width": "40em", "max_width": "95%"}}
+DOUBLE_CLICK = 0.4  # seconds after its action in which a button ignores clicks
 STYLE = """<style>
 .rankwise-form .table { max-height: 24em; overflow: auto }
 .rankwise-form :is(th, td) { padding: 0 0.6em; text-align: left }
@@ -136,15 +138,18 @@ class Form(widgets.VBox):
         self.work.update(**{name: file})
 
     def button(self, label: str, action: Callable[[], Any], busy: str = "Working…") -> Any:
-        """It works once, so the second half of a double click does nothing."""
-        button = widgets.Button(description=label, layout={"width": "max-content"})
+        """A kept button, since leaving a text box for it draws the form anew in the middle of the click."""
 
         def click(_: Any) -> None:
-            if not button.disabled:
-                button.disabled = True
-                self.act(action, busy)
+            if time.monotonic() > button.acted + DOUBLE_CLICK:
+                self.act(button.action, busy)
+                button.acted = time.monotonic()
 
-        button.on_click(click)
+        button = self.keep(label, partial(widgets.Button, description=label, layout={"width": "max-content"}))
+        if not hasattr(button, "action"):
+            button.acted = 0
+            button.on_click(click)
+        button.action = action
         return button
 
     def report_step(
