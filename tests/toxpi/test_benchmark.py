@@ -143,7 +143,7 @@ def test_a_dask_cluster_gives_the_same_trials(blocks_run):
         ({"slices": 2.5}, "whole number"),
         ({"trials": 0}, "trials"),
         ({"trials": 10**9}, "limit"),
-        ({"patience": -1}, "patience"),
+        ({"patience": 10**7}, "patience"),
         ({"ridge": 0}, "ridge"),
         ({"true_weights": "random"}, "true_weights"),
     ],

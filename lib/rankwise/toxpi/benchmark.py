@@ -12,6 +12,7 @@ from rankwise.checks import check_choice, check_number
 from rankwise.kernels.ordinal import RIDGE
 from rankwise.runs import run_units
 from rankwise.threads import one_blas_thread
+from rankwise.toxpi.fit import MAX_PATIENCE
 from rankwise.toxpi.ranking import Floats
 from rankwise.toxpi.simulation import DISTRIBUTIONS, TRUE_WEIGHTS, Scenario, simulate
 
@@ -74,7 +75,7 @@ def run_benchmark(
     settings = (
         check_choice("true_weights", true_weights, TRUE_WEIGHTS),
         check_number("seed", seed, 0),
-        check_number("patience", patience, 0),
+        check_number("patience", patience, 0, MAX_PATIENCE),
         check_number("ridge", ridge, RIDGE, 1, whole=False),
     )
     if len(scenarios) * trials > MAX_TRIALS:
@@ -133,7 +134,7 @@ def patience_study(
     Times are measured on this machine, so they are not stored.
     """
     trials = check_number("trials", trials, 1, MAX_TRIALS)
-    patiences = [check_number("patience", patience, 0) for patience in patiences]
+    patiences = [check_number("patience", patience, 0, MAX_PATIENCE) for patience in patiences]
     units = [
         (factor, block)
         for factor in ("references_per_slice", "slices", "samples")
