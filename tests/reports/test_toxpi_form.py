@@ -10,8 +10,10 @@ from click.testing import CliRunner
 
 import lab
 from rankwise import files, toxpi
+from rankwise.reports import notebooks
 from rankwise.reports.cli import main
 from rankwise.reports.toxpi_form import ToxPiForm
+from rankwise.reports.work import Work
 from rankwise.toxpi.statements import read_labels
 
 WORK_VERSION_1 = Path(__file__).with_name("toxpi_work_version_1")
@@ -26,12 +28,12 @@ def oils(tmp_path, monkeypatch):
     shutil.copytree(WORK_VERSION_1, tmp_path / "oils")
     shutil.copy(EXAMPLE, tmp_path / "oils/oils.csv")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("JPY_SESSION_NAME", "07_your_toxpi.ipynb")
     return tmp_path / "oils"
 
 
 def opened():
     form = ToxPiForm({})
+    (form.work,) = Work.all_in(Path.cwd(), notebooks.find("your_toxpi"))
     form.act(lambda: None)
     return form
 
