@@ -144,7 +144,7 @@ def _log_prior_of_weights(weights: Floats, given: Evidence) -> float:
     for k in range(1, len(given.strengths)):
         mixture = np.logaddexp(mixture, given.constants[k] + given.strengths[k] * leaning)
     # The total means nothing. Leaving it loose lets one amount move alone.
-    return mixture - logs - 50 * (total - 1) ** 2
+    return mixture - logs - 4 * (total - 1) ** 2
 
 
 @kernel(fastmath=FAST)
@@ -283,7 +283,11 @@ class Chains:
         )
 
     def converge(
-        self, least_sweeps: int, good_rhat: float, progress: Callable[[Iterable[int]], Iterable[int]] = iter
+        self,
+        least_sweeps: int,
+        good_rhat: float,
+        good_error: float = 1.0,
+        progress: Callable[[Iterable[int]], Iterable[int]] = iter,
     ) -> tuple[Floats, float, int]:
         """Run until the chains agree on every weight, or `ROUNDS` are spent: states, R-hat and sweeps."""
         history = self.states[:, None][:, :0]
@@ -291,9 +295,11 @@ class Chains:
             new, rates = self.run(ROUNDS[number])
             history = np.concatenate([history, new], axis=1)
             kept, sweeps = history[:, history.shape[1] // 4 :], history.shape[1] * THIN
-            rhat = split_rhat(self.weights(kept)) if sweeps >= least_sweeps else math.inf
-            if rhat < good_rhat:
-                break
+            if sweeps >= least_sweeps:
+                weights = self.weights(kept)
+                rhat = split_rhat(weights)
+                if rhat < good_rhat and standard_error(weights) < good_error:
+                    break
             if number < 6 or number.bit_count() == 1:
                 self.tune(kept, rates)
         return kept, rhat, sweeps

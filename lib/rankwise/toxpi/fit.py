@@ -26,7 +26,8 @@ MAX_GA_SIZE = 2_000_000_000  # samples times references: the comparisons that on
 MAX_STATED_GAPS = 100_000  # in the samples that statements name; each step of the chains visits them all
 FIRMNESS, MAX_FIRMNESS = 5.0, 1e6
 LEAST_CONCENTRATION = 0.1  # lets evidence revive a prior weight of 0
-LEAST_SWEEPS, ROUGH_SWEEPS, ROUGH_RHAT = 1400, 600, 1.15
+LEAST_SWEEPS, GOOD_ERROR = 1400, 0.01  # so that weights have two digits
+ROUGH_GOAL = 600, 1.15, 1.0  # sweeps, R-hat and error
 NOT_CONVERGED = (
     "The chains did not converge, so the weights and intervals are rough. "
     "Merge related slices, check doubtful labels and shares, and compare a few seeds."
@@ -330,7 +331,7 @@ def _sample(problem: Problem, settings: Settings, rough: bool) -> Posterior:
         settings.bounds,
         np.random.default_rng(settings.seed),
     )
-    goal = (ROUGH_SWEEPS, ROUGH_RHAT) if rough else (LEAST_SWEEPS, GOOD_RHAT)
+    goal = ROUGH_GOAL if rough else (LEAST_SWEEPS, GOOD_RHAT, GOOD_ERROR)
     history, rhat, sweeps = chains.converge(*goal, partial(progress, label="Sampling weights"))
     states = history.reshape(-1, history.shape[2])
     draws, cuts, noise, wrong = chains.unpack(states[np.linspace(0, len(states) - 1, DRAWS).astype(int)])

@@ -63,14 +63,14 @@ class Agreement:
 
     @property
     def helped(self) -> bool:
-        return self.fitted - self.starting > self.error
+        return self.fitted - self.starting > 2 * self.error
 
     @property
     def sentence(self) -> str:
         if self.helped:
             verdict = "Fitting helped."
         elif self.fitted > self.starting:
-            verdict = "Fitting did not help by more than chance would: the starting weights do about as well."
+            verdict = "Fitting did not help clearly: a lead of this size could be chance."
         else:
             verdict = "Fitting did not help: the starting weights do at least as well."
         return (

@@ -114,7 +114,11 @@ def _curve(
     rows = []
     for count, following in zip(counts, [*counts[1:], counts[-1]], strict=True):
         for method in ("posterior",) if suggested else ("ga", "posterior"):
-            if method == "posterior" and not suggested and count not in (*counts[::4], counts[-1]):
+            if (
+                method == "posterior"
+                and not suggested
+                and count not in (counts[0], counts[len(counts) // 2], counts[-1])
+            ):
                 continue  # a smooth curve, and a costly one
             fit = fit_weights(slices, labels[queue[:count]], shares, method, seed=int(rng.integers(2**32)))
             strategy = f"{'GA' if method == 'ga' else method}, {'suggested' if suggested else 'random'}"
