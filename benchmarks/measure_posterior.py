@@ -119,6 +119,16 @@ def accusations():
     )
 
 
+def prior():
+    """The heaviest slice of the county model after four random references, with and without its weights."""
+    heaviest, rows = county.weights.idxmax(), []
+    for seed in range(20):
+        known = references(county.slices, county.ranks, 4, np.random.default_rng(seed))
+        fits = (toxpi.fit_weights(county.slices, known, prior_weights=own) for own in (county.weights, None))
+        rows.append([county.weights[heaviest], *(fit.weights[heaviest] for fit in fits)])
+    return 100 * pd.DataFrame(rows, columns=["published", "as the prior", "no prior"]).agg(["min", "max"])
+
+
 def skin():
     """Pairs of the other chemicals that 36 references order rightly, and what cross-validation says."""
     potencies = ["hCLAT_MIT", "USENS_EC150", "GARDskin_input_conc"]
@@ -150,6 +160,6 @@ def skin():
 
 
 warnings.filterwarnings("ignore", "Nothing is measured")
-for section in simulated, real, curves, gaps, comparisons, accusations, skin:
+for section in simulated, real, curves, gaps, comparisons, prior, accusations, skin:
     if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
         print(f"\n{section.__doc__}\n{section().round(2).to_string()}", flush=True)

@@ -1,7 +1,7 @@
-"""Ordinal regression, the GA and the benchmark, through the public functions."""
+"""The three ToxPi fits and the posterior's summaries, through the public functions."""
 
-import time
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from rankwise import toxpi
 from rankwise.lessons import uvcb
+from rankwise.toxpi import trials
 from rankwise.toxpi.ranking import apportion, level_of_rank, rank_scores
 from timing import best, peak_mb, report, shared_data
 
@@ -16,95 +17,79 @@ SHARES = (0.2, 0.3, 0.5)
 
 
 def noisy(samples, slices, references, noise):
+    """Slices, references and true ranks."""
     rng = np.random.default_rng(0)
     x = rng.random((samples, slices))
     scores = x @ rng.dirichlet(np.ones(slices))
     ranks = rank_scores(scores + noise * scores.std() * rng.normal(size=samples))
-    return pd.DataFrame(x), pd.Series(level_of_rank(ranks[:references], apportion(SHARES, samples)) + 1)
+    known = pd.Series(level_of_rank(ranks[:references], apportion(SHARES, samples)) + 1)
+    return pd.DataFrame(x), known, pd.Series(ranks)
 
 
-def numpy_search(start, patience):
-    """The same search, with a vectorised fitness and all its random numbers drawn beforehand."""
+def numpy_search(start, children):
+    """So many children of the GA, with a vectorised fitness and all random numbers drawn beforehand."""
     x, rows, levels, sizes = (getattr(start.problem, name) for name in ("x", "rows", "levels", "sizes"))
     ends, ranks, places = sizes.cumsum(), np.empty(len(x)), np.arange(1, len(x) + 1)
     low, high = (ends - sizes + 1)[levels], ends[levels]
-
-    def fitness(weights):
-        ranks[(-(x @ weights)).argsort(kind="stable")] = places
-        own = ranks[rows]
-        return np.abs(ends.searchsorted(own) - levels) @ np.maximum(own - high, low - own)
-
-    weights, p, failures = start.weights.to_numpy(), x.shape[1], 0
-    now = fitness(weights)
-    for step, (u, v, split) in enumerate(DRAWS):
+    weights, p, now = start.weights.to_numpy(), x.shape[1], start.fitness
+    for u, v, split in np.random.default_rng(0).random((children, 3)).tolist():
         a, child = int(u * p), weights.copy()
         b = (a + 1 + int(v * (p - 1))) % p
         total = child[a] + child[b]
         child[a], child[b] = total * split, total * (1 - split)
-        failures += 1
-        if (value := fitness(child)) < now:
-            weights, now, failures = child, value, 0
-        if now == 0 or failures == patience:
-            return step + 1
+        ranks[(-(x @ child)).argsort()] = places
+        own = ranks[rows]
+        fitness = np.abs(ends.searchsorted(own) - levels) @ np.maximum(own - high, low - own)
+        if fitness < now:
+            weights, now = child, fitness
 
 
-def against_statsmodels(name, slices, references):
-    def theirs():
-        with warnings.catch_warnings(action="ignore"):
-            model = OrderedModel(-references, slices.loc[references.index], distr="logit")
-            return model.fit(method="bfgs", disp=False)
-
-    rival = "statsmodels" if theirs().mle_retvals["converged"] else "statsmodels, which does not converge"
-    seconds = best(lambda: toxpi.fit_weights(slices, references, SHARES, "ordinal"), 200)
-    report(f"ordinal, {name}", seconds, best(theirs, 3), rival, "100x")
-
-
-against_statsmodels("141 x 6, 36 noisy references", *noisy(141, 6, 36, 1))
-against_statsmodels("1,000 x 15, 135 noisy references", *noisy(1000, 15, 135, 1))
-for name, samples, noise in ("exact", 70_000, 0), ("noisy", 70_000, 0.6), ("noisy", 700_000, 0.6):
-    data = noisy(samples, 15, 135, noise)
-    for method in "ordinal", "ga":
-
-        def fit(data=data, method=method):
-            return toxpi.fit_weights(*data, SHARES, method)
-
-        target = "1 s" if (method, samples) == ("ga", 70_000) else ""
-        seconds = best(fit, 3 if samples == 70_000 else 1)
-        memory = peak_mb(fit) if samples > 70_000 else None
-        report(f"{method}, {samples:,} x 15, 135 {name} references", seconds, target=target, memory=memory)
+def time_ga(name, slices, known, patience, seeds):
+    """Searches differ in length, so NumPy is timed a child and scaled to our number of children."""
+    fit = partial(toxpi.fit_weights, slices, known, SHARES, patience=patience)
+    children = np.mean([fit("ga", seed=seed).steps[-1, 0] + patience for seed in seeds])
+    seconds = best(lambda: [fit("ga", seed=seed) for seed in seeds], 1) / len(seeds)
+    start, tried = fit("ordinal"), 3 + 500_000 // len(slices)
+    baseline = best(lambda: numpy_search(start, tried), 2) / tried * children
+    memory = peak_mb(partial(fit, "ga")) if len(slices) > 100_000 else None
+    report(f"GA, {name}", seconds, baseline, "the same search in NumPy", memory=memory)
 
 
-def grid(n_jobs=-1, trials=1000, **factors):
-    return toxpi.run_benchmark(**factors, trials=trials, n_jobs=n_jobs, cache=False)
+def with_statements(slices, known, ranks):
+    """A fit with 15 % of its cells blank, 100 comparisons and three bounds."""
+    blanked = slices.mask(np.random.default_rng(0).random(slices.shape) < 0.15)
+    bounds = dict(zip(slices.columns, [(0.1, 0.3), (0.02, 0.1), (None, 0.2)], strict=False))
+    above = trials.random_comparisons(ranks, 100)
+    return partial(toxpi.fit_weights, blanked, known, SHARES, above=above, bounds=bounds)
 
 
-grid(trials=2)
-started = time.process_time()
-trials = grid(1, 20, **toxpi.GRID)
-each = (time.process_time() - started) / len(trials)
-report("benchmark, CPU a trial: whole grid, 20 trials each", each, 1.444, "the authors", "1 ms")
-part = {"slices": [6, 9, 12], "references_per_slice": [6, 12], "samples": [1000, 5000], "levels": [2, 4]}
-one, two = (best(lambda n_jobs=n_jobs: grid(n_jobs, **part), 2) for n_jobs in (1, 2))
-report("benchmark, two workers: 24 scenarios of 1,000 trials", two, one, "one worker", "1.8x")
-large = {"slices": 15, "references_per_slice": 15, "samples": 100_000, "trials": 100}
-seconds, memory = best(lambda: grid(**large), 1), peak_mb(lambda: grid(**large))
-report("benchmark, 100 trials of 100,000 x 15", seconds, memory=memory)
+def ordered_model(slices, known):
+    with warnings.catch_warnings(action="ignore"):
+        OrderedModel(-known, slices.loc[known.index], distr="logit").fit(method="bfgs", disp=False)
+
+
+slices, known, _ = noisy(141, 6, 36, 1)
+seconds = best(lambda: toxpi.fit_weights(slices, known, SHARES, "ordinal"), 200)
+report("Ordinal fit, 141 x 6", seconds, best(lambda: ordered_model(slices, known), 3), "statsmodels")
+for samples in 70_000, 700_000:
+    time_ga(f"{samples:,} x 15, 135 noisy references", *noisy(samples, 15, 135, 0.6)[:2], 500, [0])
+
+small, large = with_statements(*noisy(3142, 14, 60, 0)), with_statements(*noisy(30_000, 40, 60, 0))
+baseline, fit = best(small, 2) * 30_000 * 40 / (3142 * 14), large()
+name = "Posterior with gaps, comparisons and bounds, 30,000 x 40"
+report(name, best(large, 1), baseline, "3,142 x 14, scaled by cells", memory=peak_mb(large))
+baseline = best(lambda: [(-(fit.problem.x @ weights)).argsort() for weights in fit.posterior.draws[:20]], 2)
+report("  its rank intervals", best(fit.rank_interval, 1), baseline * 25, "sorting 500 draws' scores")
 
 shared_data()
-real = uvcb.load("uvcb")
-slices, references = real.slices, real.references()
-
-
-def fit_uvcb(method, seed=0):
-    return toxpi.fit_weights(slices, references, SHARES, method, patience=2000, ties="first", seed=seed)
-
-
-against_statsmodels("UVCB", slices, references)
-
-# The two searches draw different numbers and so differ in length: NumPy is timed a child, for our children.
-DRAWS = np.random.default_rng(0).random((50_000, 3)).tolist()
-start, seeds = fit_uvcb("ordinal"), range(20)
-children = np.mean([fit_uvcb("ga", seed).steps[-1, 0] + 2000 for seed in seeds])
-baseline = best(lambda: numpy_search(start, 2000)) / numpy_search(start, 2000) * children
-seconds = best(lambda: [fit_uvcb("ga", seed) for seed in seeds]) / len(seeds)
-report("ga, UVCB, patience 2000, mean of 20 seeds", seconds, baseline, "NumPy fitness", "10x")
+oils = uvcb.load("uvcb")
+time_ga("UVCB, patience 2000, mean of 20 seeds", oils.slices, oils.references(), 2000, range(20))
+county = toxpi.read_gui(shared_data() / "pvi" / "PracticeData_Full.csv")
+levels = pd.Series(level_of_rank(county.ranks, apportion(SHARES, 3142)) + 1, county.ranks.index)
+for count in 600, 60:
+    known = levels.sample(count, random_state=0)
+    fit = partial(toxpi.fit_weights, county.slices, known, SHARES)
+    plain = best(fit, 3)
+    report(f"Posterior, county model, {count} references", plain, best(partial(fit, "ga"), 3), "the GA")
+seconds = best(with_statements(county.slices, known, county.ranks), 3)
+report("  with gaps, comparisons and bounds", seconds, plain, "the fit without them", "0.5 s")

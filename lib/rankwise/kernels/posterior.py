@@ -27,6 +27,7 @@ from rankwise.kernels import kernel
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Singles = NDArray[np.float32]
+Errors = Callable[[Ints], tuple[Ints, Floats]]  # how some rows' filled gaps may be off, as in gaps.py
 Crowd = tuple[Singles, Singles, np.float32]  # scores + direction * length, added up only if they are counted
 
 CHAINS = 4
@@ -217,7 +218,7 @@ class Chains:
     def __init__(
         self,
         x: Floats,  # with its gaps filled
-        errors: Callable[[Ints], tuple[Ints, Floats]],  # of some rows' filled gaps, as in gaps.py
+        errors: Errors,
         rows: Ints,
         levels: Ints,
         n_levels: int,
@@ -232,44 +233,19 @@ class Chains:
         self.root = (axes * np.sqrt(variances.clip(0))).T
         low, high, self.corners, inside = _corners(*bounds.T)
 
-        rows = rows[np.argsort(levels, kind="stable")]
         starts = np.cumsum([0, *np.bincount(levels, minlength=n_levels), len(pairs)])
-        (owners, shifts), (sides, side_shifts) = errors(rows), errors(pairs.ravel())
-        owners = np.concatenate([owners, len(rows) + sides // 2])
-        differences = (x[pairs[:, 0]] - x[pairs[:, 1]]) / math.sqrt(2)
-        lines = [
-            np.eye(x.shape[1]),
-            self.root,
-            self.mean,
-            x[rows],
-            differences,
-            shifts,
-            side_shifts / math.sqrt(2),
-        ]
-        self.linear = self.corners @ np.vstack(lines).T
+        statements, owners = _statements(x, errors, rows[np.argsort(levels, kind="stable")], pairs)
+        self.linear = self.corners @ np.vstack([np.eye(x.shape[1]), self.root, self.mean, statements]).T
 
-        # Filled gaps vary less than real values, which would misplace the cuts; so the crowd's are drawn.
-        evenly = np.linspace(0, len(x) - 1, min(len(x), CROWD)).round().astype(int)
-        members = np.argsort(x.sum(axis=1), kind="stable")[evenly]
-        crowd, (gappy, shifts) = x[members], errors(members)
-        np.add.at(crowd, gappy, shifts * rng.standard_normal((len(shifts), 1)))
+        crowd = _crowd(x, errors, rng)
         parts = np.diff(starts[:-1]) + 1 if sizes is None else sizes
         above = np.cumsum(parts)[:-1] / parts.sum()
-
-        # Each chain starts at its own weights, with cuts that give the levels their shares.
-        amounts = rng.dirichlet(np.ones(len(inside)), CHAINS)
-        while (outside := ((amounts @ self.corners > high) & (low < high)).any(axis=1)).any():
-            amounts[outside] = (amounts[outside] + inside) / 2
-        weights = amounts @ self.corners
-        middle, width = _log_normal.py_func(weights @ self.mean, self.deviation(weights))
-        cuts = np.log(np.quantile(crowd @ weights.T / middle, 1 - above, axis=0).clip(0.01)) / width
-        cuts = cuts.T - 1e-3 * np.arange(len(above))  # strictly in order, even where scores tie
-        self.states = np.column_stack([amounts, cuts, np.tile([-0.5, -3.0], (CHAINS, 1))])
+        self.states = self._start(inside, high, crowd, above)
         size = self.states.shape[1]
         self.moves, self.lengths = np.tile(np.eye(size), (2, 1)), np.full(2 * size, 0.1)
         self.lengths[len(inside) : size] = 0.5
 
-        if sizes is None:
+        if sizes is None:  # then there is nothing to count
             crowd, above = crowd[:0], above[:0]
         self.crowd = (self.corners @ crowd.T).astype(np.float32)
         counts = above * len(crowd)
@@ -281,6 +257,18 @@ class Chains:
         self.given = Evidence(
             size, low, high, centre, strengths, constants, starts, owners, counts, slack, *room
         )
+
+    def _start(self, inside: Floats, high: Floats, crowd: Floats, above: Floats) -> Floats:
+        """For each chain: its own weights within the bounds, and cuts with the shares `above` them."""
+        amounts = self.rng.dirichlet(np.ones(len(inside)), CHAINS)
+        for _ in range(50):
+            outside = (amounts @ self.corners > high).any(axis=1)
+            amounts[outside] = (amounts[outside] + inside) / 2
+        weights = amounts @ self.corners
+        middle, width = _log_normal.py_func(weights @ self.mean, self.deviation(weights))
+        cuts = np.log(np.quantile(crowd @ weights.T / middle, 1 - above, axis=0).clip(0.01)) / width
+        cuts = cuts.T - 1e-3 * np.arange(len(above))  # strictly in order, even where scores tie
+        return np.column_stack([amounts, cuts, np.tile([-0.5, -3.0], (CHAINS, 1))])
 
     def converge(
         self,
@@ -330,9 +318,8 @@ class Chains:
     def expand(self, states: Floats) -> tuple[Floats, Singles]:
         """The position and the crowd of a state, or their changes under each move."""
         amounts = states[..., : len(self.corners)]
-        return np.concatenate([states, amounts @ self.linear], axis=-1), amounts.astype(
-            np.float32
-        ) @ self.crowd
+        position = np.concatenate([states, amounts @ self.linear], axis=-1)
+        return position, amounts.astype(np.float32) @ self.crowd
 
     def weights(self, states: Floats) -> Floats:
         amounts = states[..., : len(self.corners)]
@@ -348,8 +335,26 @@ class Chains:
         weights = self.weights(states)
         deviation = self.deviation(weights)
         middle, width = _log_normal.py_func(weights @ self.mean, deviation)
-        cuts = middle[:, None] * np.exp(width[:, None] * states[:, len(self.corners) : -2])
+        logs = width[:, None] * states[:, len(self.corners) : -2]
+        cuts = middle[:, None] * np.exp(logs.clip(max=20))  # the cut of an empty level may stray very far
         return weights, cuts, deviation * np.exp(states[:, -2]), 1 / (1 + np.exp(-states[:, -1]))
+
+
+def _statements(x: Floats, errors: Errors, rows: Ints, pairs: Ints) -> tuple[Floats, Ints]:
+    """What weights multiply for each statement's score, then each shift of one; and the shifts' owners."""
+    (owners, shifts), (sides, side_shifts) = errors(rows), errors(pairs.ravel())
+    differences = x[pairs[:, 0]] - x[pairs[:, 1]]
+    lines = np.vstack([x[rows], differences / math.sqrt(2), shifts, side_shifts / math.sqrt(2)])
+    return lines, np.concatenate([owners, len(rows) + sides // 2])
+
+
+def _crowd(x: Floats, errors: Errors, rng: np.random.Generator) -> Floats:
+    """An even part of the samples. Filled gaps vary less than real values, so here they are drawn."""
+    evenly = np.linspace(0, len(x) - 1, min(len(x), CROWD)).round().astype(int)
+    members = np.argsort(x.sum(axis=1), kind="stable")[evenly]
+    crowd, (owners, shifts) = x[members], errors(members)
+    np.add.at(crowd, owners, shifts * rng.standard_normal((len(shifts), 1)))
+    return crowd
 
 
 def _corners(low: Floats, high: Floats) -> tuple[Floats, Floats, Floats, Floats]:

@@ -17,7 +17,7 @@ from rankwise.kernels.ordinal import fit_ordinal
 from rankwise.kernels.posterior import Chains, standard_error
 from rankwise.runs import progress
 from rankwise.toxpi import inputs
-from rankwise.toxpi.inputs import Problem, References, Shares, TooLittleEvidence
+from rankwise.toxpi.inputs import Problem, References, Shares
 from rankwise.toxpi.posterior import DRAWS, GOOD_RHAT, Posterior, Scorer
 from rankwise.toxpi.ranking import Floats, Ints, Weights, check_weights, rank_scores, weighted_scores
 
@@ -111,10 +111,6 @@ class Fit:
     @property
     def above(self) -> list[tuple]:
         return [tuple(self.problem.samples[pair]) for pair in self.problem.pairs]
-
-    @property
-    def bounds(self) -> pd.DataFrame:
-        return pd.DataFrame(self.settings.bounds, self.weights.index, ["low", "high"], copy=True)
 
     @property
     def prior_weights(self) -> pd.Series:
@@ -267,7 +263,7 @@ def _check_evidence(problem: Problem, settings: Settings, bounded: bool) -> None
     two_levels = len(set(problem.levels.tolist())) > 1
     if not (two_levels or further):
         have = "The references have one level only" if len(problem.rows) else "There are no references"
-        raise TooLittleEvidence(f"{have}. Weights need references from at least two levels, or comparisons.")
+        raise ValueError(f"{have}. Weights need references from at least two levels, or comparisons.")
     if settings.method == "ga" and problem.sizes is None:
         raise ValueError("method='ga' needs shares: the fraction of all samples expected in each level.")
     if settings.method == "ga" and len(problem.x) * len(problem.rows) > MAX_GA_SIZE:

@@ -28,10 +28,6 @@ LEVEL_WORDS = (  # words whose order needs no telling, from the highest
 )
 
 
-class TooLittleEvidence(ValueError):
-    """Nothing that was given says anything about the weights."""
-
-
 class Measured:
     """Slice scores in which NaN is a gap, with a rule for gaps and the `doubt` of partly measured cells."""
 
