@@ -99,7 +99,11 @@ def test_signatures_are_the_real_ones(page):
 
 @pytest.mark.parametrize("name", course())
 def test_notebooks_import_only_documented_names(name):
-    documented = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`]+`", " ".join(map(PAGES.get, API))))))
+    documented = set(
+        re.findall(
+            r"\w+", " ".join(re.findall(r"`[^`]+`", " ".join(map(PAGES.get, API)).replace("```", "`")))
+        )
+    )
     cells = nbformat.read(course()[name].path, 4).cells
     code = "\n".join(
         re.sub(r"(?m)^(\w+ = )?%.*", "", cell.source) for cell in cells if cell.cell_type == "code"
