@@ -23,7 +23,9 @@ def measure(names, methods, splits):
         run = cross_validate(methods, X, y, folds, seed=1, label=name, n_jobs=1)
         scores[name] = run.scores().groupby("method", sort=False)[["balanced", "genes"]].mean()
     table = pd.concat(scores)
-    means = {"mean": table, "mean without chowdary": table.drop("chowdary", errors="ignore")}
+    means = {"mean": table}
+    if "chowdary" in names:  # 52 tumours measured twice, which flatters every method
+        means["mean without chowdary"] = table.drop("chowdary")
     scores |= {label: rows.groupby(level=1, sort=False).mean() for label, rows in means.items()}
     print("", "Study", *methods, "", sep=" | ")
     for name, rows in scores.items():

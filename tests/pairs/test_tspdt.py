@@ -45,6 +45,14 @@ def test_a_tie_stops_a_sample_at_the_class_of_those_that_stopped_there():
     assert TSPDT().fit(X, y).score(X, y) == 1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_samples_that_gaps_stop_in_training_do_not_change_a_nodes_class(seed):
+    rng, y = np.random.default_rng(seed), np.arange(60) % 2
+    X = np.where(rng.random((60, 8)) < 0.42, np.nan, rng.normal(size=(60, 8)))
+    model = TSPDT(max_depth=9, min_samples=1, missing="abstain").fit(X, y)
+    assert model.predict(X * np.nan).tolist() == [model.fallback_] * 60
+
+
 @pytest.mark.parametrize("setting", [{"max_depth": 0}, {"min_samples": 0}, {"max_k": 0}], ids=str)
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(ValueError, match=next(iter(setting))):

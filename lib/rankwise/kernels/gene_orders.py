@@ -32,9 +32,7 @@ def _fill_word(ranks: NDArray, above: NDArray) -> None:
             bit, own = np.uint64(sample), ranks[sample, a]
             above[n_genes, a] |= np.uint64(not np.isnan(own)) << bit
             for b in range(n_genes):
-                tie_won = (own == ranks[sample, b]) & (
-                    a > b
-                )  # of two equal values, the later gene's is higher
+                tie_won = (own == ranks[sample, b]) & (a > b)  # of equal values, the later is higher
                 above[a, b] |= np.uint64((own > ranks[sample, b]) | tie_won) << bit
 
 

@@ -21,6 +21,28 @@ MAX_COUNTS = 6 * 10**10  # groups of genes times their orders times words of 64 
 WORDS_A_CALL = 10_000_000
 
 
+def best_orders(ranks: NDArray, codes: NDArray, n: int) -> tuple[list[int], float, NDArray]:
+    """The best n genes, their L1 distance, and the frequency of each of their orders in each class."""
+    above, word_class = comparison_bits(ranks, codes)
+    sizes, shifts = np.bincount(codes), lay_out(ranks, codes == 1).shifts
+    stems = np.fromiter(combinations(range(ranks.shape[1] - 1), n - 1), (np.intp, (n - 1,)))
+    orders, found = np.array(list(permutations(range(n - 1)))), []
+    for span in spans(len(stems), WORDS_A_CALL // above[:, 0].size, "Searching orders"):
+        distance, spread, stem, last = best_group(above, word_class, sizes, shifts, stems[span], orders)
+        found.append((distance, spread, [*stems[span][stem], last]))
+    distance, _, genes = max(found, key=lambda group: group[:2])
+    shown = _orders_shown(ranks[:, genes])
+    counts = np.column_stack([shown[codes == code].sum(axis=0) for code in (0, 1)])
+    return genes, distance, counts / counts.sum(axis=0).clip(1)
+
+
+def _orders_shown(values: NDArray) -> NDArray[np.bool_]:
+    """Samples by orders, as `predict` sees them."""
+    reader = Orders()
+    reader.genes_ = list(range(values.shape[1]))
+    return reader.matches(reader.compare(values))
+
+
 class _TopOrders(TiesAbstain, RuleClassifier, Orders):
     def _check_size(self, n: int, n_samples: int, n_candidates: int) -> None:
         allowed = MAX_COUNTS // (n_samples // 64 + 2)
@@ -35,19 +57,9 @@ class _TopOrders(TiesAbstain, RuleClassifier, Orders):
         genes = best_genes(ranks, codes, self.candidates)
         if len(genes) < n:
             raise ValueError(f"{type(self).__name__} needs {n} genes, but has {len(genes)} feature(s).")
-        ranks = ranks.take(genes, axis=1)
-        bits, shifts = comparison_bits(ranks, codes), lay_out(ranks, codes == 1).shifts
-        stems = np.fromiter(combinations(range(len(genes) - 1), n - 1), (np.intp, (n - 1,)))
-        orders, found = np.array(list(permutations(range(n - 1)))), []
-        for span in spans(len(stems), WORDS_A_CALL // bits[0][:, 0].size, "Searching orders"):
-            distance, spread, stem, last = best_group(*bits, np.bincount(codes), shifts, stems[span], orders)
-            found.append((distance, spread, [*stems[span][stem], last]))
-        distance, _, best = max(found, key=lambda group: group[:2])
+        best, distance, frequencies = best_orders(ranks.take(genes, axis=1), codes, n)
         self._keep_genes(genes[best])
-        higher, lower = self.sides(ranks[:, best])
-        shown = self.matches((higher > lower).astype(np.int8) - (higher <= lower))
-        counts = np.column_stack([shown[codes == code].sum(axis=0) for code in (0, 1)])
-        self.orders_ = pd.DataFrame(counts / counts.sum(axis=0).clip(1), self._order_names({}), self.classes_)
+        self.orders_ = pd.DataFrame(frequencies, self._order_names({}), self.classes_)
         return distance
 
     def _order_names(self, symbols: Symbols) -> list[str]:
@@ -88,7 +100,7 @@ class TSN(_TopOrders):
     search. The choice is kept in `n_` and its evidence in `n_accuracy_`.
     """
 
-    def __init__(self, n: int | None = None, candidates: int | None = 30, missing: str = "refuse"):
+    def __init__(self, n: int | None = None, candidates: int | None = 20, missing: str = "refuse"):
         self.n = n
         self.candidates = candidates
         self.missing = missing
@@ -107,10 +119,11 @@ class TSN(_TopOrders):
 
     def _accuracy_by_n(self, ranks: NDArray, codes: NDArray, people: NDArray) -> pd.Series:
         """With no inner folds, or too few genes, an n gets no hits."""
-        hits = pd.Series(0, pd.Index(SIZES, name="n"))
+        hits = dict.fromkeys(SIZES, 0)
         for held in inner_folds(codes, groups=people):
-            few = ranks[:, best_genes(ranks, codes, self.candidates, ~held)]
+            few = ranks.take(best_genes(ranks, codes, self.candidates, ~held), axis=1)
             for n in range(SIZES[0], min(SIZES[-1], few.shape[1]) + 1):
-                trial = TSN(n, None, self.missing).fit_ranked(few[~held], codes[~held])
-                hits[n] += (trial.predict(few[held]) == codes[held]).sum()
-        return hits / len(codes)
+                best, _, frequencies = best_orders(few[~held], codes[~held], n)
+                predicted = self.winners(_orders_shown(few[held][:, best]) @ frequencies)
+                hits[n] += np.sum(predicted == self.classes_[codes[held]])
+        return pd.Series(hits).rename_axis("n") / len(codes)

@@ -43,10 +43,11 @@ class TSPDT(RuleClassifier, Tree):
         KTSP(max_k=self.max_k)._check_search(n_samples, n_candidates)
 
     def _learn(self, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
-        waiting, nodes, rules = [(np.arange(len(codes)), 0, 0)], [], []  # samples, depth, the parent's class
-        for node, (rows, depth, inherited) in enumerate(waiting):  # the list grows as nodes are split
+        nodes, rules = [], []
+        waiting = [(np.arange(len(codes)), 0, 0)]  # a node's samples, depth, and class if they are even
+        for node, (rows, depth, default) in enumerate(waiting):  # the list grows as nodes are split
             counts = np.bincount(codes[rows], minlength=2)
-            larger = inherited if counts[0] == counts[1] else counts.argmax()
+            larger = default if counts[0] == counts[1] else counts.argmax()
             nodes.append([LEAF, LEAF, larger])
             if node and (depth == self.max_depth or counts.min() < self.min_samples):
                 continue
@@ -55,19 +56,18 @@ class TSPDT(RuleClassifier, Tree):
             lead = test.outcomes(ranks[rows]) @ (2 * test.pairs_["votes"].to_numpy() - 1)
             if node and np.sum(np.sign(lead) != 2 * codes[rows] - 1) >= counts.min():
                 continue
-            stopped = codes[rows[lead == 0]]  # at a draw, which ties and gaps cause
-            nodes[node] = [len(waiting), len(waiting) + 1, round(stopped.mean()) if len(stopped) else larger]
+            # A test may rest on a gene that is off in one class, whose samples then tie and stop here.
+            tied = codes[rows][(lead == 0) & ~np.isnan(ranks[:, test.genes_][rows]).any(axis=1)]
+            nodes[node] = [len(waiting), len(waiting) + 1, round(tied.mean()) if len(tied) else larger]
             waiting += [(rows[lead > 0], depth + 1, 1), (rows[lead < 0], depth + 1, 0)]
-            for rule in test.pairs_.itertuples():  # turned so that a rule holds in class 1
-                rules.append(
-                    (node, rule.higher, rule.lower) if rule.votes else (node, rule.lower, rule.higher)
-                )
+            for a, b, votes in test.pairs_[["higher", "lower", "votes"]].to_numpy():
+                rules.append((node, a, b) if votes else (node, b, a))  # so that a rule holds in class 1
 
-        (node_of, higher, lower), (yes, no, predicts) = np.transpose(rules), np.transpose(nodes)
+        node_of, higher, lower = np.transpose(rules)
+        yes, no, predicts = np.transpose(nodes)
         self._keep_genes(np.column_stack([higher, lower]))
-        self.pairs_ = pd.DataFrame(
-            {"node": node_of, "higher": self._names(higher), "lower": self._names(lower)}
-        )
+        genes = {"higher": self._names(higher), "lower": self._names(lower)}
+        self.pairs_ = pd.DataFrame({"node": node_of, **genes})
         self.nodes_ = pd.DataFrame({"yes": yes, "no": no, "predicts": self.classes_[predicts]})
         self.nodes_.index.name = "node"
 
