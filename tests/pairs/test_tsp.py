@@ -62,9 +62,11 @@ def test_of_equal_pairs_the_first_wins():
 
 def test_a_gene_that_is_off_in_one_class_still_classifies():
     X, y = wide_study("switch")
+    X, y = X[20:], y[20:]  # the class that ties is now the smaller, so the fallback would be wrong
     for classes in (y, 1 - y):
         model = TSP().fit(X[:, :801], classes)
         assert (model.outcomes(X[y == 0, :801]) == 0).all() and model.score(X[:, :801], classes) == 1
+        assert KTSP(candidates=None, max_k=1).fit(X[:, :801], classes).k_accuracy_[1] == 1
 
 
 def test_threads_change_nothing(monkeypatch):

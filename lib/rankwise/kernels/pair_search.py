@@ -156,7 +156,7 @@ def pair_deltas(inside: NDArray, outside: NDArray, up: int, down: int) -> tuple[
 
 
 @inner
-def _compare(one: NDArray, other: NDArray) -> tuple[int, int, int]:
+def _compare(one: NDArray, other: NDArray) -> tuple:
     above = below = seen = np.int32(0)
     for sample in range(len(one)):
         difference = one[sample] - other[sample]

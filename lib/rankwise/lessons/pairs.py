@@ -39,7 +39,7 @@ def operators_at_work(X: pd.DataFrame, y: pd.Series, alpha: float, seed: int) ->
     best, *others = np.argsort(-first.fitness, kind="stable")
     parent, mate = [one for one in others if first.n_rules[one] == 3][:2]
 
-    rows = {}
+    rows: dict[str, dict] = {}
     for name in ("the parent", "cross with a mate", "cross with the best", *MUTATIONS):
         family = evolution.Population(*(part[[best, parent, mate]] for part in first))
         if name in MUTATIONS:

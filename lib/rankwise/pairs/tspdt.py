@@ -64,7 +64,7 @@ class TSPDT(RuleClassifier, Tree):
                 rules.append((node, a, b) if votes else (node, b, a))  # so that a rule holds in class 1
 
         node_of, higher, lower = np.transpose(rules)
-        yes, no, predicts = np.transpose(nodes)
+        yes, no, predicts = np.array(nodes).T
         self._keep_genes(np.column_stack([higher, lower]))
         genes = {"higher": self._names(higher), "lower": self._names(lower)}
         self.pairs_ = pd.DataFrame({"node": node_of, **genes})
