@@ -34,22 +34,21 @@ def gui_model(path: PathLike) -> Model | None:
     head = tables.read_head(path)
     first = int((head != "").any().argmax())  # a spreadsheet may add empty columns at the left
     above: Rows = {}
+    slice_lines: list[int] = []
     for line, row in zip(head.index, head.to_numpy().tolist(), strict=True):
-        keys = [fold(cell) for cell in row[first:]]
-        has_slices = any(_is_slice_line(cells[first]) for cells in above.values())
-        if "name" in keys and any(map(_HEADING.fullmatch, row)) and not has_slices:
+        if not slice_lines and any(map(_HEADING.fullmatch, row)) and "name" in map(fold, row):
             return _results(tables.read(path, header_line=line), line)
+        keys = [fold(cell) for cell in row[first : first + 5]]
         if keys[0] == "row" and len(keys) > 4 and (keys[2] == "casrn" or keys[3] == "name"):
-            if has_slices:
+            if slice_lines:
                 return _data(tables.read(path, header_line=line), above, first, first + 3)
             stacked = {at: cells for at, cells in above.items() if not any(cells[: first + 4])}
-            return (
-                _format_a(tables.read(path, header_line=line), stacked, first + 3)
-                if len(stacked) > 1
-                else None
-            )
+            if len(stacked) < 2:
+                return None
+            return _format_a(tables.read(path, header_line=line), stacked, first + 3)
         above[line] = row
-    slice_lines = [line for line, row in above.items() if _is_slice_line(row[first])]
+        if _is_slice_line(row[first]):
+            slice_lines.append(line)
     if not slice_lines:
         return None
     header = next((line for line, row in above.items() if line > slice_lines[0] and not row[first]), None)

@@ -51,10 +51,14 @@ class Amounts(NamedTuple):
         if not len(finite):
             return cls()
         below, above = finite.min(), finite.max()
+        if max(-below, above) > LARGEST:
+            raise ValueError(
+                f"A value of {max(below, above, key=abs):g} is too large to add; rescale its column."
+            )
         if below == above:  # a lone amount must not tie with the samples that gave no response
             below -= abs(below) / 2 if np.isneginf(column).any() else 0
             above += (abs(above) or 1) if np.isposinf(column).any() else 0
-        zero = finite.min(where=finite > 0, initial=above if above > 0 else 2) / 2
+        zero = np.where(finite > 0, finite, above if above > 0 else 2).min() / 2
         return cls(below, above, zero, finite.mean(), finite.std(ddof=1) if len(finite) > 1 else 0.0)
 
 
@@ -135,6 +139,8 @@ class Scaling:
     def sums(self, table: pd.DataFrame) -> Floats:
         """Each sample's sum of transformed inputs; NaN where none is measured."""
         values = self.values(table)
+        if len(self.inputs) == 1:
+            return values[:, 0]
         if self.gap_model is not None:
             for rows in _partly_measured(values):
                 values[rows] = self.gap_model.fill(values[rows])
@@ -187,8 +193,6 @@ def scale_slices(sums: pd.DataFrame) -> pd.DataFrame:
 
 def _column(table: pd.DataFrame, own: Input, negatives_missing: bool) -> Floats:
     x = table[own.column].to_numpy(dtype=float)
-    if (np.isfinite(x) & (np.abs(x) > LARGEST)).any():
-        raise ValueError(f"{own.column!r} has values too large to add; rescale the column.")
     return np.where(np.isfinite(x) & (x < 0), np.nan, x) if negatives_missing else x
 
 
