@@ -28,7 +28,7 @@ FORMAT, VERSION = "rankwise model", 1
 MAX_BYTES = 200_000_000
 HOLDS = (
     "The model holds no sample's name or label. It holds the names of slices, columns and levels, and each "
-    "input's extremes, mean and deviation, with some of its values where a slice has several inputs."
+    "input's extremes, with its mean and some of its values where a transform or a gap needs them."
 )
 
 

@@ -42,11 +42,11 @@ class Amounts(NamedTuple):
     below: float = 0.0  # stands for "below the limit": the lowest amount
     above: float = 0.0  # stands for "above the limit", or "no response up to the top dose": the highest
     zero: float = 1.0  # stands for 0 under a logarithm: half of the smallest positive amount
-    mean: float = 0.0
+    mean: float = 0.0  # this and the deviation serve zscore(x) alone
     deviation: float = 0.0
 
     @classmethod
-    def of(cls, column: Floats) -> Self:
+    def of(cls, column: Floats, own: Input) -> Self:
         finite = column[np.isfinite(column)]
         if not len(finite):
             return cls()
@@ -58,8 +58,12 @@ class Amounts(NamedTuple):
         if below == above:  # a lone amount must not tie with the samples that gave no response
             below -= abs(below) / 2 if np.isneginf(column).any() else 0
             above += (abs(above) or 1) if np.isposinf(column).any() else 0
-        zero = np.where(finite > 0, finite, above if above > 0 else 2).min() / 2
-        return cls(below, above, zero, finite.mean(), finite.std(ddof=1) if len(finite) > 1 else 0.0)
+        seen = cls(below, above)
+        if own.takes_logarithm and above > 0:
+            seen = seen._replace(zero=finite[finite > 0].min(initial=above) / 2)
+        if own.transform == "zscore(x)" and len(finite) > 1:
+            seen = seen._replace(mean=finite.mean(), deviation=finite.std(ddof=1))
+        return seen
 
 
 # Keyed by the names that GUI files use. A name is only ever looked up here.
@@ -110,7 +114,7 @@ class Scaling:
     def learn(
         cls, table: pd.DataFrame, inputs: tuple[Input, ...], gaps: str, negatives_missing: bool
     ) -> Self:
-        amounts = tuple(Amounts.of(_column(table, own, negatives_missing)) for own in inputs)
+        amounts = tuple(Amounts.of(_column(table, own, negatives_missing), own) for own in inputs)
         scaling = cls(inputs, amounts, gaps, negatives_missing)
         if len(inputs) > 1 and gaps == "unknown":
             scaling = replace(scaling, gap_model=GapModel.learn(scaling.values(table)))
@@ -133,7 +137,8 @@ class Scaling:
                 )
             if own.takes_logarithm:
                 x = np.where(x == 0, np.nan if self.gaps == "zero" else seen.zero, x)
-            values[:, at] = TRANSFORMS[own.transform](x, seen) * (-1 if own.lower_is_worse else 1)
+            x = TRANSFORMS[own.transform](x, seen)
+            values[:, at] = -x if own.lower_is_worse else x
         return values
 
     def sums(self, table: pd.DataFrame) -> Floats:
