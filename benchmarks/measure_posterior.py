@@ -115,7 +115,7 @@ def accusations():
             row["found"] = toxpi.leave_one_out(toxpi.fit_weights(slices, known, shares))["doubtful"].iloc[at]
         rows.append(row)
     return 100 * pd.DataFrame(rows).astype(float).pivot_table(
-        ["accused", "found"], "references", margins=True
+        ["accused", "found"], "references", margins=True, dropna=False
     )
 
 

@@ -78,3 +78,9 @@ def test_rhat_sees_a_stray_chain_and_a_drift():
     assert posterior.split_rhat(noise) < 1.01
     assert posterior.split_rhat(noise + np.eye(4)[0][:, None, None]) > 1.05
     assert posterior.split_rhat(noise + np.linspace(0, 2, 400)[:, None]) > 1.05
+
+
+def test_the_crowd_varies_as_much_as_its_gaps_allow():
+    x, none = np.full((2000, 2), 0.5), np.empty(0, dtype=np.int64)
+    own = chains(x, np.tile([[[0.1, 0]]], (2000, 1, 1)), none, none, 2, np.array([500, 1500]), NO_PAIRS)
+    np.testing.assert_allclose(own.crowd.std(axis=1), [0.1, 0], atol=0.005)

@@ -74,3 +74,10 @@ def test_any_small_tied_or_empty_table_is_filled_within_its_range(seed, n, p, sh
     filled = model.fill(x)
     assert ((filled >= 0) & (filled <= 1)).all() and (filled == x)[~np.isnan(x)].all()
     assert np.isfinite(model.errors(x)[1]).all()
+
+
+def test_a_rarely_measured_column_stays_in_doubt():
+    x = np.random.default_rng(0).standard_normal((200, 10))
+    x[8:, 0] = np.nan  # nine other columns could explain eight values exactly
+    vectors = GapModel.learn(x).errors(x)[1]
+    assert np.median(np.abs(vectors[:, 0])) > 0.5 * np.nanstd(x[:, 0])

@@ -164,3 +164,14 @@ def test_four_references_barely_move_a_published_model(county):
     known = dict(zip(county.ranks.sort_values().index[[100, 900, 2000, 3000]], [1, 2, 3, 3], strict=True))
     fit = toxpi.fit_weights(county.slices, known, prior_weights=county.weights)
     assert (fit.weights - county.weights).abs().max() < 0.02
+
+
+@pytest.mark.slow
+def test_on_the_oils_the_default_fit_is_level_with_the_ga(shared):
+    oils, errors = uvcb.load("uvcb"), []
+    for draw in range(1, 21):
+        known = oils.references(count=20, draw=draw)
+        fits = (toxpi.fit_weights(oils.slices, known, uvcb.SHARES, method) for method in ("posterior", "ga"))
+        errors.append([toxpi.rank_error(fit.ranks, oils.true_ranks) for fit in fits])
+    posterior, ga = np.mean(errors, axis=0)
+    assert posterior < 1.025 * ga

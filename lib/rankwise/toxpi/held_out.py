@@ -14,7 +14,7 @@ from rankwise.toxpi.ranking import Floats, Ints, rank_scores, weighted_scores
 DOUBTFUL = 0.05  # no label with a better chance than this looks wrong
 ENOUGH_DRAWS = 500  # of the thousand
 MOST_REFITS = 8
-MANY_REFERENCES = 1000  # so many that leaving one out changes nothing
+MANY_REFERENCES = 400  # the nearer to this, the less one of them matters, and the fewer are refitted
 LEAST_STATEMENTS = 6  # for cross-validation
 
 
@@ -32,9 +32,8 @@ def leave_one_out(fit: Fit, seed: int = 0) -> pd.DataFrame:
         ratios = 1 / ((1 - posterior.wrong) * own[level] + posterior.wrong / n_levels)
         chances[at], effective[at] = own @ ratios / ratios.sum(), ratios.sum() ** 2 / (ratios @ ratios)
     chance = chances[np.arange(n), problem.levels]
-    weak = [
-        at for at in np.argsort(chance)[:MOST_REFITS] if effective[at] < ENOUGH_DRAWS and n < MANY_REFERENCES
-    ]
+    least_likely = np.argsort(chance)[: min(MOST_REFITS, MANY_REFERENCES // (n + 1))]
+    weak = [at for at in least_likely if effective[at] < ENOUGH_DRAWS]
     shared = problem, replace(fit.settings, seed=check_number("seed", seed, 0))
     refits = run_units(_chances_without, weak, label="Leaving references out", shared=shared, cache=False)
     for at, refit in zip(weak, refits, strict=True):
