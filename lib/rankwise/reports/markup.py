@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterable
 from html import escape
+from math import ceil
 from string import Formatter
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from latex2mathml.converter import convert as mathml
 from mistune import HTMLRenderer, create_markdown
 
 PRIVATE_LETTERS = 0xE000  # where Unicode's private area starts
-COLUMNS_ON_A_PAGE = 10
+COLUMNS_ON_A_PAGE = 12
+ROWS_IN_VIEW = 40  # style.css makes a longer table scroll
 
 
 class _MathMLRenderer(HTMLRenderer):
@@ -74,17 +77,16 @@ def table(frame: pd.DataFrame, caption: str = "") -> str:
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns]
     labels = frame.index.to_frame().to_numpy(object).tolist() if has_row_names(frame) else [[]] * len(frame)
     headings = [name or "" for name in frame.index.names] if has_row_names(frame) else []
+    if len(frame) > ROWS_IN_VIEW:
+        caption += f" The table has {len(frame):,} rows."
     parts = []
-    for start in range(0, max(len(names), 1), COLUMNS_ON_A_PAGE):
-        columns = slice(start, start + COLUMNS_ON_A_PAGE)
+    for columns in np.array_split(range(len(names)), max(1, ceil(len(names) / COLUMNS_ON_A_PAGE))):
         values = frame.iloc[:, columns].astype(object).to_numpy().tolist()
-        head = _cells("th", headings + names[columns])
-        rows = (
-            f"<tr>{_cells('th', label)}{_cells('td', row)}</tr>"
-            for label, row in zip(labels, values, strict=True)
-        )
-        words = f"<caption>{escape('Continued.' if start else caption)}</caption>"
-        parts.append(f"<table>{words}<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table>")
+        head = _cells("th", headings + [names[at] for at in columns])
+        rows = (_cells("th", label) + _cells("td", row) for label, row in zip(labels, values, strict=True))
+        body = "".join(f"<tr>{row}</tr>" for row in rows)
+        words = f"<caption>{escape('Continued.' if parts else caption)}</caption>"
+        parts.append(f"<table>{words}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>")
     return "".join(parts)
 
 
