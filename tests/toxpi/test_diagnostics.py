@@ -51,17 +51,18 @@ def test_fitting_does_not_help_a_model_that_was_right():
     assert found.starting == 1 and not found.helped and "did not help" in found.sentence
 
 
-def test_held_out_statements_never_reach_their_fit():
-    rng = np.random.default_rng(0)
-    slices, references, comparisons = pd.DataFrame(rng.random((60, 30))), [], []
-    for seed in range(10):
-        noise = pd.Series(rng.permutation(20) % 2 + 1)
-        references.append(toxpi.cross_validate(toxpi.fit_weights(slices, noise, method="ordinal", seed=seed)))
-    for _ in range(2):
-        fit = toxpi.fit_weights(slices.iloc[:, :12], above=rng.permutation(60).reshape(-1, 2)[:20])
-        comparisons.append(toxpi.cross_validate(fit))
-    for found in references, comparisons:
-        assert np.mean([own.fitted - own.starting for own in found]) < 0.05
+def test_held_out_statements_are_judged_by_a_fit_that_never_saw_them(monkeypatch):
+    # Each sample is its own slice, so weights can memorise every statement that they see and no other.
+    def memorise(problem, settings, rough):
+        weights = np.zeros(30)
+        weights[problem.rows[problem.levels == 0]] = weights[problem.pairs[:, 0]] = 1
+        seen.append(len(problem.rows) + len(problem.pairs))
+        return weights, {}
+
+    known, above, seen = pd.Series([1, 2] * 5), np.arange(10, 30).reshape(-1, 2), []
+    fit = toxpi.fit_weights(pd.DataFrame(np.eye(30)), known, above=above)
+    monkeypatch.setattr(held_out, "solve", memorise)
+    assert toxpi.cross_validate(fit).fitted == 0.5 and seen == [16] * 5
 
 
 def test_too_few_statements_have_no_agreement():

@@ -164,10 +164,11 @@ class Scorer:
         return table
 
     def _intervals(self, new: Posterior, rows: slice, mass: float) -> Floats:
-        luck = np.random.default_rng(1).standard_normal(len(new.draws))  # the same for every new sample
-        scores = new.x[rows] @ new.draws.T + np.outer(new.spread[rows], luck)
+        draws = new.draws[:: 1 + len(self.posterior.x) // 1500]  # each costs a sort of the fitted samples
+        luck = np.random.default_rng(1).standard_normal(len(draws))  # the same for every new sample
+        scores = new.x[rows] @ draws.T + np.outer(new.spread[rows], luck)
         ranks = np.empty_like(scores)
-        for at, fitted in enumerate(self.posterior.drawn_scores(new.draws)):
+        for at, fitted in enumerate(self.posterior.drawn_scores(draws)):
             ranks[:, at] = rank_among(scores[:, at], -np.sort(-fitted))
         ranks = 1 + (ranks - 1) * len(self.ranking) / len(self.posterior.x)
         return np.hstack([_central(np.sort(scores), mass), _central(np.sort(ranks), mass)])

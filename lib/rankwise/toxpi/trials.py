@@ -8,7 +8,7 @@ import pandas as pd
 
 from rankwise.checks import check_number
 from rankwise.runs import run_units
-from rankwise.toxpi.fit import fit_weights
+from rankwise.toxpi.fit import Fit, fit_weights
 from rankwise.toxpi.inputs import check_shares
 from rankwise.toxpi.ranking import Ints, apportion, level_of_rank, rank_error
 from rankwise.toxpi.simulation import DISTRIBUTIONS, simulate
@@ -44,7 +44,7 @@ def label_curves(
     if not 0 < counts[0] <= counts[-1] <= (usable := int(slices.any(axis=1).sum())):
         raise ValueError(f"counts must rise from 1 or more to at most {usable} samples; got {list(counts)}.")
     shared = slices, true_ranks[slices.index], check_shares(shares, len(slices)), list(counts), seed
-    units = list(product(range(check_number("repeats", repeats, 1, 10_000)), wrong, (True, False)))
+    units = list(product(range(check_number("repeats", repeats, 1, 10_000)), wrong))
     rows = [row for unit in run_units(_curve, units, label="Label curves", shared=shared) for row in unit]
     return pd.DataFrame(rows, columns=["repeat", "wrong", "strategy", "labels", "error"])
 
@@ -102,27 +102,29 @@ def _curve(
     shares: tuple[float, ...],
     counts: list[int],
     seed: int,
-    unit: tuple[int, float, bool],
+    unit: tuple[int, float],
 ) -> list[tuple]:
-    repeat, wrong, suggested = unit
+    repeat, wrong = unit
     rng = np.random.default_rng([seed, repeat])
     levels = pd.Series(level_of_rank(true_ranks, apportion(shares, len(slices))) + 1, slices.index)
     pool = levels[slices.any(axis=1)].sample(frac=1, random_state=rng)
     turn = (pool.groupby(pool).cumcount() + 0.5) / np.array(shares)[pool - 1]
     queue = turn.sort_values(kind="stable").index.tolist()  # every start of it is in proportion
     labels = pd.Series(mislabel(levels.to_numpy(), wrong, len(shares), rng), slices.index)
-    rows = []
-    for count, following in zip(counts, [*counts[1:], counts[-1]], strict=True):
-        for method in ("posterior",) if suggested else ("ga", "posterior"):
-            if (
-                method == "posterior"
-                and not suggested
-                and count not in (counts[0], counts[len(counts) // 2], counts[-1])
-            ):
-                continue  # a smooth curve, and a costly one
-            fit = fit_weights(slices, labels[queue[:count]], shares, method, seed=int(rng.integers(2**32)))
-            strategy = f"{'GA' if method == 'ga' else method}, {'suggested' if suggested else 'random'}"
-            rows.append((repeat, wrong, strategy, count, rank_error(fit.ranks, true_ranks)))
-        if suggested and following > count:
-            queue = queue[:count] + suggest_references(fit, following - count)
+    rows: list[tuple] = []
+
+    def tried(names: list, method: str, strategy: str) -> Fit:
+        fit = fit_weights(slices, labels[names], shares, method, seed=int(rng.integers(2**32)))
+        rows.append((repeat, wrong, strategy, len(names), rank_error(fit.ranks, true_ranks)))
+        return fit
+
+    for count in counts:
+        tried(queue[:count], "ga", "GA, random")
+    fit = tried(queue[: counts[0]], "posterior", "posterior, random")
+    rows.append((repeat, wrong, "posterior, suggested", *rows[-1][3:]))  # both start alike
+    for count in sorted({counts[len(counts) // 2], counts[-1]} - {counts[0]}):  # a smooth and costly curve
+        tried(queue[:count], "posterior", "posterior, random")
+    for count in counts[1:]:
+        names = fit.references.index.tolist()
+        fit = tried(names + suggest_references(fit, count - len(names)), "posterior", "posterior, suggested")
     return rows
