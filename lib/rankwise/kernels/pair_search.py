@@ -41,6 +41,7 @@ class Layout(NamedTuple):
     by_level: NDArray  # the genes from the lowest up; tiles follow this order, so their genes miss alike
     ups: NDArray[np.int8]  # the bytes, by gene, stage and sample; the stages in the class come first
     tiles: NDArray[np.int8]  # the same by tile and stage, with TILE lanes for each sample
+    tile_reach: NDArray  # the greatest reach outside the class in each tile
 
 
 def lay_out(ranks: NDArray, in_class: NDArray) -> Layout:
@@ -54,7 +55,8 @@ def lay_out(ranks: NDArray, in_class: NDArray) -> Layout:
     shifts = inside.total * len(others) - outside.total * len(members)
     by_level = np.argsort(inside.total * len(others) + outside.total * len(members))
     tiles = _tiles(ups, by_level).reshape(-1, n_inside + n_outside, STAGE * TILE)
-    return Layout(inside, outside, shifts, by_level, ups.reshape(len(ups), -1, STAGE), tiles)
+    tile_reach = np.maximum.reduceat(outside.reach[by_level], range(0, len(ups), TILE))
+    return Layout(inside, outside, shifts, by_level, ups.reshape(len(ups), -1, STAGE), tiles, tile_reach)
 
 
 @kernel
@@ -90,11 +92,11 @@ def _tiles(ups: NDArray, by_level: NDArray) -> NDArray[np.int8]:
 @kernel
 def best_partners(layout: Layout, floor: float, places: slice, deltas: NDArray, partners: NDArray) -> None:
     """List the best partners of the genes `by_level[places]` as `up`, of those with a delta from `floor`."""
-    inside, outside, shifts, by_level, _, tiles = layout
+    inside, outside, shifts, by_level, _, tiles, tile_reaches = layout
     misses, fresh = np.empty(TILE, np.uint16), np.empty(TILE, np.uint8)
     for first in range(0, len(by_level), TILE):
-        tile, downs = tiles[first // TILE].copy(), by_level[first : first + TILE]  # numba aligns its copies
-        tile_reach = max([outside.reach[down] for down in downs])
+        tile, downs = tiles[first // TILE], by_level[first : first + TILE]
+        tile_reach = tile_reaches[first // TILE]
         for place in range(places.start, places.stop):
             up = by_level[place]
             needed = max(floor, deltas[up, -1]) - 1e-9  # an equal delta may still win on the tie-break

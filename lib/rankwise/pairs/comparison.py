@@ -37,7 +37,7 @@ METHODS: dict[str, RuleClassifier] = {
     "Weight-k-TSP": WeightKTSP(),
     "PairPanel": PairPanel(calibrate=False),  # the same classes, without the cost of probabilities
     "SVM": RankSVM(),
-    # The filter of the paper's k-TSP. So few genes need no long search, and more let it fit noise.
+    # 20 genes is the filter of the paper's k-TSP. So few need no long search.
     "EvoTSP-filtered": EvoTSP(candidates=20, class_weight="balanced", patience=100),
     "EvoTSP-balanced": EvoTSP(class_weight="balanced"),
     "EvoTSP-local": EvoTSP(local_search=True),

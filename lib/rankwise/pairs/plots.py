@@ -70,6 +70,8 @@ def _draw_pair(
         axes.set(xscale="log", yscale="log")
         axes.locator_params(numticks=5)
         axes.minorticks_off()
+    else:
+        axes.locator_params(nbins=5)
     xlabel, ylabel = (drawing.short(gene_label(gene, symbols)) for gene in (lower, higher))
     axes.set(xlabel=xlabel, ylabel=ylabel, box_aspect=1)
     return axes.lines[: len(names)], [drawing.short(name) for name in names]
@@ -85,6 +87,8 @@ def fitness_by_generation(model: EvoTSP, mark: int | None = None) -> Figure:
     if mark is not None:
         axes.axvline(min(mark, history.index[-1]), color="0.3", linestyle="--", linewidth=1)
     axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+    axes.minorticks_off()
+    axes.locator_params("y", nbins=4)
     axes.set(xlabel="generation", ylabel="fitness: accuracy less the price of size", xlim=(0, len(history)))
     axes.legend(loc="lower right")
     return figure
