@@ -15,7 +15,7 @@ def coverage(people, samples_each, separation, trials=300):
     """Simulated scores: two classes `separation` deviations apart, and a person's samples much alike."""
     rng, person = np.random.default_rng(0), np.repeat(np.arange(people), samples_each)
     ill, accuracy = person % 2 == 1, 100 * ndtr(separation / 2)
-    truth = {(True, "sensitivity"): accuracy, ("all", "balanced accuracy"): accuracy}
+    truth = {(True, "sensitivity"): accuracy, ("overall", "balanced accuracy"): accuracy}
     truth[True, "AUC"] = 100 * ndtr(separation / 2**0.5)
     held = []
     for _ in range(trials):
@@ -32,7 +32,7 @@ def transfers(task):
         genes = old.expression.columns.intersection(new.expression.columns)
         panel = pairs.PairPanel(missing="abstain", calibrate=False).fit(old.expression[genes], old.classes)
         found = pairs.predict_samples(panel, new.expression[genes])
-        balanced = found.performance(new.classes).estimate["all", "balanced accuracy"]
+        balanced = found.performance(new.classes).estimate["overall", "balanced accuracy"]
         yield any("constant" in warning for warning in found.warnings), balanced
 
 

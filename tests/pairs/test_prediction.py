@@ -90,12 +90,12 @@ def test_external_validation_equals_scikit_learns_measures(panel):
     found = pairs.predict_samples(panel, UNSEEN)
     table = found.performance(TRUTH[::-1].str.upper(), positive="class 1").estimate / 100
     called = found.table.predicted
-    assert table["all", "balanced accuracy"] == pytest.approx(balanced_accuracy_score(TRUTH, called))
+    assert table["overall", "balanced accuracy"] == pytest.approx(balanced_accuracy_score(TRUTH, called))
     assert table["class 1", "AUC"] == pytest.approx(roc_auc_score(TRUTH, found.confidence["class 1"]))
     precision = precision_score(TRUTH, called, pos_label="class 1")
     assert table["class 1", "positive predictive value"] == pytest.approx(precision)
     one_class = found.performance(TRUTH[:20]).index
-    assert ("class 0", "sensitivity") in one_class and ("all", "balanced accuracy") not in one_class
+    assert ("class 0", "sensitivity") in one_class and ("overall", "balanced accuracy") not in one_class
     with pytest.raises(ValueError, match="Spell the classes"):
         found.performance(TRUTH + "!")
 
@@ -110,7 +110,7 @@ def test_predictive_values_at_a_stated_prevalence():
     predicted = ["no call"] + ["ill"] * 9 + ["well"] * 9 + ["ill"] * 2
     table = measured(truth, predicted, positive="ill", prevalence=0.01).estimate
     assert table["ill"].round(2).tolist() == [90, 80, 1, 4.35, 99.87, 85]
-    assert table["all"].round(1).tolist() == [95.2, 85]
+    assert table["overall"].round(1).tolist() == [95.2, 85]
     with pytest.raises(ValueError, match="name it as the positive"):
         measured(truth, predicted, prevalence=0.01)
 

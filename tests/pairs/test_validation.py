@@ -72,7 +72,7 @@ def test_any_classifier_is_validated_on_arrays_under_its_own_name(model):
     X, y = (part.to_numpy() for part in simulated((12, 12), 20, shift=5))
     result = validate(model, X, y, folds=3, repeats=2)
     assert result.summary().index[0] == type(model).__name__ and result.summary().balanced.iloc[0] > 85
-    assert result.performance().estimate["all", "balanced accuracy"] == pytest.approx(
+    assert result.performance().estimate["overall", "balanced accuracy"] == pytest.approx(
         result.summary().balanced.iloc[0]
     )
     assert result.performance().estimate["class 1", "AUC"] > 85
@@ -151,10 +151,3 @@ def test_a_bad_setting_fails_before_any_fit(test, setting):
 
     with pytest.raises(ValueError, match=next(iter(setting))):
         test(Untouched(), *simulated(), **setting)
-
-
-def test_a_large_studys_shuffles_can_stop_early_and_stay_at_chance():
-    X, y = simulated((50, 50), 20, shift=0)
-    test = permutation_test(pairs.TSP(), X, y, permutations=40, enough=10)
-    assert np.allclose(test.shuffled / 5, (test.shuffled / 5).round())  # one fold of 20 samples
-    assert 44 < test.shuffled.mean() < 56

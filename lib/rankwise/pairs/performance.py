@@ -47,7 +47,7 @@ def performance(
 
     def measures(weights: NDArray, priors: NDArray) -> dict[tuple, NDArray]:
         """Every measure, for each row of weights on the samples."""
-        found = {("all", "samples with a call"): weights @ called / weights.sum(axis=1)}
+        found = {("overall", "samples with a call"): weights @ called / weights.sum(axis=1)}
         recalls = []
         for at, name in enumerate(confidence.columns):
             own, rest = called & (truth == name), called & (truth != name)
@@ -67,7 +67,7 @@ def performance(
                     weights, own, rest, confidence[name].to_numpy(), own_prior, rest_prior
                 )
         if len(recalls) > 1:
-            found["all", "balanced accuracy"] = np.mean(recalls, axis=0)
+            found["overall", "balanced accuracy"] = np.mean(recalls, axis=0)
         return found
 
     # The Bayesian bootstrap gives each person a random weight. Alone, it makes a perfect score on few samples

@@ -6,9 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from sklearn.utils import gen_batches
 
 from rankwise.pairs.base import RuleClassifier
 from rankwise.pairs.ranks import measured_genes, within_sample_ranks
+
+SAMPLES_AT_ONCE = 100
 
 
 class RankSVM(RuleClassifier):
@@ -26,7 +29,9 @@ class RankSVM(RuleClassifier):
     def _learn(self, ranks: NDArray[np.float32], codes: NDArray[np.intp], people: NDArray) -> None:
         self._keep_genes(np.arange(ranks.shape[1]))
         self._usable = measured_genes(ranks, codes)
-        self._scaler = StandardScaler(copy=False).fit(ranks.take(self._usable, axis=1))
+        self._scaler = StandardScaler(copy=False)
+        for rows in gen_batches(len(ranks), SAMPLES_AT_ONCE):  # a whole fit would triple the memory
+            self._scaler.partial_fit(ranks[rows].take(self._usable, axis=1))
         self._training = self._standardised(ranks)
         # With far more genes than samples, one matrix product is much quicker than libsvm's own kernel.
         self._machine = SVC(kernel="precomputed").fit(self._training @ self._training.T, codes)

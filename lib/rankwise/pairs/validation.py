@@ -199,21 +199,16 @@ def permutation_test(
     *,
     cohorts: ArrayLike | None = None,
     permutations: int = 99,
-    enough: int | None = None,
     seed: int = 0,
 ) -> Permutations:
     """Repeat a whole five-fold cross-validation, the choice of genes included, on shuffled classes.
 
-    Classes are shuffled within `cohorts`, so that knowing a sample's cohort counts as no skill. For a
-    large study, each cross-validation can stop once it has tested `enough` samples of every class.
+    Classes are shuffled within `cohorts`, so that knowing a sample's cohort counts as no skill.
     """
     check_number("permutations", permutations, 1, MAX_PERMUTATIONS)
-    if enough is not None:
-        check_number("enough", enough, 1)
     trial = Trial.of({"tested": _uncalibrated(panel)}, expression, classes, groups, cohorts, seed)
     make_folds(trial.classes, trial.people)  # names a class that is too small
-    units = [(at, enough) for at in range(permutations + 1)]
-    observed, *shuffled = trial.run(_score_shuffle, units, "Shuffling")
+    observed, *shuffled = trial.run(_score_shuffle, range(permutations + 1), "Shuffling")
     return Permutations(observed, np.array(shuffled))
 
 
@@ -230,22 +225,17 @@ def shuffle_classes(classes: NDArray, people: NDArray, cohorts: NDArray, rng: np
     return np.where(is_mixed[people], shuffled, classes[first][donor][people])
 
 
-def _score_shuffle(trial: Trial, unit: tuple[int, int | None]) -> float:
+def _score_shuffle(trial: Trial, at: int) -> float:
     """Balanced accuracy in one cross-validation. Shuffle 0 has the true classes."""
-    at, enough = unit
     rng, n_samples = np.random.default_rng([trial.seed, at]), len(trial.classes)
     if at:
         people = np.arange(n_samples) if trial.people is None else trial.people
         cohorts = np.zeros(n_samples) if trial.cohorts is None else trial.cohorts
         trial = replace(trial, classes=shuffle_classes(trial.classes, people, cohorts, rng))
     fold_of = make_folds(trial.classes, trial.people, PERMUTATION_FOLDS, seed=int(rng.integers(2**31)))[0]
-    codes = pd.factorize(trial.classes)[0]
-    right, tested = np.zeros((2, codes.max() + 1))
+    right = np.zeros(n_samples)
     for fold in np.unique(fold_of):
         test = np.flatnonzero(fold_of == fold)
-        predicted = trial.hold_out((at, fold, test))["tested"].predicted
-        np.add.at(right, codes[test], predicted == trial.classes[test])
-        np.add.at(tested, codes[test], 1)
-        if enough and tested.min() >= enough:
-            break
-    return float(100 * np.mean(right / tested))
+        right[test] = trial.hold_out((at, fold, test))["tested"].predicted == trial.classes[test]
+    codes = pd.factorize(trial.classes)[0]
+    return float(100 * np.mean(np.bincount(codes, right) / np.bincount(codes)))

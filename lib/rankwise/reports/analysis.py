@@ -22,9 +22,7 @@ from rankwise.reports.predict import Applied, apply_rules
 from rankwise.tables import split_worksheet
 
 EXAMPLE = "ALL"
-SIZES = (2, 4, 10, 20)
-ENOUGH_TESTED = 80  # samples of each class in a shuffle, which measure its accuracy to 4 points
-LARGE_STUDY = 500  # samples, from which repeats of cross-validation hardly differ
+SIZES = (2, 4, 6, 10, 14, 20)
 # Each result rests on its own settings and on the results before it.
 STAGES = {
     "samples": ("study", "sheet", "platform", "not_genes"),
@@ -62,7 +60,7 @@ class Analysis:
         given = self.settings
         check_number("max_genes", given.max_genes, 2, MAX_PANEL_GENES)
         check_number("folds", given.folds, 2)
-        check_number("repeats", given.repeats, 0, MAX_REPEATS)
+        check_number("repeats", given.repeats, 1, MAX_REPEATS)
         check_number("permutations", given.permutations, 1, validation.MAX_PERMUTATIONS)
         check_number("seed", given.seed, 0)
         check_number("prevalence", given.prevalence, 0, 1, whole=False)
@@ -121,9 +119,8 @@ class Analysis:
     @cached_property
     def within(self) -> validation.Validation:
         """Cross-validation on ordinary folds."""
-        given, study = self.settings, self.study
-        repeats = given.repeats or (1 if len(study.classes) >= LARGE_STUDY else 3)
-        return self._validate(sizes=[*SIZES, given.max_genes], folds=given.folds, repeats=repeats)
+        given = self.settings
+        return self._validate(sizes=[*SIZES, given.max_genes], folds=given.folds, repeats=given.repeats)
 
     @cached_property
     def between(self) -> validation.Validation | None:
@@ -132,13 +129,8 @@ class Analysis:
 
     @cached_property
     def permutations(self) -> validation.Permutations:
-        study = self.study
-        options = {
-            "cohorts": study.cohorts,
-            "permutations": self.settings.permutations,
-            "enough": ENOUGH_TESTED,
-            "seed": self.settings.seed,
-        }
+        given, study = self.settings, self.study
+        options = {"cohorts": study.cohorts, "permutations": given.permutations, "seed": given.seed}
         return validation.permutation_test(
             self._panel(), study.expression, study.classes, study.groups, **options
         )
