@@ -124,7 +124,8 @@ class ToxPiForm(Form):
 
     def _menu(self, label: str, options: dict[str, str], value: str, save: Callable[[str], None]) -> Any:
         look = LABELLED if len(label) < 26 else WIDE
-        make = partial(widgets.Dropdown, options=options, description=label, **look)
+        plain = label.replace("$", r"\$")  # JupyterLab reads a label's dollar signs as a formula
+        make = partial(widgets.Dropdown, options=options, description=plain, **look)
         return self.control((label, *options), make, value, save)
 
     def _knowledge(self, model: toxpi.Model) -> Iterator[Any]:
