@@ -64,7 +64,11 @@ def signatures():
             continue
         members = inspect.getmembers(import_module(module.name), callable)
         members = [own for own in members if getattr(own[1], "__module__", "") == module.name]
-        methods = [pair for _, own in members for pair in inspect.getmembers_static(own, inspect.isroutine)]
+        methods = [
+            (name, getattr(own, name))
+            for _, own in members
+            for name, _ in inspect.getmembers_static(own, inspect.isroutine)
+        ]
         for name, own in members + methods:
             is_ours = (getattr(own, "__module__", "") or "").startswith("rankwise")
             if is_ours and name[0] != "_" and not (inspect.isclass(own) and issubclass(own, Exception)):

@@ -85,7 +85,7 @@ def test_genes_are_found_in_another_spelling(model, X, y):
 
 def test_a_series_goes_with_x_by_its_index(model, X, y):
     people = pd.Series(np.arange(40) // 2, X.index)
-    rules, score = model.fit(X, y, people).rules(), model.score(X, y)
+    rules, score = model.fit(X, y, groups=people).rules(), model.score(X, y)
     shuffled = y.sample(frac=1, random_state=0)
     assert model.fit(X, shuffled, people[::-1]).rules() == rules and model.score(X, shuffled) == score
     assert model.fit(X, y.reset_index(drop=True), people.tolist()).rules() == rules

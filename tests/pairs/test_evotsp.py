@@ -75,7 +75,7 @@ def test_auto_alpha_is_the_best_on_held_out_samples():
     X, y = study(150, 10, effect=0.8)
     X[:, 5:] -= 0.4
     people = np.arange(150) // 3
-    model, right = EvoTSP(alpha="auto", patience=60, random_state=3).fit(X, y, people), {}
+    model, right = EvoTSP(alpha="auto", patience=60, random_state=3).fit(X, y, groups=people), {}
     for alpha in evotsp.ALPHAS:
         fixed = EvoTSP(alpha=alpha, patience=60, random_state=3)
         folds = evotsp.inner_folds(y, 5, people)

@@ -46,7 +46,7 @@ def test_n_is_the_smallest_with_the_best_accuracy_in_inner_folds():
     y, people = (X[:, 0] > X[:, 1]) ^ (X[:, 2] > X[:, 3]), np.arange(120) // 2  # only four genes can tell
     folds = inner_folds(y * 1, 5, people)
     right = {n: sum(TSN(n).fit(X[~f], y[~f]).score(X[f], y[f]) * f.mean() for f in folds) for n in (2, 3, 4)}
-    model = TSN().fit(X, y, people)
+    model = TSN().fit(X, y, groups=people)
     assert model.n_accuracy_.to_dict() == pytest.approx(right)
     assert model.n_ == 4 and model.genes_ == [0, 1, 2, 3] and len(model.rules()) == 24
     assert TSN().fit(X, X[:, 4] > X[:, 6]).genes_ == [4, 6]

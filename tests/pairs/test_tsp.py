@@ -105,7 +105,7 @@ def test_k_is_the_smallest_with_the_best_accuracy(choose_k, floor):
         )
         for k in (1, 3, 5, 7, 9)
     }
-    model = KTSP(candidates=20, choose_k=choose_k).fit(X, y, people)
+    model = KTSP(candidates=20, choose_k=choose_k).fit(X, y, groups=people)
     assert (model.k_accuracy_ * len(y)).round().to_dict() == right
     assert 1 < len(model.pairs_) == model.k_ == max(right, key=right.get)
 

@@ -47,7 +47,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
     many_classes = False
     needs_values = False  # whether ranks are too little to learn from
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
         """Learn rules from expression values and their classes. Inner folds keep `groups` (people) whole."""
         values, codes, people = self._training_data(X, y, groups)
         self._learn(within_sample_ranks(values), codes, people)

@@ -69,9 +69,9 @@ class EvoTSP(TiesAbstain, PairClassifier):
         self,
         X: ArrayLike,
         y: ArrayLike,
-        groups: ArrayLike | None = None,
-        *,
         sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
     ) -> Self:
         """As `RuleClassifier.fit`, with a weight for each sample if they should not count equally."""
         values, codes, people = self._training_data(X, y, groups)
