@@ -87,8 +87,8 @@ def test_a_series_goes_with_x_by_its_index(model, X, y):
     people = pd.Series(np.arange(40) // 2, X.index)
     rules, score = model.fit(X, y, groups=people).rules(), model.score(X, y)
     shuffled = y.sample(frac=1, random_state=0)
-    assert model.fit(X, shuffled, people[::-1]).rules() == rules and model.score(X, shuffled) == score
-    assert model.fit(X, y.reset_index(drop=True), people.tolist()).rules() == rules
+    assert model.fit(X, shuffled, groups=people[::-1]).rules() == rules and model.score(X, shuffled) == score
+    assert model.fit(X, y.reset_index(drop=True), groups=people.tolist()).rules() == rules
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 9)), min_size=2, max_size=40), st.integers(2, 5))
