@@ -104,7 +104,7 @@ def test_each_cohort_is_left_out_and_takes_its_people_along():
     class Watched(pairs.TSP):
         def fit(self, X, y, groups=None, cohorts=None):
             seen.append((set(cohorts), len(y), len(set(groups))))
-            return super().fit(X, y, groups)
+            return super().fit(X, y, groups=groups)
 
     X, y = simulated((15, 15), 20, shift=6)
     cohort, people = np.tile(["a", "b", "c"], 10), np.r_[0, 0, 2:30]
