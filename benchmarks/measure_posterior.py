@@ -159,7 +159,7 @@ def skin():
     return 100 * pd.DataFrame(rows).mean()
 
 
-warnings.filterwarnings("ignore", "Nothing is measured")
+warnings.filterwarnings("ignore", "Nothing is measured|The levels seem reversed")
 for section in simulated, real, curves, gaps, comparisons, prior, accusations, skin:
     if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
         print(f"\n{section.__doc__}\n{section().round(2).to_string()}", flush=True)
