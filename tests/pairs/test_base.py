@@ -148,8 +148,8 @@ def test_constant_data_gives_the_larger_class(model, X, y):
         (lambda X, y: (X.T, y), "pass X.T"),
         (lambda X, y: (X, y.rename({"s3": "other"})), "index of y lacks X's 's3'"),
         (lambda X, y: (X.reset_index(drop=True), y.reset_index(drop=True)[::-1]), "y is in another order"),
-        (lambda X, y: (X, y, y[:30]), "40 samples.*groups has 30"),
-        (lambda X, y: (X, y, y.mask(y.index == "s5")), "groups is NaN for samples 's5'"),
+        (lambda X, y: (X, y, {"groups": y[:30]}), "40 samples.*groups has 30"),
+        (lambda X, y: (X, y, {"groups": y.mask(y.index == "s5")}), "groups is NaN for samples 's5'"),
         (lambda X, y: (X, y.mask(y.index == "s5")), "NaN for samples 's5'"),
         (lambda X, y: (X, ["ill"] * 40), "one class only, 'ill'"),
         (lambda X, y: (X, pd.Series([1, "a"] * 20)), "mixes"),
@@ -157,8 +157,9 @@ def test_constant_data_gives_the_larger_class(model, X, y):
     ],
 )
 def test_bad_input_says_what_and_where(model, X, y, spoil, message):
+    X, y, keywords = (*spoil(X, y), {})[:3]
     with pytest.raises(ValueError, match=message):
-        model.fit(*spoil(X, y))
+        model.fit(X, y, **keywords)
 
 
 def test_abstaining_still_refuses_infinity(model, X, y):
