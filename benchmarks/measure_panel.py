@@ -1,4 +1,4 @@
-"""PairPanel's balanced accuracy against the all-gene SVM, on the fixed folds and on fresh ones."""
+"""PairPanel within a study: balanced accuracy beside the all-gene SVM, and how honest its probabilities are."""
 
 import numpy as np
 import pandas as pd
@@ -9,46 +9,48 @@ from rankwise.pairs.folds import cross_validate, make_folds
 from rankwise.pairs.svm import RankSVM
 from timing import shared_data
 
-SIX = ["alon", "chowdary", "golub", "gravier", "shipp", "singh"]
-OTHERS = ["khan", "mammaprint", "ALL", "ALL_lineage"]
+CLASSIC = ["alon", "golub", "gravier", "shipp", "singh"]  # chowdary measures each tumour twice
+MANY = ["leukaemia_subtypes", "ovary", "prostate_tomlins", "prostate_yu", "sarcoma"]
+OTHERS = ["chowdary", "khan", "mammaprint", "ALL", "ALL_lineage"]  # no part in choosing the constants
 
 
-def balanced(study, folds, seed):
+def accuracy(study):
+    """On the study's five fixed splits into ten folds, or on five new ones."""
+    folds = study.samples.filter(regex=r"^fold_\d+$").to_numpy().T
+    if not len(folds):
+        folds = make_folds(study.classes, repeats=5, seed=2027)
     methods = {"PairPanel": PairPanel(calibrate=False), "SVM": RankSVM()}
-    scores = cross_validate(methods, study.expression, study.classes, folds, seed=seed, cache=False).scores()
+    scores = cross_validate(methods, study.expression, study.classes, folds, cache=False).scores()
     return scores.groupby("method").balanced.mean()
 
 
-def default_panel(study, folds):
-    """cross_validate gives each fold a seed of its own; this keeps the default one."""
-    X, y, recalls = study.expression.to_numpy(), study.classes.to_numpy(), []
-    for row in folds:
-        right = np.empty(len(y))
-        for test in (row == fold for fold in np.unique(row)):
-            right[test] = PairPanel(calibrate=False).fit(X[~test], y[~test]).predict(X[test]) == y[test]
-        recalls.append(pd.Series(right).groupby(y).mean().mean())
-    return 100 * np.mean(recalls)
+def held_out(X, y, groups=None):
+    """Each held-out call's probability, and whether it is right."""
+    folds = make_folds(y, groups, seed=2027)
+    rows = cross_validate({"": PairPanel()}, X, y, folds, groups=groups, cache=False).predictions
+    return rows.assign(sure=rows.score.map(max), right=rows.truth == rows.predicted)
 
 
-def confidence(study):
-    """The mean probability of the predicted class, which should match the share of right predictions."""
-    folds = make_folds(study.classes, repeats=2, seed=2027)
-    rows = cross_validate({"": PairPanel()}, study.expression, study.classes, folds, cache=False).predictions
-    rows = rows.assign(sure=rows.score.map(max), right=rows.truth == rows.predicted)
-    return 100 * rows.groupby("truth")[["sure", "right"]].mean().mean()
+def noise(seed):
+    """Twenty people with four samples each, whose classes have nothing to do with their genes."""
+    rng, people = np.random.default_rng(seed), np.repeat(np.arange(20), 4)
+    return rng.normal(size=(20, 2000))[people] + 0.3 * rng.normal(size=(80, 2000)), people % 2, people
 
 
 if __name__ == "__main__":
+    sure = pd.Series([100 * (held_out(*noise(seed)).sure > 0.9).mean() for seed in range(20)])
+    print(
+        f"Noise, probabilities over 0.9: {sure.mean():.1f} %; in the worst of 20 studies, {sure.max():.1f} %"
+    )
     shared_data()
     rows = {}
-    for name in SIX + OTHERS:
-        study = datasets.load_study(name)
-        fixed = study.samples.filter(regex=r"^fold_\d+$").to_numpy().T
-        row = balanced(study, make_folds(study.classes, repeats=5, seed=2027), 0).add_suffix(", fresh")
-        if len(fixed):
-            row = pd.concat([row, balanced(study, fixed, 0).add_suffix(", fixed")])
-            row["default seed, fixed"] = default_panel(study, fixed)
-        rows[name] = pd.concat([row, confidence(study)])
+    for name in CLASSIC + MANY + OTHERS:
+        study = datasets.load_study(f"multiclass/{name}" if name in MANY else name)
+        calls = held_out(study.expression, study.classes).groupby("truth")[["sure", "right"]].mean()
+        rows[name] = pd.concat([accuracy(study), 100 * calls.mean()])
     table = pd.DataFrame(rows).T
-    table.loc["mean of the six"] = table.loc[SIX].mean()
+    table.loc["mean, classic"], table.loc["mean, many classes"] = (
+        table.loc[CLASSIC].mean(),
+        table.loc[MANY].mean(),
+    )
     print(table.round(1).to_string())
