@@ -1,4 +1,4 @@
-"""PairPanel within a study: balanced accuracy beside the all-gene SVM, and how honest its probabilities are."""
+"""PairPanel within a study: balanced accuracy beside the all-gene SVM, and its probabilities."""
 
 import numpy as np
 import pandas as pd

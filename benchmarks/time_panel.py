@@ -8,9 +8,8 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
 from rankwise import datasets, pairs
-from rankwise.drawing import as_png
 from rankwise.expression import read_samples
-from rankwise.pairs import panel_plots, validation
+from rankwise.pairs import validation
 from timing import best, peak_mb, report, shared_data
 
 
@@ -41,14 +40,13 @@ def at_scale(folder):
 
 X, y = against_forest("ALL")
 panel = pairs.PairPanel().fit(X, y)
-quick = pairs.PairPanel(calibrate=False)
-redraw = best(lambda: as_png(panel_plots.rule_map(quick.fit(X, y), X, y)))
-report("widget: max_genes, ALL", redraw, target="300 ms")
+adapted = best(lambda: pairs.PairPanel().fit(X, y, target=X[:20]))
+report("PairPanel.fit with a target of 20, ALL", adapted, best(lambda: panel.fit(X, y)), "no target")
 seed = int(np.random.default_rng().integers(2**31))  # finished runs are cached
 once("validate, 30 folds of ALL", lambda: validation.validate(panel, X, y, seed=seed))
 once("permutation_test, 99 shuffles of ALL", lambda: validation.permutation_test(panel, X, y, seed=seed))
 with tempfile.TemporaryDirectory() as folder:
     at_scale(Path(folder))
 shared_data()
-against_forest("chowdary", "2x")
-against_forest("khan")
+against_forest("chowdary", "150 ms")
+against_forest("multiclass/sarcoma", "400 ms")

@@ -3,17 +3,47 @@
 from itertools import permutations
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.stats import multivariate_normal
 
 
-def moments(ranks, rows, table):
-    """Count, sum and sum of squares of each gene's scores."""
-    columns = [[float(table[int(2 * rank)]) for rank in gene if not np.isnan(rank)] for gene in ranks[rows].T]
-    return np.array([[len(scores), sum(scores), sum(s * s for s in scores)] for scores in columns]).T
+def moments(ranks, table):
+    """Each gene's count, sum and sum of squares of scores, and how often it is a sample's least."""
+    sums = np.zeros((4, ranks.shape[1]))
+    for sample in ranks:
+        for gene, rank in enumerate(sample):
+            if not np.isnan(rank):
+                score = float(table[int(rank)])
+                sums[:, gene] += 1, score, score**2, rank == np.nanmin(sample)
+    return sums
 
 
-def best_pair(copies, residual):
+def best_pair(copies, errors):
     pairs = permutations(range(len(copies)), 2)
-    return max(pairs, key=lambda pair: residual[copies[pair[0]] > copies[pair[1]]].sum())
+    return max(pairs, key=lambda pair: errors[copies[pair[0]] > copies[pair[1]]].sum())
+
+
+def logistic(features, verdicts, ridge):
+    """The probabilities at the least penalised cross-entropy. A lone card stands against a score of 0."""
+
+    def chances(flat):
+        weights = flat.reshape(len(features), -1)
+        odds = np.exp([own[0] + own[1:] @ rows for own, rows in zip(weights, features, strict=True)])
+        return odds / (odds.sum(axis=0) + (len(odds) == 1)), weights
+
+    def loss(flat):
+        fitted, weights = chances(flat)
+        entropy = -np.sum(verdicts * np.log(fitted))
+        if len(fitted) == 1:
+            entropy -= np.sum((1 - verdicts) * np.log(1 - fitted))
+        return entropy / verdicts.shape[1] + ridge / 2 * np.sum(weights[:, 1:] ** 2)
+
+    return chances(minimize(loss, np.zeros(features.shape[0] * (features.shape[1] + 1))).x)[0]
+
+
+def log_densities(samples, centres, covariance):
+    """Classes by samples, for normal classes that share a covariance."""
+    return np.array([multivariate_normal(centre, covariance).logpdf(samples) for centre in centres])
 
 
 def points(sample, rules):

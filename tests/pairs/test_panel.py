@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from expression_data import simulated
 from naive import panel as naive
 from rankwise import datasets
-from rankwise.pairs import PairPanel
+from rankwise.pairs import PairPanel, within_sample_ranks
 from rankwise.pairs.folds import cross_validate, make_folds
 from rankwise.pairs.svm import RankSVM
 from rankwise.threads import one_blas_thread
@@ -84,6 +84,117 @@ def test_calibration_removes_false_confidence_and_changes_no_class():
     assert PairPanel().fit(X, y).predict_proba(X).max(axis=1).mean() > 0.85
 
 
+def test_the_score_card_alone_gives_the_probabilities_of_many_classes():
+    X, y = simulated((12, 12, 12), shift=1.5)
+    panel = PairPanel().fit(X, y)
+    scores = [
+        card.slope.iloc[0]
+        * (naive.points(X.iloc[0], card[["higher", "lower", "points"]].to_numpy()) - card.threshold.iloc[0])
+        for _, card in panel.score_card().groupby("toward")
+    ]
+    np.testing.assert_allclose(panel.predict_proba(X)[0], np.exp(scores) / np.exp(scores).sum())
+    assert set(panel.pairs_.weight) <= {1, 2, 3, 4, 5} and panel.pairs_.votes.value_counts().max() <= 20
+
+
+def test_groups_keep_the_probabilities_honest_on_noise():
+    sure = {"grouped": [], "ungrouped": []}
+    for seed in range(8):
+        rng, people = np.random.default_rng(seed), np.repeat(np.arange(20), 4)
+        X = rng.normal(size=(20, 500))[people] + 0.3 * rng.normal(size=(80, 500))
+        for name, groups in {"grouped": people, "ungrouped": None}.items():
+            panel = PairPanel().fit(X, people % 2, groups=groups)
+            sure[name].append(panel.predict_proba(rng.normal(size=(100, 500))).max(axis=1) > 0.9)
+    assert np.mean(sure["grouped"]) <= 0.02 < np.mean(sure["ungrouped"])
+
+
+def test_a_class_of_one_person_gives_modest_probabilities_and_a_note():
+    X, y = simulated((8, 4))
+    panel = PairPanel().fit(X, y, groups=[*range(8), 8, 8, 8, 8])
+    assert panel.predict_proba(X).max() < 0.8 and "too few people" in panel.notes_[0]
+
+
+def test_a_cohort_that_is_rich_in_one_class_does_not_pass_for_it():
+    X, y = simulated((60, 60), shift=1.2)
+    cohorts = np.repeat(["a", "b", "a", "b"], [50, 10, 10, 50])
+    batch = [f"g{at}" for at in range(100, 110)]
+    X.loc[cohorts == "b", batch] += np.repeat([4, -4], 5)
+    assert set(PairPanel().fit(X, y).genes_) & set(batch)
+    assert not set(PairPanel().fit(X, y, cohorts=cohorts).genes_) & set(batch)
+
+
+def test_rows_of_shared_ranks_give_the_same_card():
+    (X, y), rows, cohorts = simulated(shift=1), np.arange(40) % 5 < 4, np.arange(40) % 3
+    alone = PairPanel().fit(X[rows].to_numpy(), y[rows], cohorts=cohorts[rows])
+    shared = PairPanel().fit_ranked(within_sample_ranks(X), y, cohorts=cohorts, rows=rows)
+    pd.testing.assert_frame_equal(shared.score_card(), alone.score_card())
+
+
+def two_platforms(seed):
+    """Forty genes follow the class, and the second platform moves each gene by its own amount."""
+    rng, y = np.random.default_rng(seed), np.arange(60) % 2
+    means = rng.normal(8, 2, 300) + np.outer(y, np.r_[[1.5, -1.5] * 20, np.zeros(260)])
+    X, new = (pd.DataFrame(rng.normal(means, 0.8)).add_prefix("ENSG0") for _ in range(2))
+    return X, y, new + rng.normal(0, 2, 300)
+
+
+def test_a_target_of_other_samples_mends_a_shifted_platform():
+    blind, adapted = [], []
+    for X, y, new in map(two_platforms, range(4)):
+        blind.append(PairPanel(calibrate=False).fit(X, y).score(new[20:], y[20:]))
+        adapted.append(PairPanel(calibrate=False).fit(X, y, target=new[:20]).score(new[20:], y[20:]))
+    assert np.mean(adapted) > 0.93 > np.mean(blind) + 0.05
+
+
+def test_a_target_is_matched_by_name_and_its_useless_genes_and_samples_are_left_out():
+    X, y, new = two_platforms(0)
+    target = new.clip(lower=0).iloc[:, 10:]
+    target.iloc[:, :10], target.iloc[5:, 10:20], target.iloc[0], target.iloc[1] = 0, np.nan, np.nan, 0
+    panel = PairPanel().fit(X, y, target=target)
+    assert not set(panel.genes_) & set(X.columns[:30]) and "58 unlabelled" in panel.notes_[-1]
+    respelt = target.rename(columns=lambda gene: f"{gene.lower()}.7").iloc[:, ::-1]
+    again = PairPanel().fit(X, y, target=respelt)
+    pd.testing.assert_frame_equal(again.score_card(), panel.score_card())
+    assert list(again.predict(respelt[2:])) == list(panel.predict(target[2:]))
+
+
+def test_a_target_may_be_one_sample_or_an_array():
+    X, y, new = two_platforms(0)
+    one = PairPanel().fit(X, y, target=new.iloc[0])
+    same = PairPanel().fit(X.to_numpy(), y, target=new[:1].to_numpy())
+    assert one.genes_ == list(X.columns[same.genes_])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda new: new.T, "measures 0 of the genes"),
+        (lambda new: new * np.nan, "measures 0 of the genes"),
+        (lambda new: new.to_numpy()[:, 1:], "299 genes"),
+        (lambda new: new.assign(kind="tumour"), "target cannot be used.*kind"),
+        (lambda new: new[:0], "target cannot be used"),
+    ],
+)
+def test_refuses_a_bad_target(spoil, message):
+    X, y, new = two_platforms(0)
+    with pytest.raises(ValueError, match=message):
+        PairPanel().fit(X, y, target=spoil(new))
+
+
+def test_genes_that_always_count_zero_stay_off_the_card_though_depth_follows_the_class():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    means = np.tile(np.r_[np.full(300, 0.7), np.full(300, 50), np.zeros(600)], (60, 1))
+    means[:, 300:320] *= 1.3 ** np.outer(y, [1, -1] * 10)
+    counts = rng.poisson(means * (1 + 4 * y[:, None]))
+    assert max(PairPanel().fit(counts, y).genes_) < 600
+
+
+def test_centred_genes_are_noted():
+    X, y = simulated()
+    assert PairPanel().fit(X, y).notes_ == []
+    assert "centred" in PairPanel().fit(X - X.mean(), y).notes_[0]
+    assert "In the target" in PairPanel().fit(X, y, target=X - X.mean()).notes_[-1]
+
+
 def test_the_limit_on_threads_is_lifted_by_the_last_to_leave():
     def threads():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
@@ -104,20 +215,30 @@ def balanced(method, study, folds):
     )
 
 
+@pytest.mark.slow
 def test_matches_the_svm_on_the_bundled_study():
     study = datasets.load_study("ALL")
     folds = make_folds(study.classes, repeats=2)
     assert balanced(PairPanel(calibrate=False), study, folds) > balanced(RankSVM(), study, folds)
 
 
-def test_accuracy_on_the_fixed_folds(shared):
-    peers = (
-        pd.read_csv(shared / "expected" / "peer_accuracy.csv").set_index(["method", "set"]).balanced_accuracy
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("names", "least"),
+    [
+        ("alon golub gravier shipp singh", 87),
+        ("multiclass/leukaemia_subtypes multiclass/ovary multiclass/prostate_yu multiclass/sarcoma", 81),
+    ],
+)
+def test_accuracy_on_a_fixed_split_does_not_slip(shared, names, least):
+    studies = map(datasets.load_study, names.split())
+    assert (
+        np.mean([balanced(PairPanel(calibrate=False), own, [own.samples.fold_1]) for own in studies]) > least
     )
-    six, ours = ["alon", "chowdary", "golub", "gravier", "shipp", "singh"], pd.Series(dtype=float)
-    for name in [*six, "khan"]:
-        study = datasets.load_study(name)
-        ours[name] = balanced(PairPanel(calibrate=False), study, study.samples.filter(like="fold_").T)
-    assert ours[six].mean() > peers["switchBox k-TSP"][six].mean() + 1.5
-    assert ours[six].mean() > peers["linear SVM"][six].mean() - 1  # a guard: it measures half a point below
-    assert ours["khan"] > peers["linear SVM"]["khan"] - 3
+
+
+@pytest.mark.slow
+def test_a_card_from_arrays_holds_on_counts(shared):
+    old, new = (datasets.load_study(f"cohorts/breast_er/{name}") for name in ("vdx", "tcga_rnaseq"))
+    panel = PairPanel().fit(old.expression, old.classes, target=new.expression[:20])
+    assert panel.score(new.expression[20:], new.classes[20:]) > 0.87

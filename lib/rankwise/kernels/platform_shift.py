@@ -20,7 +20,6 @@ OFFSET, GAIN, NOISE, LOG_SPREAD = 1.0, 0.7, 0.7, 0.5
 EVIDENCE = 30  # the mixture is only roughly true, so no target counts for more samples than this
 TRAINING_WEIGHT = 80  # the training effects count as much as this many samples with guessed classes
 SHIFT_LEFT = 0.3  # the platform shift that rules must still withstand
-ALPHA = 1
 
 
 def move(profiles: Profiles, target: NDArray, rng: np.random.Generator) -> Profiles:
@@ -48,7 +47,7 @@ def move(profiles: Profiles, target: NDArray, rng: np.random.Generator) -> Profi
         levels=(level + offsets)[None],
         effects=effects,
         residuals=np.vstack(
-            [profiles.residuals] + [target - offsets - effects[guessed]] * repeats, dtype="f4"
+            [profiles.residuals] + [target - offsets - effects[guessed]] * repeats, dtype=np.float32
         ),
         codes=np.concatenate([profiles.codes] + [guessed] * repeats),
         shift=SHIFT_LEFT,
@@ -62,7 +61,7 @@ def guess_classes(samples: NDArray, effects: NDArray, rng: np.random.Generator) 
     axes /= max(np.linalg.norm(effects) / np.sqrt(n_classes), 1e-6)
     places, centres = samples @ axes, effects @ axes
 
-    shares = rng.dirichlet(np.full(n_classes, ALPHA), DRAWS)
+    shares = rng.dirichlet(np.ones(n_classes), DRAWS)
     gains = rng.lognormal(np.log(GAIN), LOG_SPREAD, DRAWS)
     noises = gains * rng.lognormal(np.log(NOISE), LOG_SPREAD, DRAWS)
     offsets = places.mean(axis=0) - gains[:, None] * shares @ centres

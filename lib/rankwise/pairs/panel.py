@@ -121,8 +121,8 @@ class PairPanel(ScoreCard, PairClassifier):
             )
         values = values[np.ix_(samples, genes)]
         self.notes_.append(
-            f"The card is made for the platform of {len(values):,} unlabelled target samples, from the "
-            f"{len(genes):,} of {self.n_features_in_:,} genes that they measure."
+            f"The card is made for the platform of {len(values):,} unlabelled target samples. "
+            f"They measure {len(genes):,} of the {self.n_features_in_:,} genes."
         )
         if centred_by_gene(values):
             self.notes_.append(f"In the target: {CENTRED}")
@@ -194,7 +194,7 @@ class PairPanel(ScoreCard, PairClassifier):
         folds = inner_folds(own, 3, people[rows])
         if not folds:
             self.notes_.append(
-                "A class has too few people to check the probabilities, so they stay near even."
+                "A class has too few people to check the probabilities, so they are kept modest."
             )
             return UNCHECKED_TRUST
         held_out = np.zeros((len(samples), len(self.classes_)))
