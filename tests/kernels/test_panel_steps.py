@@ -143,8 +143,17 @@ def test_the_threshold_parts_the_classes_when_rules_hold_in_half_of_the_first():
 
 def test_cards_do_not_share_their_higher_genes():
     rng = np.random.default_rng(0)
-    cards = score_card.learn_cards(made_up(5, rng, 150), 10, rng)
-    assert len(np.unique(cards.higher)) >= 24
+    profiles = made_up(4, rng, 150)
+    profiles.effects[:, :10] = 2 * np.outer([1, 1, -1, -1], [1, -1] * 5)  # these tempt two cards each
+    cards = score_card.learn_cards(profiles, 10, rng)
+    assert len(np.unique(cards.higher)) == 20
+
+
+def test_genes_that_always_count_zero_are_not_shortlisted():
+    rng, codes = np.random.default_rng(0), np.arange(60) % 2
+    means = np.r_[np.full(300, 0.7), np.full(300, 50), np.zeros(600)]
+    counts = rng.poisson(np.outer(1 + 4 * codes, means))  # depth moves the rank of the zeros
+    assert profiles_of(counts, codes).genes.max() < 600
 
 
 def test_a_second_pair_adds_to_the_first_and_does_not_repeat_it():
