@@ -93,3 +93,12 @@ def test_accessions_to_report_at_the_real_sizes_with_one_study_off(server, tmp_p
     assert len(beside) == 28 and beside.loc[("GSE10072", "EvoTSP"), "accuracy (paper)"] == 96.5
     assert beside["accuracy (here)"].mean() > 70  # the planted probes are found; guessing gives about 60
     assert len(server.asked) == 9
+
+
+@pytest.mark.slow
+def test_the_lesson_on_platforms_uses_the_lung_studies_once_they_are_fetched(eight, tmp_path):
+    datasets.fetch("GSE10072"), datasets.fetch("GSE19804")
+    command = [sys.executable, "-m", "rankwise", "report", "new_platform", "--out", str(tmp_path / "out")]
+    subprocess.run(command, check=True)
+    transfer = pd.read_csv(tmp_path / "out" / "new_platform_transfer.csv", index_col=0)
+    assert transfer.loc["GSE10072 to GSE19804", "test samples as target"] > 70
