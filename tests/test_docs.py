@@ -67,7 +67,8 @@ def signatures():
         methods = [
             (name, getattr(own, name))
             for _, own in members
-            for name, _ in inspect.getmembers_static(own, inspect.isroutine)
+            for name, static in inspect.getmembers_static(own, inspect.isroutine)
+            if hasattr(static, "__name__")
         ]
         for name, own in members + methods:
             is_ours = (getattr(own, "__module__", "") or "").startswith("rankwise")
