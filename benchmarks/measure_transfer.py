@@ -12,8 +12,8 @@ from rankwise.pairs import PairPanel
 from rankwise.runs import progress
 from timing import shared_data
 
-SEEDS = range(4)  # each of the two classes is the lone one for half of them
-HELD_OUT = {"sun", "petalidis"}  # glioma cohorts that played no part in choosing the constants
+SEEDS = range(12)  # each of the two classes is the lone one for half of them
+HELD_OUT = {"sun", "petalidis"}  # glioma cohorts that played almost no part in choosing the constants
 
 
 def load(task):

@@ -8,7 +8,6 @@ from rankwise.kernels import class_profiles, platform_shift, score_card
 from rankwise.pairs import within_sample_ranks
 
 SEEDS = st.integers(0, 10**6)
-SPLIT = pytest.mark.xfail(strict=True, reason="a lone class that is tightly clustered is split in two")
 
 
 def profiles_of(values, codes, cohorts=None):
@@ -106,7 +105,7 @@ def test_the_threshold_gives_a_small_class_more_room():
     assert -0.6 < profiles.levels[0, 50] / profiles.effects[1, 50] < -0.3
 
 
-@pytest.mark.parametrize("sizes", [(20, 20), (34, 6), pytest.param((40, 0), marks=SPLIT), (20, 10, 0, 10)])
+@pytest.mark.parametrize("sizes", [(20, 20), (34, 6), (40, 0), (20, 10, 0, 10)])
 def test_a_targets_offsets_are_told_from_its_class_shares(sizes):
     rng = np.random.default_rng(0)
     profiles, codes = made_up(len(sizes), rng), np.repeat(np.arange(len(sizes)), sizes)

@@ -16,7 +16,7 @@ from rankwise.kernels.class_profiles import Profiles
 
 DRAWS, MOST_SAMPLES = 1000, 500
 # The prior, in units of a class's distance from the middle. Gain and noise are log-normal.
-OFFSET, GAIN, NOISE, LOG_SPREAD = 1.0, 0.7, 0.7, 0.5
+OFFSET, GAIN, LEAST_NOISE, LOG_SPREAD = 0.5, 0.7, 0.01, 0.5
 EVIDENCE = 30  # the mixture is only roughly true, so no target counts for more samples than this
 TRAINING_WEIGHT = 80  # the training effects count as much as this many samples with guessed classes
 SHIFT_LEFT = 0.3  # the platform shift that rules must still withstand
@@ -28,7 +28,9 @@ def move(profiles: Profiles, target: NDArray, rng: np.random.Generator) -> Profi
     target = np.where(np.isnan(target), np.nanmean(target, axis=0), target) - level
     target = rng.permutation(target)[:MOST_SAMPLES]
     deviations = np.sqrt(profiles.variances() + profiles.typical**2)
-    chances, gain = guess_classes(target / deviations, profiles.effects / deviations, rng)
+    chances, gain = guess_classes(
+        target / deviations, profiles.effects / deviations, profiles.residuals / deviations, rng
+    )
 
     # Each gene's effects in the target, by regression on the guessed classes, held near those in training.
     shares = chances.mean(axis=0)
@@ -54,8 +56,10 @@ def move(profiles: Profiles, target: NDArray, rng: np.random.Generator) -> Profi
     )
 
 
-def guess_classes(samples: NDArray, effects: NDArray, rng: np.random.Generator) -> tuple[NDArray, float]:
-    """Each sample's chance of each class, and the gain."""
+def guess_classes(
+    samples: NDArray, effects: NDArray, residuals: NDArray, rng: np.random.Generator
+) -> tuple[NDArray, float]:
+    """Each sample's chance of each class, and the gain. `residuals` are the training samples'."""
     n_classes = len(effects)
     axes = np.linalg.svd(effects, full_matrices=False)[2][: n_classes - 1].T  # along which the classes differ
     axes /= max(np.linalg.norm(effects) / np.sqrt(n_classes), 1e-6)
@@ -63,7 +67,9 @@ def guess_classes(samples: NDArray, effects: NDArray, rng: np.random.Generator) 
 
     shares = rng.dirichlet(np.ones(n_classes), DRAWS)
     gains = rng.lognormal(np.log(GAIN), LOG_SPREAD, DRAWS)
-    noises = gains * rng.lognormal(np.log(NOISE), LOG_SPREAD, DRAWS)
+    # A class is expected to be about as tight as in training, or a lone one would be taken for two.
+    spread = max(np.std(residuals @ axes), LEAST_NOISE)
+    noises = np.sqrt(gains) * rng.lognormal(np.log(spread), LOG_SPREAD, DRAWS)
     offsets = places.mean(axis=0) - gains[:, None] * shares @ centres
     expected = offsets[:, None] + gains[:, None, None] * centres  # draws by classes by axes
     distances = np.sum(expected**2, axis=2)[..., None] - 2 * expected @ places.T + np.sum(places**2, axis=1)
