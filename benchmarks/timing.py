@@ -59,8 +59,6 @@ def duration(seconds):
 
 def report(name, seconds, baseline=None, against="", target="", memory=None):
     """A row of `make speed`. Its ratio is our time over the baseline's, so under 1 is faster."""
-    ratio = (
-        f"{seconds / baseline:.3g} x {against} ({duration(baseline)})" if baseline else against
-    )
+    ratio = f"{seconds / baseline:.3g} x {against} ({duration(baseline)})" if baseline else against
     notes = [ratio, f"peak {memory:,.0f} MB" if memory else "", f"target: {target}" if target else ""]
     print(f"{name:<62} {duration(seconds):>9}  {'; '.join(filter(None, notes))}", flush=True)
