@@ -79,7 +79,7 @@ def table(frame: pd.DataFrame, caption: str = "") -> str:
     headings = [name or "" for name in frame.index.names] if has_row_names(frame) else []
     if len(frame) > ROWS_IN_VIEW:
         caption += f" The table has {len(frame):,} rows."
-    parts = []
+    parts: list[str] = []
     for columns in np.array_split(range(len(names)), max(1, ceil(len(names) / COLUMNS_ON_A_PAGE))):
         values = frame.iloc[:, columns].astype(object).to_numpy().tolist()
         head = _cells("th", headings + [names[at] for at in columns])
