@@ -55,14 +55,15 @@ def first_fits():
 
 def reports():
     """Cold has no compiled kernels."""
-    kernels = {"NUMBA_CACHE_DIR": str(Path("kernels").absolute())}
+    os.environ["NUMBA_CACHE_DIR"] = str(Path("kernels").absolute())
     small_notebooks.write(Path("bare.ipynb"), DEPENDENCIES, *["plt.plot([1, 2]);"] * 10)
     bare = min(timed(lab.RANKWISE.with_name("papermill"), "bare.ipynb", "ran.ipynb")[0] for _ in range(2))
-    for state in ("cold", "warm"):
-        seconds, memory = timed(lab.RANKWISE, "report", **kernels)
+    kept = {"RANKWISE_CACHE": os.environ["RANKWISE_CACHE"]}  # still empty; the widgets reuse what it gets
+    for state, cache in (("cold", {}), ("warm", kept)):
+        seconds, memory = timed(lab.RANKWISE, "report", **cache)
         report(f"all default reports, {state}", seconds, bare, "bare papermill", memory=memory)
-    for name in course():
-        seconds, memory = timed(lab.RANKWISE, "report", name, "--out", name, **kernels)
+    for name in ("your_toxpi", "your_expression"):
+        seconds, memory = timed(lab.RANKWISE, "report", name, "--out", name)
         report(f"report {name}", seconds, bare, "bare papermill", memory=memory)
 
 

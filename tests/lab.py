@@ -125,8 +125,10 @@ def move(explorer, step=1):
     if (slider := explorer.locator(".noUi-handle").first).count():
         slider.hover()
         box, track = slider.bounding_box(), explorer.locator(".noUi-base").first.bounding_box()
+        at = (box["x"] + box["width"] / 2 - track["x"]) / track["width"]
+        step = step if 0.1 < at < 0.9 else 1 if at < 0.5 else -1  # away from an end
         page.mouse.down()
-        page.mouse.move(box["x"] + box["width"] / 2 + step * track["width"] / 7, box["y"])
+        page.mouse.move(track["x"] + (at + step / 4) * track["width"], box["y"])
         finish = page.mouse.up
     elif (menu := explorer.locator("select").first).count():
         at = menu.evaluate("(menu, step) => (menu.selectedIndex + step + menu.length) % menu.length", step)

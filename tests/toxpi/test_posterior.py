@@ -79,7 +79,7 @@ def test_it_beats_the_ga_with_honest_intervals():
 @pytest.mark.slow
 def test_suggestions_cut_the_error_on_the_county_model_to_a_quarter(shared):
     county = toxpi.read_gui(shared / "data/pvi/PracticeData_Full.csv")
-    curves = trials.label_curves(county.slices, county.ranks, wrong=[0], repeats=3)
+    curves = trials.label_curves(county.slices, county.ranks, wrong=[0], repeats=8)
     end = curves[curves["labels"] == 60].groupby("strategy")["error"].mean()
     assert end["posterior, suggested"] <= end["GA, random"] / 4
 

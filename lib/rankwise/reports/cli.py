@@ -60,7 +60,8 @@ def report(
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from rankwise.reports.run import build_reports
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the kernels as Ctrl-C does
+    for stop in (signal.SIGINT, signal.SIGTERM):  # either ends the kernels and removes their drafts
+        signal.signal(stop, signal.default_int_handler)
     failed = False
     for result in build_reports(jobs, out or (file.parent if file else Path("reports/latest"))):
         failed |= isinstance(result, Exception)

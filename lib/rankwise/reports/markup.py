@@ -13,7 +13,7 @@ from latex2mathml.converter import convert as mathml
 from mistune import HTMLRenderer, create_markdown
 
 PRIVATE_LETTERS = 0xE000  # where Unicode's private area starts
-COLUMNS_ON_A_PAGE = 12
+COLUMNS_ON_A_PAGE = 11
 ROWS_IN_VIEW = 40  # style.css makes a longer table scroll
 
 
