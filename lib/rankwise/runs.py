@@ -15,6 +15,7 @@ from typing import Any
 from tqdm import tqdm
 
 from rankwise.files import cache_folder, checksum
+from rankwise.threads import one_blas_thread
 
 MAX_CACHE = "2G"  # the results that were used longest ago go first
 BAR_STREAM: ContextVar[Any] = ContextVar("BAR_STREAM", default=None)  # a form shows its own bars
@@ -60,7 +61,7 @@ def run_units(
         at: stored(run, unit) for at, unit in enumerate(units) if stored.check_call_in_cache(run, unit)
     }
     to_do = [at for at in range(len(units)) if results.get(at) is None]
-    with ExitStack() as stack:
+    with ExitStack() as stack, one_blas_thread():
         if scheduler:
             stack.enter_context(_dask_client(scheduler))
         stack.enter_context(joblib.parallel_config("dask" if scheduler else "threading", n_jobs=n_jobs))

@@ -16,7 +16,6 @@ from rankwise.checks import check_number, listing
 from rankwise.pairs.inputs import aligned, numbers
 from rankwise.pairs.ranks import within_sample_ranks
 from rankwise.runs import run_units
-from rankwise.threads import one_blas_thread
 
 MAX_REPEATS = 1000
 
@@ -131,8 +130,7 @@ class Trial:
         """`work(self, unit)` for each unit. Stored results serve only while the code is all ours."""
         if not all(map(is_ours, self.methods.values())):
             running["cache"] = False
-        with one_blas_thread():
-            return run_units(work, units, label=label, shared=(self,), **running)
+        return run_units(work, units, label=label, shared=(self,), **running)
 
     def hold_out(self, unit: tuple[int, int, ArrayLike]) -> dict[str, Outcome]:
         """Fit each method without one (repeat, fold, samples), and predict those samples."""

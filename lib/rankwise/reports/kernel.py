@@ -28,7 +28,10 @@ class OwnKernel(AsyncKernelManager):
         return OwnSpecs()
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-        await super().start_kernel(env=os.environ | self.environment, **options)
+        # Notebooks and their workers fill the cores, so the algebra library's threads get in the way.
+        await super().start_kernel(
+            env={"OPENBLAS_NUM_THREADS": "1", **os.environ, **self.environment}, **options
+        )
         Thread(target=self._end_when_stopped, args=[self.provisioner], daemon=True).start()
 
     def _end_when_stopped(self, provisioner: Any) -> None:

@@ -11,7 +11,6 @@ import pandas as pd
 from rankwise.checks import check_choice, check_number
 from rankwise.kernels.ordinal import RIDGE
 from rankwise.runs import run_units
-from rankwise.threads import one_blas_thread
 from rankwise.toxpi.fit import MAX_PATIENCE
 from rankwise.toxpi.ranking import Floats
 from rankwise.toxpi.simulation import DISTRIBUTIONS, TRUE_WEIGHTS, Scenario, simulate
@@ -86,16 +85,9 @@ def run_benchmark(
     blocks = [block for scenario in scenarios for block in _blocks(scenario, trials)]
     order = np.random.default_rng(0).permutation(len(blocks))  # mixed costs make the time left reliable
     units = [blocks[at] for at in order]
-    with one_blas_thread():
-        results = run_units(
-            _run_block,
-            units,
-            label="Trials",
-            shared=settings,
-            n_jobs=n_jobs,
-            scheduler=scheduler,
-            cache=cache,
-        )
+    results = run_units(
+        _run_block, units, label="Trials", shared=settings, n_jobs=n_jobs, scheduler=scheduler, cache=cache
+    )
     table = pd.DataFrame(scenarios).take(np.repeat(np.arange(len(scenarios)), trials)).reset_index(drop=True)
     table[RESULTS] = np.concatenate([results[at] for at in order.argsort()])
     return table

@@ -16,6 +16,7 @@ from rankwise.kernels import genetic
 from rankwise.kernels.ordinal import fit_ordinal
 from rankwise.kernels.posterior import Chains, standard_error
 from rankwise.runs import progress
+from rankwise.threads import one_blas_thread
 from rankwise.toxpi import inputs
 from rankwise.toxpi.inputs import Problem, References, Shares
 from rankwise.toxpi.posterior import DRAWS, GOOD_RHAT, Posterior, Scorer
@@ -182,6 +183,7 @@ class Fit:
         return self.posterior
 
 
+@one_blas_thread()
 def fit_weights(
     slices: pd.DataFrame,
     references: References | None = None,
