@@ -49,6 +49,9 @@ def running_lab(folder, command=(RANKWISE, "lab", "course"), path=os.defpath):
         while not (address := re.search(rb"http://127.0.0.1:\d+/lab\?token=\w+\s", log.read_bytes())):
             assert server.poll() is None, log.read_bytes().decode()
             time.sleep(0.1)
+        while not any(own.status == "LISTEN" for own in server.net_connections()):  # it may log first
+            assert server.poll() is None, log.read_bytes().decode()
+            time.sleep(0.1)
         yield address[0].decode().strip()
     finally:
         for process in [*server.children(recursive=True), server]:
