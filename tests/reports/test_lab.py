@@ -26,7 +26,7 @@ LESSON = [
     figure, axes = drawing.figure()
     axes.bar(range(bars), values[:bars])
     return figure
-page.explore(draw, caption="Bars.", alt="Bars.", bars=widgets.IntSlider(min=0, max=7))""",
+page.explore(draw, caption="Bars.", alt="Bars.", bars=widgets.IntSlider(min=0, max=5))""",
     "import time\nfrom rankwise.runs import progress\n"
     "for _ in progress(range(5), 'waiting'):\n    time.sleep(0.5)",
     tagged("solution", "# Solution\nprint('printed answer')\npd.DataFrame({'tabled answer': [1]})"),
@@ -148,7 +148,7 @@ def test_a_widget_refuses_folds_runs_in_the_terminal_and_outlives_its_kernel(bro
             explorer.locator(".command").inner_text(),
         )
         lab.do(page, "apputils:change-theme", theme="JupyterLab Dark")
-        explorer.locator(".widget-readout").fill("6")
+        explorer.locator(".widget-readout").fill("5")
         page.keyboard.press("Enter")
         expect(explorer.get_by_role("alert")).to_have_text("too many bars")
         expect(explorer.get_by_role("alert")).to_have_css("color", re.compile(r"\(255, 255, 255"))
