@@ -35,13 +35,14 @@ def running_lab(folder, command=(RANKWISE, "lab", "course"), path=os.defpath):
     """The address, with its token, of a lab on `folder/course`."""
     config = folder / "config"
     for plugin, setting in SETTINGS.items():
-        path = config / "lab" / "user-settings" / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(json.dumps(setting).encode())
+        file = config / "lab" / "user-settings" / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(json.dumps(setting).encode())
     (config / "jupyter_lab_config.json").write_bytes(json.dumps(OFFLINE).encode())
     environment = os.environ | {"JUPYTER_CONFIG_DIR": str(config), "JUPYTER_RUNTIME_DIR": str(config / "run")}
     # By default, as when rankwise is started by its path, with no virtual environment activated.
     environment["PATH"] = str(path)
+    environment.pop("SHELL", None)  # containers name none
     with (log := folder / "lab.log").open("wb") as file:
         command = [*command, "--no-browser", "--port", "0"]
         server = psutil.Popen(command, cwd=folder, env=environment, stdout=file, stderr=subprocess.STDOUT)
