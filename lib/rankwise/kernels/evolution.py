@@ -5,6 +5,7 @@
 An individual is an array with a row a rule. `evolve` is the loop of the paper's Figure 2.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,10 +25,9 @@ LOCAL_EVERY, NEIGHBOURS = 100, 1000  # one child in so many gets local search, w
 PRECISION = 1e12  # fitness is rounded, so that an error of rounding is no gain
 VECTOR = 16  # samples that a loop takes at a time
 
-# Operators allocate nothing. Without reference counts, passing arrays between them is free.
-# Helpers cannot be called from Python either, which shortens compiling.
-operator = kernel(_nrt=False, no_cfunc_wrapper=True, fastmath={"reassoc"})
-helper = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, fastmath={"reassoc"})
+# Operators allocate nothing and are inlined, so passing arrays between them is free.
+operator = kernel(_nrt=False, forceinline=True, no_cfunc_wrapper=True, fastmath={"reassoc"})
+helper = partial(operator, no_cpython_wrapper=True)  # Python cannot call these, which shortens compiling
 
 
 class Problem(NamedTuple):
