@@ -182,13 +182,12 @@ class TiesAbstain(Rules):
 
     ties_abstain = True
 
-    def predict(self, X: Any) -> NDArray:
-        """The class of each sample."""
-        values = self.gene_values(X)
+    def judge(self, values: NDArray) -> tuple[NDArray, NDArray]:
         outcomes, (higher, lower) = self.compare(values), self.sides(values)
+        confidence = self.confidence(self.support(outcomes))
         undecided = self.evidence(outcomes)[:, None] == 0
         outcomes[undecided & (outcomes == 0) & (higher == lower)] = -1
-        return self.winners(self.support(outcomes))
+        return self.winners(self.support(outcomes)), confidence
 
 
 class PairClassifier(RuleClassifier, Vote):

@@ -38,14 +38,13 @@ def make_folds(
             f"The class {listing(lonely)} has only one {'sample' if groups is None else 'group'}, so it "
             "cannot be both learnt and tested. Leave it out, or merge it with another."
         )
-    folds = np.empty((repeats, len(counts)), np.intp)
+    folds, rarity = np.empty((repeats, len(counts)), np.intp), counts / counts.sum(axis=0) ** 2
     for fold_of, own_seed in zip(folds, np.random.SeedSequence(seed).spawn(repeats), strict=True):
         order = np.random.default_rng(own_seed).permutation(len(counts))
         filled = np.zeros((min(n_folds, len(counts)), len(labels)))
         # Large groups go first, each to the fold that is shortest of its classes, rare ones counting most.
         for person in order[np.argsort(-counts[order].sum(axis=1), kind="stable")]:
-            crowding = filled @ (counts[person] / counts.sum(axis=0) ** 2)
-            fold_of[person] = np.lexsort((filled.sum(axis=1), crowding))[0]
+            fold_of[person] = np.lexsort((filled.sum(axis=1), filled @ rarity[person]))[0]
             filled[fold_of[person]] += counts[person]
     return folds[:, people]
 
@@ -117,6 +116,9 @@ class Trial:
         people = None if groups is None else pd.factorize(aligned(X, groups, "groups"))[0]
         cohorts = None if cohorts is None else aligned(X, cohorts, "cohorts")
         methods = {name: clone(method) for name, method in methods.items()}
+        if not np.isnan(values.min()):  # so that no fit need look for gaps again
+            for method in filter(is_ours, methods.values()):
+                method.set_params(missing="refuse")
         ranks_serve = all(is_ours(method) and not method.needs_values for method in methods.values())
         # A sample's ranks depend on no other sample, so ranking before the split leaks nothing.
         ranks = within_sample_ranks(values)
@@ -148,20 +150,20 @@ class Trial:
         return results
 
     def _try(self, model: Any, test: NDArray[np.bool_]) -> Outcome:
-        on_ranks = is_ours(model) and not model.needs_values
-        fit, X = (model.fit_ranked, self.ranks) if on_ranks else (model.fit, self.values)
-        takes, train = signature(fit).parameters, self.training(test)
-        given = {"groups": self.people, "cohorts": self.cohorts}
+        ours, train = is_ours(model), self.training(test)
+        fit, X = (model.fit_ranked, self.ranks) if ours else (model.fit, self.values)
+        takes = signature(fit).parameters
+        given = {"groups": self.people, "cohorts": self.cohorts, "values": self.values if ours else None}
         facts = {name: fact for name, fact in given.items() if name in takes and fact is not None}
         started = time.thread_time()
-        if on_ranks and "rows" in takes:  # a permutation test of a large study cannot afford copies of X
+        if ours and "rows" in takes:  # a permutation test of a large study cannot afford copies of X
             fit(X, self.classes, rows=train, **facts)
-            seconds = time.thread_time() - started
-            support = model.support(model.compare(X[np.ix_(test, model.genes_)]))
-            predicted, confidence = model.winners(support), model.confidence(support)
         else:
             fit(X[train], self.classes[train], **{name: fact[train] for name, fact in facts.items()})
-            seconds = time.thread_time() - started
+        seconds = time.thread_time() - started
+        if ours:
+            predicted, confidence = model.judge(facts.get("values", X)[np.ix_(test, model.genes_)])
+        else:
             predicted, confidence = model.predict(X[test]), _confidence(model, X[test])
         if not hasattr(model, "rules"):
             return Outcome(predicted, confidence, X.shape[1], seconds, [], [])
@@ -177,8 +179,6 @@ def _confidence(model: Any, X: NDArray) -> NDArray:
     if hasattr(model, "decision_function"):
         margin = model.decision_function(X)
         return margin if margin.ndim == 2 else np.column_stack([-margin, margin])
-    if is_ours(model):
-        return model.confidence(model.support(model.outcomes(X)))
     return (model.predict(X)[:, None] == model.classes_).astype(float)
 
 

@@ -41,15 +41,17 @@ class RankSVM(RuleClassifier):
         scores[np.isnan(scores)] = 0
         return scores
 
-    def _kernel(self, X: Any) -> NDArray:
-        return self._standardised(within_sample_ranks(self.gene_values(X))) @ self._training.T
+    def gene_values(self, X: Any) -> NDArray:
+        """The ranks. X must hold every gene of the training data."""
+        return within_sample_ranks(super().gene_values(X))
 
-    def predict(self, X: Any) -> NDArray:
-        """The class of each sample. X must hold every gene of the training data."""
-        products = self._kernel(X)
-        return self.classes_[self._machine.predict(products)]
+    def judge(self, values: NDArray) -> tuple[NDArray, NDArray]:
+        products = self._standardised(values) @ self._training.T
+        margin = self._machine.decision_function(products)
+        confidence = margin if margin.ndim == 2 else np.column_stack([-margin, margin])
+        return self.classes_[self._machine.predict(products)], confidence
 
     def decision_function(self, X: Any) -> NDArray:
         """scikit-learn's SVC score: for two classes, positive on the side of the second."""
-        products = self._kernel(X)
-        return self._machine.decision_function(products)
+        confidence = self.judge(self.gene_values(X))[1]
+        return confidence[:, 1] if len(self.classes_) == 2 else confidence

@@ -34,16 +34,16 @@ class Rules:
 
     def sides(self, values: NDArray) -> tuple[NDArray, NDArray]:
         """The values of each comparison's higher gene and of its lower gene, samples by comparisons."""
-        column, pairs = {gene: at for at, gene in enumerate(self.genes_)}, self.comparisons()
-        higher = [column[gene] for gene in pairs["higher"].tolist()]
-        lower = [column[gene] for gene in pairs["lower"].tolist()]
+        column = {gene: at for at, gene in enumerate(self.genes_)}
+        higher = [column[gene] for gene in self.pairs_["higher"].tolist()]
+        lower = [column[gene] for gene in self.pairs_["lower"].tolist()]
         return values[:, higher], values[:, lower]
 
     def compare(self, values: NDArray) -> Outcomes:
         """The outcomes for values of `genes_`."""
         higher, lower = self.sides(values)
-        if "ratio" in self.comparisons():
-            lower = lower * self.comparisons()["ratio"].to_numpy()
+        if "ratio" in getattr(self, "pairs_", ()):
+            lower = lower * self.pairs_["ratio"].to_numpy()
         fails = higher < lower if self.ties_abstain else higher <= lower
         return (higher > lower).astype(np.int8) - fails
 
@@ -69,10 +69,15 @@ class Rules:
         leads = support[:, fallback] == support.max(axis=1)
         return self.classes_[np.where(leads, fallback, support.argmax(axis=1))]
 
+    def judge(self, values: NDArray) -> tuple[NDArray, NDArray]:
+        """Each sample's class, and the confidence in every class, from values of `genes_`."""
+        support = self.support(self.compare(values))
+        return self.winners(support), self.confidence(support)
+
     def predict(self, X: Any) -> NDArray:
         """The class of each sample."""
-        outcomes = self.outcomes(X)
-        return self.winners(self.support(outcomes))
+        values = self.gene_values(X)
+        return self.judge(values)[0]
 
 
 class Vote(Rules):
@@ -105,9 +110,8 @@ class ScoreCard(Rules):
         return (1 + outcomes) / 2 * self.pairs_["weight"].to_numpy() @ on_card
 
     def support(self, outcomes: Outcomes) -> NDArray[np.float64]:
-        scores = (self.earned(outcomes) - self.cards_["threshold"].to_numpy()) * self.cards_[
-            "slope"
-        ].to_numpy()
+        threshold, slope = self.cards_.to_numpy().T
+        scores = slope * (self.earned(outcomes) - threshold)
         if len(self.cards_) == 1:
             return np.column_stack([np.zeros(len(scores)), scores])
         return scores
@@ -126,8 +130,8 @@ class ScoreCard(Rules):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probability of each of `classes_`, were all classes equally common."""
-        outcomes = self.outcomes(X)
-        return self.confidence(self.support(outcomes))
+        values = self.gene_values(X)
+        return self.judge(values)[1]
 
 
 class Orders(Rules):
@@ -142,20 +146,17 @@ class Orders(Rules):
     def comparisons(self) -> pd.DataFrame:
         return pd.DataFrame(combinations(self.genes_, 2), columns=["higher", "lower"])
 
+    def sides(self, values: NDArray) -> tuple[NDArray, NDArray]:
+        first, second = np.transpose(list(combinations(range(len(self.genes_)), 2)))
+        return values[:, first], values[:, second]
+
     def support(self, outcomes: Outcomes) -> NDArray[np.float64]:
         return self.matches(outcomes) @ self.orders_.to_numpy()
 
     def matches(self, outcomes: Outcomes) -> NDArray[np.bool_]:
         """Samples by orders: whether the sample's genes stand in that order."""
-        genes = range(len(self.genes_))
-        patterns = [
-            [
-                1 if order.index(first) < order.index(second) else -1
-                for first, second in combinations(genes, 2)
-            ]
-            for order in permutations(genes)
-        ]
-        return (outcomes[:, None, :] == np.array(patterns)).all(axis=2)
+        places = np.argsort(list(permutations(range(len(self.genes_)))))  # of each gene, in each order
+        return (outcomes[:, None, :] == self.compare(-places)).all(axis=2)
 
     def evidence(self, outcomes: Outcomes) -> NDArray[np.float64]:
         return (outcomes != 0).all(axis=1).astype(float)

@@ -37,15 +37,21 @@ class WeightKTSP(KTSP):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """As `RuleClassifier.fit`."""
         values, codes, people = self._training_data(X, y, groups)
-        search = partial(self._search_ratios, _not_negative(values), within_sample_ranks(values), codes)
-        self._choose(search, values, codes, people)
-        return self
+        return self._learn_ratios(values, within_sample_ranks(values), codes, people)
+
+    def fit_ranked(self, ranks: Any, y: Any, groups: Any = None, values: Any = None) -> Self:
+        """As `fit` on `values`, given their ranks for the gene filter."""
+        if values is None:
+            raise ValueError("WeightKTSP learns ratios of values, which ranks do not keep. Use fit.")
+        values, codes, people = self._training_data(values, y, groups)
+        return self._learn_ratios(values, np.asarray(ranks), codes, people)
 
     def gene_values(self, X: Any) -> NDArray:
         return _not_negative(super().gene_values(X))
 
-    def _learn(self, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
-        raise ValueError("WeightKTSP learns ratios of values, which ranks do not keep. Use fit.")
+    def _learn_ratios(self, values: NDArray, ranks: NDArray, codes: NDArray, people: NDArray) -> Self:
+        self._choose(partial(self._search_ratios, _not_negative(values), ranks, codes), values, codes, people)
+        return self
 
     def _check_search(self, n_samples: int, n_candidates: int) -> None:
         check_number("candidates", n_candidates, 2, MAX_CANDIDATES)
