@@ -42,6 +42,8 @@ WRONG_PRIOR = 1.0, 19.0  # a Beta distribution: one statement in twenty is expec
 LEAST_WRONG, MOST_WRONG = -7.0, -0.5  # logits
 FAR = 1e30  # the cut beyond an outer level
 
+inner = kernel(_nrt=False, forceinline=True, fastmath=FAST)  # these allocate nothing
+
 
 class Evidence(NamedTuple):
     """What `log_posterior` needs beside a position."""
@@ -58,9 +60,10 @@ class Evidence(NamedTuple):
     slack: Floats
     variances: Floats  # room to work in, one for each statement
     heights: Floats  # room for the cuts as scores, between FAR and -FAR
+    trial: Floats  # room for a position
 
 
-@kernel(fastmath=FAST, inline="always")
+@inner
 def log_posterior(position: Floats, crowd: Crowd, given: Evidence, needed: float) -> float:
     """The log density up to a constant; or some value of at most `needed`, once it cannot exceed that."""
     size, p, n_levels = given.size, len(given.centre), len(given.starts) - 2
@@ -101,14 +104,14 @@ def log_posterior(position: Floats, crowd: Crowd, given: Evidence, needed: float
     return density
 
 
-@kernel(fastmath=FAST)
+@inner
 def _log_normal(mean: float, deviation: float) -> tuple[float, float]:
     """The median, and the deviation of the logarithm, of log-normal scores with this mean and deviation."""
     ratio = 1 + (deviation / (mean + 1e-12)) ** 2
     return (mean + 1e-12) / np.sqrt(ratio), np.sqrt(np.log(ratio)) + 1e-12
 
 
-@kernel(fastmath=FAST)
+@inner
 def _log_prior(cuts: Floats, log_noise: float, logit: float) -> float:
     """Student's t for cuts that are in order, flat for the noise's logarithm, Beta for random statements."""
     if not (LEAST_NOISE < log_noise < MOST_NOISE and LEAST_WRONG < logit < MOST_WRONG):
@@ -122,7 +125,7 @@ def _log_prior(cuts: Floats, log_noise: float, logit: float) -> float:
     return -2 * math.log(product) + wrong * logit - (wrong + right) * math.log(1 + math.exp(logit))
 
 
-@kernel(fastmath=FAST, inline="always")
+@inner
 def _log_prior_of_weights(weights: Floats, given: Evidence) -> float:
     """A mixture of Dirichlet densities within the bounds: each is exp(constant + sum((alpha - 1) log w))."""
     total = 0.0
@@ -148,7 +151,7 @@ def _log_prior_of_weights(weights: Floats, given: Evidence) -> float:
     return mixture - logs - 4 * (total - 1) ** 2
 
 
-@kernel(fastmath=FAST)
+@inner
 def _log_likelihood(
     scores: Floats, variances: Floats, lower: float, upper: float, wrong: float, at_random: float
 ) -> float:
@@ -165,7 +168,7 @@ def _log_likelihood(
     return total
 
 
-@kernel(fastmath=FAST)
+@inner
 def _count_above(crowd: Crowd, cut: float) -> np.int32:
     scores, direction, length = crowd
     above, height = np.int32(0), np.float32(cut)  # 32 bits, so that twice as many fit in an instruction
@@ -174,7 +177,7 @@ def _count_above(crowd: Crowd, cut: float) -> np.int32:
     return above
 
 
-@kernel(fastmath=FAST)
+@inner
 def metropolis(
     here: tuple[Floats, Singles],
     moves: tuple[Floats, Singles],
@@ -186,7 +189,7 @@ def metropolis(
 ) -> None:
     """Try each move once a sweep, by its random length. Record the `states`, and count those `accepted`."""
     (position, crowd), (directions, crowd_directions) = here, moves
-    trial = np.empty(len(position))
+    trial = given.trial
     n_amounts = given.size - 2 - max(len(given.starts) - 3, 0)
     current = -math.inf
     for sweep in range(len(lengths)):
@@ -253,7 +256,8 @@ class Chains:
         centre, strengths = (np.ones(len(low)), np.array(STRENGTHS)) if prior is None else (prior, np.ones(1))
         alpha = np.outer(strengths, centre[high > 0])
         constants = gammaln(alpha.sum(axis=1)) - gammaln(alpha).sum(axis=1)
-        room = np.empty(starts[-1]), np.r_[FAR, np.full(n_levels, -FAR)]
+        heights = np.r_[FAR, np.full(n_levels, -FAR)]
+        room = np.empty(starts[-1]), heights, np.empty(size + self.linear.shape[1])
         self.given = Evidence(
             size, low, high, centre, strengths, constants, starts, owners, counts, slack, *room
         )

@@ -22,14 +22,27 @@ def rank_errors(x: Floats, weights: Floats) -> Floats:
 
     Sorting integers takes a third of the time of an argsort, so each key holds a score above its row.
     """
-    true_places = np.arange(len(x))
-    keys = (weights * -(2.0**SCORE_BITS) @ x.T).astype(np.int64)
-    keys <<= ROW_BITS
-    keys += true_places
+    scores = weights * -(2.0**SCORE_BITS) @ x.T
+    keys = scores.view(np.int64)  # the same memory
+    _make_keys(scores, keys)
     keys.sort(axis=1)
-    keys &= 2**ROW_BITS - 1  # what is left is the row that stands in each place
-    keys -= true_places
-    return np.abs(keys, out=keys).sum(axis=1) / len(x) ** 2
+    return _displacements(keys) / len(x) ** 2
+
+
+@kernel
+def _make_keys(scores: Floats, keys: Ints) -> None:
+    for trial in range(len(keys)):
+        for row in range(keys.shape[1]):
+            keys[trial, row] = (np.int64(scores[trial, row]) << ROW_BITS) + row
+
+
+@kernel
+def _displacements(keys: Ints) -> Ints:
+    totals = np.zeros(len(keys), np.int64)
+    for trial in range(len(keys)):
+        for place in range(keys.shape[1]):
+            totals[trial] += abs((keys[trial, place] & (2**ROW_BITS - 1)) - place)
+    return totals
 
 
 @kernel
