@@ -32,6 +32,7 @@ mpl.rcParams.update(
         "font.size": 9,
         "image.cmap": "cividis",
         "legend.frameon": False,
+        "text.hinting": "no_hinting",  # which takes a fifth of the time to draw a small figure
     }
 )
 
@@ -63,10 +64,21 @@ def short(name: object, length: int = 32) -> str:
     return text if len(text) <= length else f"{text[: length // 2 - 1]}…{text[-(length // 2) :]}"
 
 
-def figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4), **options: Any) -> Any:
-    """A figure and its axes; `options` go to `Figure.subplots`."""
-    made = PlainFigure(figsize=size, dpi=DPI, layout="constrained")
-    return made, made.subplots(rows, columns, **options)
+def figure(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4), margins: Any = None, **options: Any
+) -> Any:
+    """A figure and its axes; `options` go to `Figure.subplots`.
+
+    `margins`, the shares left free at the left and the bottom, make a figure that is quick enough for a
+    widget: no layout is worked out, and the ticks are few.
+    """
+    made = PlainFigure(figsize=size, dpi=DPI, layout=None if margins else "constrained")
+    panels = made.subplots(rows, columns, **options)
+    if margins:
+        made.subplots_adjust(*margins, right=0.98, top=0.93)
+        for axes in made.axes:
+            axes.locator_params(nbins=4)
+    return made, panels
 
 
 def diagram(axes: Axes, boxes: dict[str, Any], arrows: list[tuple[int, int, str]]) -> None:

@@ -59,7 +59,8 @@ def misplaced(fits: Mapping[str, Fit], true_ranks: pd.Series) -> Figure:
 
 def rank_shifts(ordinal: Fit, ga: Fit, true_ranks: pd.Series, classes: pd.Series | None = None) -> Figure:
     """Figure 10: a point at each GA rank, with a tail from the ordinal rank. References have a dark edge."""
-    figure, axes = drawing.figure(size=(5.2, 4.4) if classes is None else (7.4, 5.2))
+    size, margins = ((5.2, 4.4), (0.12, 0.11)) if classes is None else ((7.4, 5.2), None)
+    figure, axes = drawing.figure(size=size, margins=margins)
     _rank_axes(axes, ga)
     axes.set(xlabel="Rank from PAC content", ylabel="Rank in the cell assays")
     true, ranks = true_ranks.to_numpy(), ga.ranks.to_numpy()
@@ -75,12 +76,9 @@ def rank_shifts(ordinal: Fit, ga: Fit, true_ranks: pd.Series, classes: pd.Series
         count = int((fit.scores > 0).sum())
         axes.axvline(count + 0.5, color=RED, lw=1)
         axes.text(count + 0.5, 0, f" {count} ({name}) ", color=RED, ha=side, va="top")
-    if classes is None:
-        figure.set_layout_engine(None)  # a widget redraws this, and fitting the margins would double the time
-        figure.subplots_adjust(left=0.12, bottom=0.11, right=0.98, top=0.93)
-        return figure
-    for handle in figure.legend(loc="outside right center", title="Class").legend_handles:
-        handle.set_edgecolor("none")
+    if classes is not None:
+        for handle in figure.legend(loc="outside right center", title="Class").legend_handles:
+            handle.set_edgecolor("none")
     return figure
 
 

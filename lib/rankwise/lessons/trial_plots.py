@@ -55,7 +55,7 @@ def one_slice(trials: pd.DataFrame, factor: str) -> Figure:
 
 def trial_errors(trials: pd.DataFrame) -> Figure:
     """For one scenario: the histogram of each method's error, and the two errors trial by trial."""
-    figure, (left, right) = drawing.figure(1, 2, (7, 3.1), width_ratios=(4, 3))
+    figure, (left, right) = drawing.figure(1, 2, (7, 3.1), margins=(0.04, 0.15), width_ratios=(4, 3))
     errors = 100 * trials[list(METHODS)].to_numpy().T
     top = 2 * (errors.max() // 2 + 1)
     ticks = [0, top / 2, top]
@@ -66,14 +66,12 @@ def trial_errors(trials: pd.DataFrame) -> Figure:
     right.plot([0, top], [0, top], color="0.6", lw=0.8)
     right.plot(*errors, ".", ms=3, color=COLOURS[2])
     right.set(xlabel="Ordinal error (%)", ylabel="GA error (%)", xticks=ticks, yticks=ticks)
-    figure.set_layout_engine(None)  # a widget redraws this, and fitting the margins would double the time
-    figure.subplots_adjust(left=0.04, bottom=0.15, right=0.98, top=0.93)
     return figure
 
 
 def error_ranges(trials: pd.DataFrame, factor: str) -> Figure:
     """The median error and the range of 95 % of the trials, for each value of one factor."""
-    figure, axes = drawing.figure(size=(6.5, 3.1))
+    figure, axes = drawing.figure(size=(6.5, 3.1), margins=(0.1, 0.15))
     groups = trials.groupby(factor, sort=False)
     for shift, (column, name) in zip((-0.08, 0.08), METHODS.items(), strict=True):
         low, middle, high = 100 * np.transpose(
@@ -84,10 +82,7 @@ def error_ranges(trials: pd.DataFrame, factor: str) -> Figure:
         )
     axes.set_xticks(range(len(groups)), trials[factor].unique())
     axes.set(xlabel=WORDS[factor], ylabel="Rank error (%)", ylim=(0, 1.2 * axes.get_ylim()[1]))
-    axes.locator_params("y", nbins=4)
     axes.legend(loc="upper right", ncols=2)
-    figure.set_layout_engine(None)  # a widget redraws this, and fitting the margins would double the time
-    figure.subplots_adjust(left=0.1, bottom=0.15, right=0.98, top=0.93)
     return figure
 
 

@@ -23,12 +23,10 @@ def profiles_and_ranks(model: Model, before: pd.Series) -> Figure:
         f"{name}, rank {rank:g}" + ("" if rank == before[name] else f"\n(was {before[name]:g})")
         for name, rank in model.ranks.items()
     ]
-    figure, axes = drawing.figure(size=(7, 1.9))
+    figure, axes = drawing.figure(size=(7, 1.9), margins=(0, 0))
     axes.set(xticks=[], yticks=[])  # even hidden ticks take a millisecond each
     keys = draw_profiles(axes, model.slices, model.weights, labels, len(labels))
     figure.legend(handles=keys, loc="upper left", ncols=len(keys), fontsize=8)
-    figure.set_layout_engine(None)  # a widget redraws this, and fitting the margins would double the time
-    figure.subplots_adjust(left=0, bottom=0, right=0.98, top=0.93)
     return figure
 
 

@@ -76,24 +76,21 @@ def match_genes(
     Of several probes, each sample's highest value stands for the gene, which depends on no class and on no
     other sample.
     """
-    values, probes = X.to_numpy(float), X.columns.tolist()
-    matched = np.full((len(wanted), len(X)), np.nan)
-    renamed, collapsed = [], []
-    for row, (gene, places) in enumerate(
-        zip(wanted, find_genes(wanted, X.columns, symbols, X_symbols), strict=True)
-    ):
-        if places:
-            matched[row] = np.fmax.reduce(values[:, places], axis=1)
-            if probes[places[0]] != gene:
-                renamed.append(gene)
+    values, found = X.to_numpy(float), find_genes(wanted, X.columns, symbols, X_symbols)
+    firsts, probes = [places[0] if places else -1 for places in found], X.columns.tolist()
+    matched = np.where(np.less(firsts, 0), np.nan, values[:, firsts])
+    renamed = [gene for gene, at in zip(wanted, firsts, strict=True) if at >= 0 and probes[at] != gene]
+    collapsed = []
+    for column, places in enumerate(found):
         if len(places) > 1:
-            collapsed.append(gene)
+            matched[:, column] = np.fmax.reduce(values[:, places], axis=1)
+            collapsed.append(wanted[column])
     notes = []
     if renamed:
         notes.append(f"Found by symbol, or under another spelling: {listing(renamed, 50)}.")
     if collapsed:
         notes.append(f"A sample's highest of several probes stands for each of {listing(collapsed, 50)}.")
-    return pd.DataFrame(matched.T, X.index, pd.Index(wanted), copy=False), notes
+    return pd.DataFrame(matched, X.index, pd.Index(wanted), copy=False), notes
 
 
 def centred_by_gene(X: ArrayLike) -> bool:

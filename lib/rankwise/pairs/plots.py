@@ -19,8 +19,7 @@ MOST_PANELS = 12
 
 def pair_scatter(X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols = None) -> Figure:
     """Two genes, a point a sample, with the diagonal above which `higher` > `lower`."""
-    figure, axes = drawing.figure(size=(4.8, 4.4))
-    _fixed_margins(figure, left=0.16, bottom=0.2)
+    figure, axes = drawing.figure(size=(4.8, 4.4), margins=(0.16, 0.2))
     figure.legend(*_draw_pair(axes, X, y, higher, lower, symbols), loc="lower center", ncols=4)
     return figure
 
@@ -71,7 +70,7 @@ def _draw_pair(
         axes.locator_params(numticks=5)
         axes.minorticks_off()
     else:
-        axes.locator_params(nbins=5)
+        axes.locator_params(nbins=4)
     xlabel, ylabel = (drawing.short(gene_label(gene, symbols)) for gene in (lower, higher))
     axes.set(xlabel=xlabel, ylabel=ylabel, box_aspect=1)
     return axes.lines[: len(names)], [drawing.short(name) for name in names]
@@ -80,21 +79,13 @@ def _draw_pair(
 def fitness_by_generation(model: EvoTSP, mark: int | None = None) -> Figure:
     """The best and mean fitness of each generation, with a line at the generation `mark`."""
     history = model.history_
-    figure, axes = drawing.figure(size=(7, 3.2))
-    _fixed_margins(figure, left=0.1, bottom=0.15)
+    figure, axes = drawing.figure(size=(7, 3.2), margins=(0.1, 0.15))
     axes.plot(history["best"], drawstyle="steps-post", linewidth=2, label="best individual", zorder=3)
     axes.plot(history["mean"], linewidth=0.7, label="population mean")
     if mark is not None:
         axes.axvline(min(mark, history.index[-1]), color="0.3", linestyle="--", linewidth=1)
     axes.set_xscale("symlog", linthresh=1, linscale=0.3)
     axes.minorticks_off()
-    axes.locator_params("y", nbins=4)
     axes.set(xlabel="generation", ylabel="fitness: accuracy less the price of size", xlim=(0, len(history)))
     axes.legend(loc="lower right")
     return figure
-
-
-def _fixed_margins(figure: Figure, left: float, bottom: float) -> None:
-    """Working out a layout would take half the time of a widget's move."""
-    figure.set_layout_engine(None)
-    figure.subplots_adjust(left=left, bottom=bottom, right=0.97, top=0.93)
