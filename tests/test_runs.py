@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -33,6 +35,15 @@ def test_only_the_outermost_run_has_a_bar(monkeypatch):
         lambda unit: list(runs.progress([unit], "inner")), [1, 2], label="outer", n_jobs=2, cache=False
     )
     assert set(shown) == {("outer", False), ("inner", True)}
+
+
+def test_a_bar_stays_out_of_a_commands_output_though_jupyter_is_loaded(monkeypatch):
+    import ipykernel  # noqa: F401
+
+    streams = []
+    monkeypatch.setattr(runs, "tqdm", lambda items, *_, file, **__: streams.append(file) or items)
+    list(runs.progress([1], "test"))
+    assert streams == [sys.stderr]
 
 
 def test_results_keep_their_order_on_threads():

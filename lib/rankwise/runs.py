@@ -25,7 +25,8 @@ def progress(items: Iterable[Any], label: str, total: int | None = None) -> Iter
     """The items, with a bar and the time left once they have taken two seconds."""
     nested = isinstance(current_thread(), DummyProcess)  # a thread of joblib's, whose run has its own bar
     options = {"delay": 2, "leave": False, "mininterval": 0.5, "smoothing": 0, "position": 0}
-    in_lab = "ipykernel" in sys.modules and "RANKWISE_OUTPUT" not in os.environ  # where stderr shows red
+    in_kernel = type(sys.stdout).__module__.startswith("ipykernel")
+    in_lab = in_kernel and "RANKWISE_OUTPUT" not in os.environ  # where stderr shows red
     stream = BAR_STREAM.get() or (sys.stdout if in_lab else sys.stderr)
     yield from tqdm(items, label, total, disable=nested, file=stream, **options)
 

@@ -19,6 +19,11 @@ from rankwise.reports.notebooks import Notebook
 from rankwise.runs import progress
 
 MOST_AT_ONCE = 4  # each takes up to a gigabyte, and the long ones use every core themselves
+KERNEL_OPTIONS = [
+    "--HistoryManager.enabled=False",
+    "--log-level=ERROR",
+    "--IPKernelApp.exec_lines=__import__('gc').set_threshold(50_000)",  # collecting slows the imports
+]
 Jobs = Mapping[Notebook, Mapping[str, Any]]
 
 
@@ -36,6 +41,8 @@ def build_reports(jobs: Jobs, folder: Path) -> Iterator[Path | Exception]:
     with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE)) as pool:
         runs = [pool.submit(_build, *job, folder, has_index, len(jobs) == 1, stopped) for job in jobs.items()]
         try:
+            from rankwise.reports import export, index, publish  # loaded while the kernels start
+
             for run in progress(as_completed(runs), "reports", len(runs)) if len(runs) > 1 else runs:
                 try:
                     yield run.result()
@@ -46,8 +53,6 @@ def build_reports(jobs: Jobs, folder: Path) -> Iterator[Path | Exception]:
             stopped.set()
             pool.shutdown(cancel_futures=True)
     if built:
-        from rankwise.reports import export, index, publish
-
         path = publish.index_path(folder)
         if has_index or export.is_ours(path):
             write_whole(path, index.index_html(folder), overwrite=True)
@@ -80,7 +85,7 @@ def _execute(
             kernel_name="python3",
             language="python",
             kernel_manager_class=Kernel,
-            extra_arguments=["--HistoryManager.enabled=False", "--log-level=ERROR"],
+            extra_arguments=KERNEL_OPTIONS,
             skip_cells_with_tag="form",
             shutdown_kernel="immediate",
             progress_bar=bar and {"desc": notebook.name, "delay": 2, "leave": False},
