@@ -143,8 +143,6 @@ def move(explorer, step=1):
         finish = partial(page.keyboard.press, "Enter")
     start = time.perf_counter()
     finish()
-    if (button := explorer.get_by_role("button", name="Run", exact=True)).count():
-        button.click()
     wait_for_new_figure(explorer, before)
     return time.perf_counter() - start
 

@@ -2,7 +2,7 @@
 
 import glob
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -96,6 +96,18 @@ def fetch(name: str) -> list[Path]:
         if "accession" in look_up(one)[1]:
             found += geo.fetch_annotations(found[-1])
     return found
+
+
+def fetch_all(names: Iterable[str], tell: Callable[[str], None]) -> None:
+    """Carry on past a data set that fails, and list those at the end."""
+    failures = []
+    for name in expand(names):
+        try:
+            tell("\n".join(map(str, fetch(name))))
+        except (ValueError, OSError) as error:
+            failures.append(f"{name}: {error}")
+    if failures:
+        raise OSError("\n".join(["These could not be fetched.", *failures]))
 
 
 def expand(names: Iterable[str]) -> list[str]:

@@ -75,7 +75,7 @@ def figure(
     made = PlainFigure(figsize=size, dpi=DPI, layout=None if margins else "constrained")
     panels = made.subplots(rows, columns, **options)
     if margins:
-        made.subplots_adjust(*margins, right=0.98, top=0.93)
+        made.subplots_adjust(left=margins[0], bottom=margins[1], right=0.98, top=0.93)
         for axes in made.axes:
             axes.locator_params(nbins=4)
     return made, panels

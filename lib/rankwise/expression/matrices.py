@@ -11,6 +11,7 @@ from rankwise import tables
 from rankwise.checks import fold, listing
 from rankwise.expression.samples import Samples
 from rankwise.files import PathLike
+from rankwise.pairs.genes import gene_key
 from rankwise.tables import headings
 from rankwise.tables.cells import distinct_names
 from rankwise.tables.joining import file_stem, r_name
@@ -93,8 +94,8 @@ def join_sheet(found: Samples, path: PathLike, in_its_order: bool = False) -> Sa
 
 
 def _samples_as_rows(matrix: Matrix, sheet: PathLike, described: list[str], genes: Collection[str]) -> Matrix:
-    known = set(map(_plain, genes))
-    if matrix.corner and _plain(matrix.corner) in known:
+    known = set(map(gene_key, genes))
+    if matrix.corner and gene_key(matrix.corner) in known:
         raise ValueError(f"The table starts with the gene {matrix.corner!r}; put the samples' names first.")
 
     def signs(way: Matrix) -> tuple:
@@ -103,7 +104,7 @@ def _samples_as_rows(matrix: Matrix, sheet: PathLike, described: list[str], gene
         facts = [fold(name) for name in way.beside]
         has_classes = any(1 < words.map(fold).nunique() <= len(words) / 2 for _, words in way.beside.items())
         return (
-            len(known.intersection(map(_plain, gene_names))),
+            len(known.intersection(map(gene_key, gene_names))),
             sum(name in map(fold, described) or headings.names_people(name) for name in facts),
             way is not matrix and headings.names_genes(matrix.corner),
             any(headings.names_genes(name) or headings.describes_genes(name) for name in way.above),
@@ -128,12 +129,6 @@ def _samples_as_rows(matrix: Matrix, sheet: PathLike, described: list[str], gene
 
 def _share_named(names: pd.Index, cells: Collection[str]) -> float:
     return float(names.isin(tables.match_names(cells, names)).mean())
-
-
-def _plain(gene: object) -> str:
-    """Without letter case or an Ensembl version."""
-    text = str(gene).lower()
-    return text.partition(".")[0] if text.startswith("ens") else text
 
 
 def _sample_names(names: pd.Index, file: str, notes: list[str]) -> pd.Index:

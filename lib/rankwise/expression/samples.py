@@ -68,7 +68,7 @@ class Samples:
 
     def column(self, name: str) -> pd.Series:
         """A column of `facts` without its blanks and NAs, and with one spelling of each value."""
-        if fold(name) in map(fold, self.expression.columns) and fold(name) not in map(fold, self.facts):
+        if fold(name) not in map(fold, self.facts) and fold(name) in map(fold, self.expression.columns):
             raise ValueError(f"The column {name!r} of {self.name} was read as a gene; name it in not_genes.")
         if self.facts.columns.empty:
             raise ValueError(f"{self.name} has no column or row {name!r}; give a sample sheet that has it.")

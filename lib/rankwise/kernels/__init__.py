@@ -8,6 +8,12 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile a function with numba, free of the GIL; use as `@kernel` or `@kernel(fastmath=True)`."""
@@ -18,6 +24,9 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return compiled(cache=True)(function)
     except RuntimeError:  # neither the install nor the home can be written, so each process compiles anew
         return compiled()(function)
+
+
+inner = partial(kernel, _nrt=False, forceinline=True)  # for one that allocates nothing, and is free to call
 
 
 @cache

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from rankwise.kernels import kernel
+from rankwise.kernels import inner, kernel
 
 HIGHER, LOWER, VOTES, WEIGHT = range(4)  # the columns of a rule
 ADD, REMOVE, REPLACE, EXCHANGE, REWEIGH, SWITCH = range(6)  # the mutations
@@ -25,8 +25,7 @@ LOCAL_EVERY, NEIGHBOURS = 100, 1000  # one child in so many gets local search, w
 PRECISION = 1e12  # fitness is rounded, so that an error of rounding is no gain
 VECTOR = 16  # samples that a loop takes at a time
 
-# Operators allocate nothing and are inlined, so passing arrays between them is free.
-operator = kernel(_nrt=False, forceinline=True, no_cfunc_wrapper=True, fastmath={"reassoc"})
+operator = inner(no_cfunc_wrapper=True, fastmath={"reassoc"})
 helper = partial(operator, no_cpython_wrapper=True)  # Python cannot call these, which shortens compiling
 
 

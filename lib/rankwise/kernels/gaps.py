@@ -12,10 +12,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+from rankwise.kernels import Floats, Ints
 
 KNOTS = 65
 ENOUGH_SAMPLES = 3000  # to learn the covariance from

@@ -8,7 +8,7 @@ Samples are bits of 64-bit words, so the samples that show an order are an AND o
 import numpy as np
 from numpy.typing import NDArray
 
-from rankwise.kernels import kernel
+from rankwise.kernels import inner, kernel
 
 
 def comparison_bits(ranks: NDArray, codes: NDArray) -> tuple[NDArray, NDArray]:
@@ -45,7 +45,7 @@ def _count(word: np.uint64) -> np.int32:
     return np.int32((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
-@kernel(_nrt=False, forceinline=True)
+@inner
 def _tally(above: NDArray, word_class: NDArray, stem: NDArray, orders: NDArray, under: NDArray) -> None:
     """Count by class, order of the stem, place and later gene the samples with that gene under that place.
 

@@ -12,12 +12,9 @@ from collections.abc import Callable, Iterable
 from itertools import count
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rankwise.kernels import kernel
+from rankwise.kernels import Floats, Ints, kernel
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 References = tuple[Ints, Ints, Ints, bool]  # rows, starts, edges, first
 
 TIE = 1e-12  # scores this close are equal, as in toxpi.ranking

@@ -11,12 +11,8 @@ this, is convex in theta = (b, a). Newton steps that stop where a coefficient re
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rankwise.kernels import kernel
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+from rankwise.kernels import Floats, Ints, kernel
 
 RIDGE = 1e-8  # separable references have no maximum without it
 MAX_STEPS = 200

@@ -14,14 +14,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rankwise.kernels import kernel
+from rankwise.kernels import inner, kernel
 
 TILE = 256  # genes that the screen compares with one gene at a time
 STAGE = 16  # samples of one class between two chances to give up
 WHOLE_CLASS = 30_000  # a share of 1 in the screen's 16-bit counts
 TOP, GAP = 127, -128  # bytes run from -TOP to TOP; GAP also pads a class's last stage
-
-inner = kernel(_nrt=False, forceinline=True)  # these allocate nothing, so they need count no references
 
 
 class Side(NamedTuple):

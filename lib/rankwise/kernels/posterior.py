@@ -22,10 +22,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from rankwise.kernels import kernel
+from rankwise.kernels import Floats, Ints, inner
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 Singles = NDArray[np.float32]
 Errors = Callable[[Ints], tuple[Ints, Floats]]  # how some rows' filled gaps may be off, as in gaps.py
 Crowd = tuple[Singles, Singles, np.float32]  # scores + direction * length, added up only if they are counted
@@ -41,8 +39,6 @@ LEAST_NOISE, MOST_NOISE = math.log(0.002), math.log(2.0)
 WRONG_PRIOR = 1.0, 19.0  # a Beta distribution: one statement in twenty is expected to be random
 LEAST_WRONG, MOST_WRONG = -7.0, -0.5  # logits
 FAR = 1e30  # the cut beyond an outer level
-
-inner = kernel(_nrt=False, forceinline=True, fastmath=FAST)  # these allocate nothing
 
 
 class Evidence(NamedTuple):
@@ -63,7 +59,7 @@ class Evidence(NamedTuple):
     trial: Floats  # room for a position
 
 
-@inner
+@inner(fastmath=FAST)
 def log_posterior(position: Floats, crowd: Crowd, given: Evidence, needed: float) -> float:
     """The log density up to a constant; or some value of at most `needed`, once it cannot exceed that."""
     size, p, n_levels = given.size, len(given.centre), len(given.starts) - 2
@@ -104,14 +100,14 @@ def log_posterior(position: Floats, crowd: Crowd, given: Evidence, needed: float
     return density
 
 
-@inner
+@inner(fastmath=FAST)
 def _log_normal(mean: float, deviation: float) -> tuple[float, float]:
     """The median, and the deviation of the logarithm, of log-normal scores with this mean and deviation."""
     ratio = 1 + (deviation / (mean + 1e-12)) ** 2
     return (mean + 1e-12) / np.sqrt(ratio), np.sqrt(np.log(ratio)) + 1e-12
 
 
-@inner
+@inner(fastmath=FAST)
 def _log_prior(cuts: Floats, log_noise: float, logit: float) -> float:
     """Student's t for cuts that are in order, flat for the noise's logarithm, Beta for random statements."""
     if not (LEAST_NOISE < log_noise < MOST_NOISE and LEAST_WRONG < logit < MOST_WRONG):
@@ -125,7 +121,7 @@ def _log_prior(cuts: Floats, log_noise: float, logit: float) -> float:
     return -2 * math.log(product) + wrong * logit - (wrong + right) * math.log(1 + math.exp(logit))
 
 
-@inner
+@inner(fastmath=FAST)
 def _log_prior_of_weights(weights: Floats, given: Evidence) -> float:
     """A mixture of Dirichlet densities within the bounds: each is exp(constant + sum((alpha - 1) log w))."""
     total = 0.0
@@ -151,7 +147,7 @@ def _log_prior_of_weights(weights: Floats, given: Evidence) -> float:
     return mixture - logs - 4 * (total - 1) ** 2
 
 
-@inner
+@inner(fastmath=FAST)
 def _log_likelihood(
     scores: Floats, variances: Floats, lower: float, upper: float, wrong: float, at_random: float
 ) -> float:
@@ -168,7 +164,7 @@ def _log_likelihood(
     return total
 
 
-@inner
+@inner(fastmath=FAST)
 def _count_above(crowd: Crowd, cut: float) -> np.int32:
     scores, direction, length = crowd
     above, height = np.int32(0), np.float32(cut)  # 32 bits, so that twice as many fit in an instruction
@@ -177,7 +173,7 @@ def _count_above(crowd: Crowd, cut: float) -> np.int32:
     return above
 
 
-@inner
+@inner(fastmath=FAST)
 def metropolis(
     here: tuple[Floats, Singles],
     moves: tuple[Floats, Singles],

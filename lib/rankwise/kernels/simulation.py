@@ -8,10 +8,7 @@ Samples are listed from true rank 1, so each level is a run of rows and sample i
 import numpy as np
 from numpy.typing import NDArray
 
-from rankwise.kernels import kernel
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+from rankwise.kernels import Floats, Ints, kernel
 
 ROW_BITS = 20  # enough for a million samples
 SCORE_BITS = 42  # scores lie in [0, 1], and are told apart down to 2e-13

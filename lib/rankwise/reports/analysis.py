@@ -17,9 +17,8 @@ from rankwise.pairs.folds import MAX_REPEATS
 from rankwise.pairs.genes import CENTRED, centred_by_gene, match_genes
 from rankwise.pairs.panel import MAX_PANEL_GENES
 from rankwise.pairs.performance import check_prevalence
-from rankwise.reports.parameters import names_a_file
+from rankwise.reports import parameters
 from rankwise.reports.predict import Applied, apply_rules
-from rankwise.tables import split_worksheet
 
 EXAMPLE = "ALL"
 SIZES = (2, 4, 6, 10, 14, 20)
@@ -49,7 +48,7 @@ class Analysis:
         self.settings = SimpleNamespace(**settings)
         outdated = False
         for stage, names in STAGES.items():
-            stamp = [(settings[name], _changed_at(settings[name])) for name in names]
+            stamp = parameters.stamp(settings[name] for name in names)
             outdated = outdated or stamp != self._stamps.get(stage)
             self._stamps[stage] = stamp
             if outdated:
@@ -185,7 +184,3 @@ class Analysis:
 def counts(classes: pd.Series) -> str:
     """Each class with its number of samples, in words."""
     return ", ".join(f"{name} ({count:,})" for name, count in classes.value_counts().items())
-
-
-def _changed_at(setting: Any) -> int | None:
-    return split_worksheet(setting)[0].stat().st_mtime_ns if names_a_file(setting) else None

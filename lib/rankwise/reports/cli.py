@@ -2,7 +2,6 @@
 
 import signal
 import sys
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -88,21 +87,9 @@ def fetch(names: tuple[str, ...]) -> None:
 
     `published` means all that the published reports use, and `paper` the EvoTSP paper's eight studies.
     """
-    fetch_all(names, click.echo)
-
-
-def fetch_all(names: Sequence[str], tell: Callable[[str], None]) -> None:
-    """Carry on past a data set that fails, and list those at the end."""
     from rankwise import datasets
 
-    failures = []
-    for name in datasets.expand(names):
-        try:
-            tell("\n".join(map(str, datasets.fetch(name))))
-        except (ValueError, OSError) as error:
-            failures.append(f"{name}: {error}")
-    if failures:
-        raise OSError("\n".join(["These could not be fetched.", *failures]))
+    datasets.fetch_all(names, click.echo)
 
 
 @main.command()

@@ -9,8 +9,8 @@ import ipywidgets as widgets
 from traitlets import List as ListTrait
 from traitlets import observe
 
+from rankwise.datasets import fetch_all
 from rankwise.reports import markup
-from rankwise.reports.cli import fetch_all
 from rankwise.runs import BAR_STREAM
 
 

@@ -32,30 +32,17 @@ def view(picture: str, note: str, command: str) -> str:
 
 
 class Explorer:
-    """Shows `render(values)` under the controls, which begin at `start` with the view `first`."""
+    """Shows `render(values)` under the controls, which begin at `start`."""
 
-    def __init__(
-        self,
-        render: Callable[[dict[str, Any]], str],
-        controls: dict[str, Any],
-        start: dict[str, Any],
-        first: str,
-        button: bool,
-    ) -> None:
-        self._render, self._controls, self._view = render, controls, widgets.HTML(first)
+    def __init__(self, render: Callable[..., str], controls: dict[str, Any], start: dict[str, Any]) -> None:
+        self._render, self._controls, self._view = render, controls, widgets.HTML(render(start))
         row = list(controls.values())
         for name, control in controls.items():
             _prepare(control, name, start[name])
-            control.observe(self._await_click if button else self._redraw, "value")
-        if button:
-            row.append(widgets.Button(description="Run", button_style="primary"))
-            row[-1].on_click(self._redraw)
+            control.observe(self._redraw, "value")
         panel = widgets.HBox(row, layout={"flex_flow": "row wrap", "align_items": "flex-start"})
         display(widgets.VBox([panel, self._view]).add_class("rankwise-explorer").add_class("rankwise-live"))
-        self._saved = display(still(first), display_id=True)
-
-    def _await_click(self, _: Any) -> None:
-        self._view.value = "<p>Press Run to draw the figure for these values.</p>"
+        self._saved = display(still(self._view.value), display_id=True)
 
     def _redraw(self, _: Any) -> None:
         values = {name: control.value for name, control in self._controls.items()}

@@ -86,12 +86,10 @@ def _tool_body(cells: list[Any], notebook: Notebook) -> str:
         sections[-1].append(cell)
     body = ""
     for section in sections:
-        shown = [_prose(own, notebook) if own.cell_type == "markdown" else None for own in section]
-        results = {
-            at: "".join(map(_output, own.outputs)) for at, own in enumerate(section) if "outputs" in own
-        }
-        if not results or any(results.values()):
-            body += "".join(prose or results.get(at, "") for at, prose in enumerate(shown))
+        results = ["".join(map(_output, cell.get("outputs", []))) for cell in section]
+        if any(results) or all(cell.cell_type != "code" for cell in section):
+            for cell, result in zip(section, results, strict=True):
+                body += _prose(cell, notebook) if cell.cell_type == "markdown" else result
     return body
 
 

@@ -42,6 +42,7 @@ class Form(widgets.VBox):
         self._namespace, self._notebook = namespace, notebooks.find(self.notebook)
         self._parent, self._status = Path.cwd(), Status().add_class("rankwise-status")
         self._slots, self._kept, self._drawn = widgets.VBox(), dict[Any, Any](), list[Any]()
+        self._actions, self._clicked_at = dict[Any, Any](), dict[Any, float]()
         super().__init__([widgets.HTML(STYLE), self._slots, self._status])
         self.add_class("rankwise-form").add_class("rankwise-live")
         self.in_charge = False
@@ -82,18 +83,16 @@ class Form(widgets.VBox):
     def control(self, key: Any, make: Callable[[], Any], value: Any, save: Callable[[Any], Any]) -> Any:
         """A kept widget that shows `value`, and calls `save` with each new one."""
         widget = self.keep(key, make)
-        if hasattr(widget, "saver"):
-            widget.unobserve(widget.saver, "value")
+        self._actions.pop(widget, None)  # showing a value is no choice of the user's
         widget.value = value
-        widget.saver = lambda change: self.act(partial(save, change["new"]))
-        widget.observe(widget.saver, "value")
+        self._actions[widget] = save
+        widget.observe(self._changed, "value")
         return widget
 
     def field(self, name: str, label: str, options: Mapping[str, Any] | Iterable[Any] | None = None) -> Any:
         """The control of a parameter: a menu of `options`, several of them for a list, or else a box."""
         value = self.work.settings[name]
         look = {"description": label, "tooltip": self._notebook.parameters[name].help, **LABELLED}
-        make: Any = partial(widgets.Checkbox, **look)
         if options is not None:
             choices = dict(options) if isinstance(options, Mapping) else {str(own): own for own in options}
             chosen = value if isinstance(value, list) else [value]
@@ -101,7 +100,7 @@ class Form(widgets.VBox):
             options = tuple(choices.items())
             kind = widgets.SelectMultiple if isinstance(value, list) else widgets.Dropdown
             make = partial(kind, options=options, **look)
-        elif not isinstance(value, bool):
+        else:
             make = partial(widgets.Text, continuous_update=False, placeholder=look["tooltip"], **look)
             value = parameters.as_text(value) if value != {} else ""
         return self.control((name, options), make, value, lambda new: self.work.update(**{name: new}))
@@ -124,7 +123,7 @@ class Form(widgets.VBox):
                 file = self.work.add(
                     file.name, Path(shutil.copyfile(file, self.work.folder / ".rankwise-copy"))
                 )
-            self.choose_file(name, file)
+            self.work.update(**{name: file})
 
         def uploaded(file: str, path: Path) -> None:
             self.act(lambda: choose(work.add(file, path)), f"Reading {file}…")
@@ -133,31 +132,17 @@ class Form(widgets.VBox):
         upload = self.keep((name, Upload), partial(Upload, "Upload", work.folder, uploaded))
         return [self.control((name, tuple(options)), menu, value, choose), upload]
 
-    def choose_file(self, name: str, file: str) -> None:
-        """A subclass may also reset the choices that belonged to the last file."""
-        self.work.update(**{name: file})
-
     def button(self, label: str, action: Callable[[], Any], busy: str = "Working…") -> Any:
         """A kept button, since leaving a text box for it draws the form anew in the middle of the click."""
-
-        def click(_: Any) -> None:
-            if time.monotonic() > button.acted + DOUBLE_CLICK:
-                self.act(button.action, busy)
-                button.acted = time.monotonic()
-
         button = self.keep(label, partial(widgets.Button, description=label, layout={"width": "max-content"}))
-        if not hasattr(button, "action"):
-            button.acted = 0
-            button.on_click(click)
-        button.action = action
+        self._actions[button] = action, busy
+        button.on_click(self._clicked)
         return button
 
-    def report_step(
-        self, label: str = "Build the report", subfolder: str = "", **overrides: Any
-    ) -> Iterator[Any]:
-        """A button that builds the report, with `overrides` over the settings, and a link that opens it."""
-        build = partial(self.work.build, self._status.write, subfolder, **overrides)
-        yield self.button(label, build, "Building the report…")
+    def report_step(self, subfolder: str = "") -> Iterator[Any]:
+        """A button that builds the report, and a link that opens it."""
+        build = partial(self.work.build, self._status.write, subfolder)
+        yield self.button("Build the report", build, "Building the report…")
         if report := self.work.report(subfolder):
             where = escape(str(report.relative_to(self._parent)))
             link = f'<a href="{_address(report)}" target="_blank">Open the report</a>, saved as {where}.'
@@ -165,6 +150,15 @@ class Form(widgets.VBox):
             yield widgets.HTML(
                 markup.block(f"<p>{link} {older if self.work.changed_since(report) else ''}</p>", "prose")
             )
+
+    def _changed(self, change: dict[str, Any]) -> None:
+        if save := self._actions.get(change["owner"]):
+            self.act(partial(save, change["new"]))
+
+    def _clicked(self, button: Any) -> None:
+        if time.monotonic() > self._clicked_at.get(button, 0) + DOUBLE_CLICK:
+            self.act(*self._actions[button])
+            self._clicked_at[button] = time.monotonic()
 
     def _ipython_display_(self) -> None:
         display(self._repr_mimebundle_(), raw=True)

@@ -4,7 +4,7 @@ import json
 import re
 import tomllib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from rankwise.checks import find_name
@@ -25,7 +25,7 @@ class Notebook:
         headings = (source for source, _ in self._cells("markdown") if source.startswith("# "))
         return next(headings, f"# {self.name}").splitlines()[0][2:]
 
-    @property
+    @cached_property
     def parameters(self) -> dict[str, Parameter]:
         return declared(next((source for source, tags in self._cells("code") if "parameters" in tags), ""))
 

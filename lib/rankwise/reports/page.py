@@ -112,19 +112,11 @@ class Page:
         for path in (split_worksheet(path)[0].expanduser().resolve() for path in paths):
             self._sources[path] = (checksum(path), self._watch.keep(path))
 
-    def explore(
-        self,
-        draw: Callable[..., Any],
-        caption: str,
-        alt: str,
-        button: bool = False,
-        stamp: str = "",
-        **controls: Any,
-    ) -> None:
+    def explore(self, draw: Callable, caption: str, alt: str, stamp: str = "", **controls: Any) -> None:
         """A widget that calls `draw` with its controls' values; reports keep its first figure.
 
         Each control is named after a parameter and starts from it. `draw` returns a figure, or a figure
-        and a note. With `button`, drawing waits for a click.
+        and a note.
         """
         origin = self._watch.keep(draw)
 
@@ -140,7 +132,7 @@ class Page:
         if self._in_report or not get_ipython():
             self._show(render(start), "prose")
         elif not self._watch.running.changed:
-            explorer.Explorer(render, controls, start, render(start), button)
+            explorer.Explorer(render, controls, start)
 
     def offer_fetch(self, *names: str) -> None:
         """For a notebook that has fallen back: how to get the real data, with a button in the lab."""

@@ -8,7 +8,7 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -92,9 +92,15 @@ def beside(folder: Path, value: Any) -> Any:
     return str(folder / value) if is_file else value
 
 
-def names_a_file(value: Any) -> bool:
-    """Whether a setting is the path of a file, or of a worksheet as in `book.xlsx#data`."""
-    return isinstance(value, str) and any(map(os.path.isfile, (value, value.rpartition("#")[0])))
+def names_a_file(value: Any) -> str:
+    """The file, if a setting is the path of one, or of a worksheet as in `book.xlsx#data`."""
+    paths = (value, value.rpartition("#")[0]) if isinstance(value, str) else ()
+    return next(filter(os.path.isfile, paths), "")
+
+
+def stamp(values: Iterable[Any]) -> list:
+    """Something that differs once one of these settings, or a file that one names, has changed."""
+    return [(value, names_a_file(value) and os.path.getmtime(names_a_file(value))) for value in values]
 
 
 def checked(given: Mapping[str, Any], known: Mapping[str, Parameter]) -> dict[str, Any]:

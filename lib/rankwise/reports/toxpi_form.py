@@ -78,8 +78,7 @@ class ToxPiForm(Form):
         """`make` of these settings, made again only when one of them, or a file that one names, changes."""
         values = self.work.values
         given = [values[name] for name in names]
-        paths = [tables.split_worksheet(own)[0] for own in given if parameters.names_a_file(own)]
-        state = (given, [path.stat().st_mtime_ns for path in paths])
+        state = parameters.stamp(given)
         if key not in self._made or self._made[key][0] != state:
             self._made[key] = (state, make(*given))
         return self._made[key][1]

@@ -89,17 +89,13 @@ class Work:
 
     def changed_since(self, report: Path) -> bool:
         outputs = publish.written_files(self.folder, self.notebook.name)
-        inputs = [path for path in self.folder.iterdir() if path.name in self.files() and path not in outputs]
-        return any(
-            path.stat().st_mtime > report.stat().st_mtime for path in [*inputs, self.folder / SETTINGS]
-        )
+        inputs = {self.folder / name for name in [*self.files(), SETTINGS]} - outputs.keys()
+        return max(map(os.path.getmtime, inputs)) > Path(report).stat().st_mtime
 
-    def build(self, tell: Callable[[str], None], subfolder: str = "", **overrides: Any) -> None:
+    def build(self, tell: Callable[[str], None], subfolder: str = "") -> None:
         """Run the command that the user could type, so that there is one path from input to result."""
         command = [sys.executable, "-m", "rankwise", "report", str(self.notebook.path)]
         command += ["-f", str(self.folder / SETTINGS), "--out", str(self.folder / subfolder)]
-        for name, value in overrides.items():
-            command += ["-p", name, parameters.as_text(parameters.beside(self.folder, value))]
         said = ""
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
             for line in run.stderr or ():

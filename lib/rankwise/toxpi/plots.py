@@ -62,12 +62,9 @@ def draw_profiles(
         Patch(color=colour, label=f"{turn:.0%}  {short(name, 44 if len(turns) < 9 else 28)}")
         for name, turn, colour in zip(slices.columns, turns, palette, strict=True)
     ]
-    return legend + [Patch(color=GAP_COLOUR, label="Rim: share of inputs missing")] * bool(rims)
-
-
-def add_legend(figure: Figure, entries: list[Patch]) -> None:
-    title = "Weight and slice,\nclockwise from the top"
-    figure.legend(handles=entries, loc="outside right center", title=title, fontsize=8)
+    if rims:
+        legend.append(Patch(color=GAP_COLOUR, label="Rim: share of inputs missing"))
+    return legend
 
 
 def profile(

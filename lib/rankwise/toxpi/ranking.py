@@ -5,12 +5,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from rankwise.checks import check_choice, find_name, listing
+from rankwise.kernels import Floats as Floats
+from rankwise.kernels import Ints as Ints
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 Weights: TypeAlias = pd.Series | Mapping[Any, float] | Sequence[float]
 
 TIE = 1e-12  # scores this close differ by rounding alone, as 0.1 + 0.2 and 0.3 do

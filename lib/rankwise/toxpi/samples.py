@@ -27,10 +27,7 @@ def sample_names(table: Table, column: str) -> pd.Index:
 def other_columns(table: Table, used: Collection[str], samples: pd.Index) -> pd.DataFrame:
     """The columns that feed no slice, as text. Those that hold fractions are neither labels nor levels."""
     unused = [column for column in table.columns if column not in used]
-    with np.errstate(invalid="ignore"):  # the remainder of Inf
-        labels = [
-            name for name in unused if name not in table.slot or not (table.parsed([name])[0] % 1 > 0).any()
-        ]
+    labels = [name for name in unused if name not in table.slot or not table.has_fractions(name)]
     return table.texts(labels).set_axis(samples)
 
 
