@@ -71,6 +71,15 @@ def test_a_weight_of_zero_removes_a_sample_from_the_filter_too():
     assert model.fit(X, y, sample_weight=kept).rules() == model.fit(X[kept], y[kept]).rules()
 
 
+def test_weights_in_another_order_go_with_their_samples():
+    X, y = study()
+    X = pd.DataFrame(X).rename("s{}".format)
+    weights, model = pd.Series(np.arange(60) > 20, X.index), EvoTSP(patience=50, random_state=0)
+    rules, score = model.fit(X, y, weights).rules(), model.score(X, np.arange(60) > 30, weights)
+    assert model.fit(X, y, weights[::-1]).rules() == rules
+    assert model.score(X, np.arange(60) > 30, weights[::-1]) == score
+
+
 def test_auto_alpha_is_the_best_on_held_out_samples():
     X, y = study(150, 10, effect=0.8)
     X[:, 5:] -= 0.4

@@ -22,6 +22,13 @@ def test_points_above_the_diagonal_are_those_where_the_rule_holds():
         assert above == pd.Series(holds).groupby(y).sum().tolist()
 
 
+def test_classes_in_another_order_go_with_their_samples():
+    named, classes = X.rename("s{}".format), y.rename("s{}".format)
+    figures = [plots.pair_scatter(named, own, *X.columns[:2]) for own in (classes, classes[::-1])]
+    first, second = (figure.axes[0].lines[0].get_xydata() for figure in figures)
+    assert (first == second).all()
+
+
 @pytest.mark.parametrize("generations", [0, 5, 200])
 def test_fitness_by_generation_draws_the_history(generations):
     model = EvoTSP(max_generations=generations, random_state=0).fit(X, y)

@@ -61,7 +61,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of samples that are classified rightly. `y` goes with X as in `fit`."""
-        return super().score(X, aligned(X, y, "y"), sample_weight)
+        weights = None if sample_weight is None else aligned(X, sample_weight, "sample_weight")
+        return super().score(X, aligned(X, y, "y"), weights)
 
     def _learn(self, ranks: NDArray[np.float32], codes: NDArray[np.intp], people: NDArray[np.intp]) -> None:
         """Choose the rules and keep them. `codes` are places in `classes_`; `people` numbers the groups."""

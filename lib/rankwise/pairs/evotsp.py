@@ -11,6 +11,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from rankwise.checks import check_number, listing
 from rankwise.kernels import evolution
 from rankwise.pairs.base import PairClassifier, TiesAbstain, inner_folds
+from rankwise.pairs.inputs import aligned
 from rankwise.pairs.ranks import best_genes, spans, within_sample_ranks
 from rankwise.runs import progress
 
@@ -75,10 +76,11 @@ class EvoTSP(TiesAbstain, PairClassifier):
     ) -> Self:
         """As `RuleClassifier.fit`, with a weight for each sample if they should not count equally."""
         values, codes, people = self._training_data(X, y, groups)
-        # Only the filter needs ranks; a rule compares the values themselves.
-        self._learn(
-            values if self.candidates is None else within_sample_ranks(values), codes, people, sample_weight
-        )
+        if isinstance(sample_weight, pd.Series):
+            sample_weight = aligned(X, sample_weight, "sample_weight")
+        if self.candidates is not None:  # only the filter needs ranks; a rule compares the values themselves
+            values = within_sample_ranks(values)
+        self._learn(values, codes, people, sample_weight)
         return self
 
     def _check_search(self, n_samples: int, n_candidates: int) -> None:

@@ -14,6 +14,7 @@ from sklearn.metrics import auc, roc_curve
 from rankwise import drawing
 from rankwise.drawing import COLOURS
 from rankwise.pairs.genes import Symbols
+from rankwise.pairs.inputs import aligned
 from rankwise.pairs.panel import PairPanel
 from rankwise.pairs.validation import MAJORITY, SVM, Permutations, Validation
 
@@ -26,7 +27,7 @@ def _short(names: Iterable, length: int = 50) -> list[str]:
 
 def rule_map(panel: PairPanel, X: pd.DataFrame, y: ArrayLike, symbols: Symbols = None) -> Figure:
     """Rules by samples. Samples go by class, then by the points that they earn on their class's card."""
-    names, codes = np.unique(np.asarray(y), return_inverse=True)
+    names, codes = np.unique(aligned(X, y, "y"), return_inverse=True)
     card = panel.score_card(symbols)
     if len(card) > MOST_RULES:
         card = card.groupby("toward").head(max(MOST_RULES // len(panel.cards_), 1))

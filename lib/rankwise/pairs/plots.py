@@ -12,6 +12,7 @@ from rankwise import drawing
 from rankwise.pairs.base import PairClassifier
 from rankwise.pairs.evotsp import EvoTSP
 from rankwise.pairs.genes import Symbols, gene_label
+from rankwise.pairs.inputs import aligned
 
 MARKERS = "o^sDvPX"
 MOST_PANELS = 12
@@ -58,7 +59,7 @@ def _draw_pair(
     axes: Axes, X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols, ratio: float = 1
 ) -> tuple:
     """Returns the legend's entries, since matplotlib would not collect a class whose name starts with _."""
-    values, classes = pd.DataFrame(X)[[lower, higher]].to_numpy(float), np.asarray(y)
+    values, classes = pd.DataFrame(X)[[lower, higher]].to_numpy(float), aligned(X, y, "y")
     names = np.unique(classes)
     for at, (name, colour) in enumerate(zip(names, drawing.colours(len(names)), strict=True)):
         marker = MARKERS[at % len(MARKERS)]

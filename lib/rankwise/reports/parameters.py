@@ -100,7 +100,8 @@ def names_a_file(value: Any) -> str:
 
 def stamp(values: Iterable[Any]) -> list:
     """Something that differs once one of these settings, or a file that one names, has changed."""
-    return [(value, names_a_file(value) and os.path.getmtime(names_a_file(value))) for value in values]
+    files = [(value, names_a_file(value)) for value in values]
+    return [(value, file and Path(file).stat().st_mtime_ns) for value, file in files]
 
 
 def checked(given: Mapping[str, Any], known: Mapping[str, Parameter]) -> dict[str, Any]:
