@@ -37,6 +37,24 @@ def test_classes_inside_the_table_are_no_gene(tmp_path, turned, kinds):
     check(read_samples(path, not_genes=["kind", "Age"]).study("kind"), kinds)
 
 
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("fact", ["Age (years)", "BMI", "RIN", "Library size", "Total reads", "OS_months"])
+def test_numbers_about_the_samples_are_no_genes(tmp_path, turned, fact):
+    table = VALUES.assign(kind=KINDS, **{fact: [50.5, 60, 70, 80]})
+    check(read_samples(write(tmp_path, "table.csv", (table.T if turned else table).to_csv())).study("kind"))
+
+
+def test_two_header_rows_as_pandas_writes_them(tmp_path):
+    table = VALUES.set_axis(pd.MultiIndex.from_arrays([SAMPLES, KINDS], names=["sample", "kind"]))
+    check(read_samples(write(tmp_path, "table.csv", table.T.rename_axis("gene").to_csv())).study("kind"))
+
+
+def test_a_long_table_is_not_taken_for_one_sample(tmp_path):
+    rows = VALUES.set_axis(["s1", "s2", "s3", "s4"]).T.rename_axis(index="gene", columns="sample").stack()
+    with pytest.raises(ValueError, match="a row for each gene and sample"):
+        read_samples(write(tmp_path, "long.csv", rows.rename("reads").to_csv()))
+
+
 def test_excel_with_symbols_beside_the_genes(tmp_path):
     table = VALUES.rename(index={"=1+1": "'=1+1"}).T
     table.insert(0, "Gene Symbol", ["a", "b", "c"])
@@ -93,7 +111,7 @@ def test_a_sample_without_a_class_is_left_out_and_named(tmp_path):
     ("matrix", "sheet", "cause"),
     [
         (VALUES.to_csv(), SHEET.replace("007", "7"), "lists '7'.*does not list '007'"),
-        (VALUES.to_csv(), SHEET + "well,007\n", "'007' more than once"),
+        (VALUES.to_csv(), SHEET + "well,007\n", "repeats the sample '007'"),
         (VALUES.to_csv(), "sample,kind\na,ill\nb,ill\nc,well\nd,well\n", "never by position"),
         (VALUES.to_csv(), SHEET.partition("\n")[2], "header"),
         (VALUES.T.to_csv().replace("NA", "007"), SHEET, "repeats the sample name '007'"),

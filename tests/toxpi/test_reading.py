@@ -166,3 +166,9 @@ def test_a_slice_is_nan_just_where_nothing_is_measured(seed, transform, turned):
     model = toxpi.Model.from_inputs(inputs, {"s": tuple(Input(name, transform, turned) for name in inputs)})
     assert model.slices["s"].isna().equals(inputs.isna().all(axis=1))
     assert model.scores.between(0, 1).all()
+
+
+def test_a_code_for_a_gap_is_not_taken_for_an_amount(saved):
+    with pytest.raises(ValueError, match="line 3, column 'a': -999 seems to stand for a missing value"):
+        toxpi.read_model(saved("name,a\nq,1\nr,-999\ns,-2\n"))
+    assert toxpi.read_model(saved("name,a\nq,1\nr,-999\ns,-800\n")).inputs["a"].min() == -999

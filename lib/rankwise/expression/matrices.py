@@ -17,8 +17,6 @@ from rankwise.tables.cells import distinct_names
 from rankwise.tables.joining import file_stem, r_name
 from rankwise.tables.matrix import Matrix
 
-# These describe samples even where they hold numbers.
-NEVER_GENES = ("class", "label", "group", "batch", "cohort", "condition", "status", "outcome", "age", "sex")
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Nov|Dec|Feb)|(Mar|Sep|Oct|Nov|Dec|Feb)-\d\d|\d{4}-\d\d-\d\d")
 _NO_NAME = ("", "NA", "N/A", "nan", "---", "-", "?", ".")
 
@@ -31,8 +29,7 @@ def read_own_table(
     state_shape: bool = True,
 ) -> Samples:
     file, _ = tables.split_worksheet(path)
-    described = [*NEVER_GENES, *not_genes]
-    matrix = _samples_as_rows(tables.read_matrix(path, described), sheet, described, genes)
+    matrix = _samples_as_rows(tables.read_matrix(path, not_genes), sheet, not_genes, genes)
     notes = list(matrix.notes)
     samples = _sample_names(matrix.numbers.index, file.name, notes)
     if matrix.beside.columns.has_duplicates:
@@ -40,6 +37,8 @@ def read_own_table(
         raise ValueError(f"{file.name} repeats the row name {listing(repeated)}; give each its own.")
     names = _gene_names(matrix, notes)
     expression = matrix.numbers.set_axis(samples).set_axis(names, axis=1)
+    if names.duplicated().mean() >= 0.5 and any("sample" in fold(name) for name in matrix.above):
+        raise ValueError(f"{file.name} has a row for each gene and sample; give each sample its own column.")
     if names.has_duplicates:
         # The highest in each sample: this needs no classes, and is the same for a sample alone.
         repeated = names[names.duplicated()].unique()
@@ -70,7 +69,7 @@ def join_sheet(found: Samples, path: PathLike, in_its_order: bool = False) -> Sa
     listed = pd.Index(names[names != ""])
     if listed.has_duplicates:
         repeated = listing(listed[listed.duplicated()].unique())
-        raise ValueError(f"{sheet.name} lists the sample {repeated} more than once; keep one row of each.")
+        raise ValueError(f"{sheet.name} repeats the sample {repeated}; keep one row of each.")
     unmeasured, unlisted = listed.difference(samples), samples.difference(listed)
     if len(unmeasured) and len(unlisted):
         raise ValueError(
@@ -93,7 +92,7 @@ def join_sheet(found: Samples, path: PathLike, in_its_order: bool = False) -> Sa
     return found
 
 
-def _samples_as_rows(matrix: Matrix, sheet: PathLike, described: list[str], genes: Collection[str]) -> Matrix:
+def _samples_as_rows(matrix: Matrix, sheet: PathLike, not_genes: Collection, genes: Collection) -> Matrix:
     known = set(map(gene_key, genes))
     if matrix.corner and gene_key(matrix.corner) in known:
         raise ValueError(f"The table starts with the gene {matrix.corner!r}; put the samples' names first.")
@@ -101,11 +100,11 @@ def _samples_as_rows(matrix: Matrix, sheet: PathLike, described: list[str], gene
     def signs(way: Matrix) -> tuple:
         """That samples are the rows, strongest first."""
         gene_names = [*way.numbers.columns.tolist(), *way.above.to_numpy().ravel()] if known else []
-        facts = [fold(name) for name in way.beside]
+        named = {*map(fold, not_genes)}
         has_classes = any(1 < words.map(fold).nunique() <= len(words) / 2 for _, words in way.beside.items())
         return (
             len(known.intersection(map(gene_key, gene_names))),
-            sum(name in map(fold, described) or headings.names_people(name) for name in facts),
+            sum(fold(name) in named or _is_about_samples(name) for name in way.beside),
             way is not matrix and headings.names_genes(matrix.corner),
             any(headings.names_genes(name) or headings.describes_genes(name) for name in way.above),
             has_classes and way.above.empty,
@@ -125,6 +124,10 @@ def _samples_as_rows(matrix: Matrix, sheet: PathLike, described: list[str], gene
     if shares[0] == shares[1] > 0 and signs(best)[:-1] == signs(other)[:-1]:
         raise ValueError("The sheet names both rows and columns of the table; call the first column 'gene'.")
     return other if shares[1] > shares[0] else best
+
+
+def _is_about_samples(heading: str) -> bool:
+    return headings.describes_samples(heading) or headings.names_people(heading)
 
 
 def _share_named(names: pd.Index, cells: Collection[str]) -> float:

@@ -29,7 +29,7 @@ GAPS = {
 FORMULA = re.compile(r"'*[=+\-@\t\r]")  # how text starts that a spreadsheet would run
 _BELOW = re.compile(r"n\.?d\.?|not detected|b[dq]l|bl?lo[dq]|-inf(inity)?|[<≤].+")
 _ABOVE = re.compile(r"\+?inf(inity)?|[>≥].+")
-_AMOUNT = re.compile(r"\W*\d[\d.,\s]*([eE][+-]?\d+)?[^\d-]{0,12}")  # 5, but also $3 and 12 mg/kg
+_AMOUNT = re.compile(r"\W*\d([\d.,\s±]|\+/?-)*([eE][+-]?\d+)?[^\d-]{0,12}")  # 5, $3, 12 mg/kg and 3 ± 1
 _NUMBER = r"[+\u2212-]?(\d+(D\d*)?|D\d+|[1-9]\d{0,2}([G '\u2019\u00a0\u202f]\d{3})+(D\d*)?)([eE][+-]?\d+)?"
 _WITH_MARK = {
     ".": re.compile(_NUMBER.replace("D", r"\.").replace("G", ",")),

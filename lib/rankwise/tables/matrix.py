@@ -18,6 +18,12 @@ from rankwise.tables.reading import read
 from rankwise.tables.table import Table
 
 MAX_CELLS = 250_000_000
+_NO_MEASUREMENT = (
+    headings.names_people,
+    headings.describes_genes,
+    headings.describes_samples,
+    headings.is_summary,
+)
 # The tallies that HTSeq and STAR put among the genes.
 _COUNTER = re.compile(
     r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)"
@@ -62,7 +68,10 @@ def read_matrix(path: PathLike, as_text: Collection[str] = ()) -> Matrix:
         with_text = np.flatnonzero(unread.any(axis=1))
         is_words[with_text] |= ~np.isfinite(values[with_text]).any(axis=1)
     is_counter = np.array(["_" in name and bool(_COUNTER.fullmatch(name)) for name in names.tolist()])
-    is_data = ~is_words & ~is_counter
+    is_data, heading = ~is_words & ~is_counter, table.heading(corner)
+    first = is_data.argmax()
+    if headings.is_naming(names[first]) and np.isnan(values[first]).all():  # as pandas writes two headers
+        is_data[first], heading = False, names[first]
     if has_text:
         table.refuse_text(unread & is_data[:, None], numeric)
     if not any(names[is_data]):
@@ -83,7 +92,7 @@ def read_matrix(path: PathLike, as_text: Collection[str] = ()) -> Matrix:
         pd.DataFrame(values if is_data.all() else values[is_data], index, columns, copy=False),
         beside[is_data].set_axis(index),
         pd.DataFrame(above, names[is_words], columns, dtype=object).T,
-        table.heading(corner),
+        heading,
         table.notes,
     )
 
@@ -98,8 +107,7 @@ def _are_no_data(names: Sequence[str], wanted: set[str]) -> NDArray:
     for at in headings.may_be_words(names):
         if len(names[at]) > 2:
             is_identifier = len(names[at]) > 3 and headings.is_identifier(names[at])  # cid is a fly's gene
-            is_other = headings.names_people, headings.describes_genes, headings.is_summary
-            found[at] |= is_identifier or any(test(names[at]) for test in is_other)
+            found[at] |= is_identifier or any(test(names[at]) for test in _NO_MEASUREMENT)
     return found
 
 

@@ -58,9 +58,8 @@ def _summary_rows(table: Table, labels: NDArray) -> NDArray:
     start = 0
     for _, neighbours in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):
         run = [row for _, row in neighbours]
-        sure = [
-            row for row in run if headings.is_summary(labels[row]) or _fits(table, labels, row, rows, start)
-        ]
+        named = [row for row in run if headings.is_summary(labels[row]) or headings.is_weight(labels[row])]
+        sure = [row for row in run if row in named or _fits(table, labels, row, rows, start)]
         if sure:
             found[sure + [row for row in run if headings.may_be_summary(labels[row])]] = True
             start = run[-1] + 1

@@ -55,11 +55,23 @@ def read_model(
         inputs = table.numbers(used).set_axis(samples)
     except ValueError as error:
         raise ValueError(f"{error}. To leave a column out, name the others in `columns`.") from None
+    _refuse_gap_codes(table, inputs)
     model = Model.from_inputs(inputs, recipes, gaps)
     details = other_columns(table, {name_column, *used}, samples)
     return _with_limit_notes(
         replace(model, details=details, notes=tuple(table.notes), name_column=name_column)
     )
+
+
+def _refuse_gap_codes(table: Table, inputs: pd.DataFrame) -> None:
+    """Taken for an amount, -999 would squeeze all the others into one score."""
+    for name, column in inputs.items():
+        lowest = np.fmin.reduce(column.to_numpy())
+        if lowest in (-999, -9999) and column[column > lowest].min() > lowest / 5:
+            raise ValueError(
+                f"{table.where(int(column.argmin()), name)}: {lowest:g} seems to stand for a missing value; "
+                "leave such cells empty."
+            )
 
 
 def _gaps_as_unknown(gui: Model) -> Model:
