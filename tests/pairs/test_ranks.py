@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.stats import mannwhitneyu
 
 from naive import pair_rules as naive
-from rankwise.pairs.ranks import best_genes, measured_genes, wilcoxon, within_sample_ranks
+from rankwise.pairs.ranks import best_genes, best_genes_by_fold, measured_genes, wilcoxon, within_sample_ranks
 
 awkward = st.sampled_from([0.0, -0.0, 1.0, 1 + 2**-52, 1 + 2**-51, -1.0, -1 - 2**-52, 5e-324, np.inf, np.nan])
 
@@ -24,7 +24,9 @@ def test_ranks_stay_exact_past_sixteen_bits():
 def test_wilcoxon_is_the_rank_sum_statistic():
     X, in_class = np.random.default_rng(0).integers(0, 6, (30, 4000)), np.arange(30) < 12
     statistic = mannwhitneyu(X[in_class], X[~in_class]).statistic
-    np.testing.assert_allclose(wilcoxon(X, in_class), 2 * statistic / (12 * 18) - 1, atol=1e-12)
+    np.testing.assert_allclose(
+        wilcoxon(X, in_class, np.ones(30))[0], 2 * statistic / (12 * 18) - 1, atol=1e-12
+    )
 
 
 def test_wilcoxon_weights_act_as_repeats_and_gaps_as_draws():
@@ -32,13 +34,22 @@ def test_wilcoxon_weights_act_as_repeats_and_gaps_as_draws():
     X, in_class, weights = rng.integers(0, 6, (20, 300)) * 1.0, np.arange(20) < 8, rng.integers(0, 4, 20)
     X[rng.random(X.shape) < 0.2] = np.nan
     repeated = naive.wilcoxon(X.repeat(weights, axis=0), in_class.repeat(weights))
-    np.testing.assert_allclose(wilcoxon(X, in_class, weights), repeated, atol=1e-12)
+    np.testing.assert_allclose(wilcoxon(X, in_class, weights)[0], repeated, atol=1e-12)
 
 
 @pytest.mark.parametrize("count", [2, 7, 40, None])
 def test_the_filter_keeps_the_strongest_genes_and_the_first_of_equals(count):
     X, y = np.random.default_rng(2).integers(0, 3, (12, 40)) * 1.0, np.arange(12) % 2
     assert best_genes(within_sample_ranks(X), y, count).tolist() == naive.filtered(X, y, count)
+
+
+@given(st.integers(0, 1000), st.integers(2, 5))
+def test_one_pass_filters_each_fold_as_if_it_were_alone(seed, n_folds):
+    X, y = np.random.default_rng(seed).integers(0, 5, (20, 30)) * 1.0, np.arange(20) % 2
+    folds = [np.arange(20) // 2 % n_folds == fold for fold in range(n_folds)]
+    whole, *without = best_genes_by_fold(within_sample_ranks(X), y, 6, folds)
+    assert whole.tolist() == naive.filtered(X, y, 6)
+    assert [own.tolist() for own in without] == [naive.filtered(X[~held], y[~held], 6) for held in folds]
 
 
 def test_each_of_many_classes_gets_its_marker():

@@ -34,17 +34,23 @@ def average_ranks(values: NDArray, order: NDArray[np.uint64], ranks: NDArray) ->
 
 
 @kernel
-def net_wins(inside: NDArray, outside: NDArray, weights_in: NDArray, weights_out: NDArray) -> NDArray:
-    """Each gene's weighted sum of signs. Comparing every two samples vectorises, and beats sorting."""
-    n_genes, draw = inside.shape[1], np.float32(0)
-    wins, own_wins = np.zeros(n_genes), np.empty(n_genes, np.float32)
-    for one in range(len(inside)):
+def net_wins(inside: tuple, outside: tuple, n_folds: int) -> NDArray:
+    """Each gene's weighted sum of signs, by the fold of x and that of x'. A side is (ranks, weights, folds).
+
+    Comparing every two samples vectorises, and beats sorting.
+    """
+    (ranks_in, weights_in, folds_in), (ranks_out, weights_out, folds_out) = inside, outside
+    n_genes, draw = ranks_in.shape[1], np.float32(0)
+    wins, own_wins = np.zeros((n_folds, n_folds, n_genes)), np.empty((n_folds, n_genes), np.float32)
+    for one in range(len(ranks_in)):
         own_wins[:] = 0
-        for other in range(len(outside)):
-            win = np.float32(weights_out[other])
+        for other in range(len(ranks_out)):
+            win, tally = np.float32(weights_out[other]), own_wins[folds_out[other]]
             for gene in range(n_genes):
-                loss = -win if inside[one, gene] < outside[other, gene] else draw
-                own_wins[gene] += win if inside[one, gene] > outside[other, gene] else loss
-        for gene in range(n_genes):
-            wins[gene] += weights_in[one] * own_wins[gene]
+                loss = -win if ranks_in[one, gene] < ranks_out[other, gene] else draw
+                tally[gene] += win if ranks_in[one, gene] > ranks_out[other, gene] else loss
+        for fold in range(n_folds):
+            total, tally = wins[folds_in[one], fold], own_wins[fold]
+            for gene in range(n_genes):
+                total[gene] += weights_in[one] * tally[gene]
     return wins

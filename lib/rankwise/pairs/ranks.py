@@ -1,6 +1,7 @@
 """Ranks within a sample, and the Wilcoxon gene filter that works on them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -33,28 +34,31 @@ def within_sample_ranks(values: ArrayLike) -> NDArray[np.float32]:
     return ranks
 
 
-def wilcoxon(ranks: NDArray, in_class: NDArray, weights: NDArray | None = None) -> NDArray[np.float64]:
+def wilcoxon(ranks: NDArray, in_class: NDArray, weights: NDArray, folds: Sequence[NDArray] = ()) -> NDArray:
     """Each gene's Wilcoxon statistic, from -1 (always lower in the class than outside it) to 1.
 
-    This is 2 AUC - 1. A gap wins and loses no comparison, and a sample of weight 0 is left out.
+    This is 2 AUC - 1. A gap wins and loses no comparison, and a sample of weight 0 is left out. The first row
+    is of all samples. `folds` are masks that share the samples out, and a row follows without each of them.
     """
-    ranks = np.ascontiguousarray(ranks, np.float32)
-    weights = np.ones(len(ranks)) if weights is None else np.asarray(weights, np.float64)
-    inside, outside = in_class & (weights > 0), ~in_class & (weights > 0)
-    wins = [
-        net_wins(ranks[inside, genes], ranks[outside, genes], weights[inside], weights[outside])
-        for genes in spans(ranks.shape[1], max(64, VALUES_IN_CACHE // len(ranks)), "Filtering genes")
-    ]
-    return np.concatenate(wins) / (weights[inside].sum() * weights[outside].sum())
+    ranks, weights = np.ascontiguousarray(ranks, np.float32), np.asarray(weights, np.float64)
+    fold_of = np.argmax(folds, axis=0) if folds else np.zeros(len(ranks), np.intp)
+    inside, outside, n_folds = in_class & (weights > 0), ~in_class & (weights > 0), max(len(folds), 1)
+    kept = 1 - np.eye(1 + len(folds), n_folds, k=-1)  # which folds count in each row
+    pairs_kept, wins = (kept[:, :, None] * kept[:, None]).reshape(len(kept), -1), []
+    for genes in spans(ranks.shape[1], max(64, VALUES_IN_CACHE // len(ranks)), "Filtering genes"):
+        sides = [(ranks[side, genes], weights[side], fold_of[side]) for side in (inside, outside)]
+        wins.append(pairs_kept @ net_wins(*sides, n_folds).reshape(n_folds**2, -1))
+    sizes = [(kept[:, fold_of[side]] * weights[side]).sum(axis=1) for side in (inside, outside)]
+    return np.hstack(wins) / (sizes[0] * sizes[1])[:, None]
 
 
-def measured_genes(values: NDArray, codes: NDArray, weights: NDArray | None = None) -> NDArray[np.intp]:
+def measured_genes(values: NDArray, codes: NDArray, weights: Any = 1) -> NDArray[np.intp]:
     """Positions of the genes that have a value in at least half of the samples of every class."""
     if not np.isnan(values.min()):
         return np.arange(values.shape[1])
     gaps, usable = np.isnan(values), np.ones(values.shape[1], bool)
     for code in np.unique(codes):
-        members = (codes == code) if weights is None else (codes == code) & (weights > 0)
+        members = (codes == code) & (weights > 0)
         usable &= 2 * gaps[members].sum(axis=0) <= members.sum()
     if usable.sum() < 2:
         raise ValueError(
@@ -72,14 +76,29 @@ def best_genes(
     `codes` numbers the classes from 0. With more than two, each class in turn names its next best gene
     against the rest. Equal genes go by position.
     """
-    genes = measured_genes(ranks, codes, weights)
-    if count is None or count >= len(genes):
-        return genes
-    classes = np.unique(codes if weights is None else codes[weights > 0])
-    leaders = []
-    for code in classes[:1] if len(classes) == 2 else classes:
-        strength = np.abs(wilcoxon(ranks, codes == code, weights))[genes]
+    return best_genes_by_fold(ranks, codes, count, [], weights)[0]
+
+
+def best_genes_by_fold(
+    ranks: NDArray, codes: NDArray, count: int | None, folds: list[NDArray], weights: NDArray | None = None
+) -> list[NDArray[np.intp]]:
+    """`best_genes` of all samples, and then without each of the `folds`, from one pass over the ranks."""
+    weights = np.ones(len(codes)) if weights is None else weights
+    measured = [
+        measured_genes(ranks, codes, part) for part in (weights, *(weights * ~held for held in folds))
+    ]
+    if count is None or count >= ranks.shape[1]:
+        return measured
+    classes = np.unique(codes[weights > 0])
+    classes = classes[:1] if len(classes) == 2 else classes
+    strengths = np.abs([wilcoxon(ranks, codes == code, weights, folds) for code in classes])
+    return [genes[_strongest(strengths[:, at, genes], count)] for at, genes in enumerate(measured)]
+
+
+def _strongest(strengths: NDArray, count: int) -> list[int]:
+    leaders, count = [], min(count, strengths.shape[1])
+    for strength in strengths:
         contenders = np.flatnonzero(strength >= np.partition(strength, -count)[-count])
         leaders.append(contenders[np.argsort(-strength[contenders], kind="stable")[:count]])
     in_turn = dict.fromkeys(np.column_stack(leaders).ravel().tolist())
-    return genes[sorted(list(in_turn)[:count])]
+    return sorted(list(in_turn)[:count])

@@ -13,7 +13,7 @@ from rankwise.kernels.gene_orders import best_group, comparison_bits
 from rankwise.kernels.pair_search import lay_out
 from rankwise.pairs.base import RuleClassifier, TiesAbstain, inner_folds
 from rankwise.pairs.genes import Symbols
-from rankwise.pairs.ranks import best_genes, spans
+from rankwise.pairs.ranks import best_genes, best_genes_by_fold, spans
 from rankwise.pairs.votes import Orders
 
 SIZES = (2, 3, 4)
@@ -52,9 +52,8 @@ class _TopOrders(TiesAbstain, RuleClassifier, Orders):
                 f"Filter them: candidates=100 is quick, and {int(allowed ** (1 / n))} is the limit here."
             )
 
-    def _search(self, ranks: NDArray, codes: NDArray, n: int) -> float:
-        """Keep the best n genes and their `orders_`, and return their L1 distance."""
-        genes = best_genes(ranks, codes, self.candidates)
+    def _search(self, ranks: NDArray, codes: NDArray, n: int, genes: NDArray) -> float:
+        """Keep the best n of some genes and their `orders_`, and return their L1 distance."""
         if len(genes) < n:
             raise ValueError(f"{type(self).__name__} needs {n} genes, but has {len(genes)} feature(s).")
         best, distance, frequencies = best_orders(ranks.take(genes, axis=1), codes, n)
@@ -90,7 +89,7 @@ class TST(_TopOrders):
         self._check_size(3, n_samples, n_candidates)
 
     def _learn(self, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
-        self.distance_ = self._search(ranks, codes, 3)
+        self.distance_ = self._search(ranks, codes, 3, best_genes(ranks, codes, self.candidates))
 
 
 class TSN(_TopOrders):
@@ -112,16 +111,18 @@ class TSN(_TopOrders):
         self._check_size(max(self.n or SIZES[-1], 3), n_samples, n_candidates)
 
     def _learn(self, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
+        folds = inner_folds(codes, groups=people) if self.n is None else []
+        genes, *without = best_genes_by_fold(ranks, codes, self.candidates, folds)
         if self.n is None:
-            self.n_accuracy_ = self._accuracy_by_n(ranks, codes, people)
+            self.n_accuracy_ = self._accuracy_by_n(ranks, codes, folds, without)
         self.n_ = self.n or int(self.n_accuracy_.idxmax())
-        self.delta_ = self._search(ranks, codes, self.n_) / 2
+        self.delta_ = self._search(ranks, codes, self.n_, genes) / 2
 
-    def _accuracy_by_n(self, ranks: NDArray, codes: NDArray, people: NDArray) -> pd.Series:
+    def _accuracy_by_n(self, ranks: NDArray, codes: NDArray, folds: list, filtered: list) -> pd.Series:
         """With no inner folds, or too few genes, an n gets no hits."""
         hits = dict.fromkeys(SIZES, 0)
-        for held in inner_folds(codes, groups=people):
-            few = ranks.take(best_genes(ranks, codes, self.candidates, ~held), axis=1)
+        for held, genes in zip(folds, filtered, strict=True):
+            few = ranks.take(genes, axis=1)
             for n in range(SIZES[0], min(SIZES[-1], few.shape[1]) + 1):
                 best, _, frequencies = best_orders(few[~held], codes[~held], n)
                 predicted = self.winners(_orders_shown(few[held][:, best]) @ frequencies)

@@ -1,6 +1,5 @@
 """Top-scoring pairs: the best one (TSP), or the best k by majority vote (k-TSP)."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from rankwise.checks import check_choice, check_number
 from rankwise.pairs.base import PairClassifier, TiesAbstain, inner_folds
-from rankwise.pairs.ranks import best_genes
+from rankwise.pairs.ranks import best_genes, best_genes_by_fold
 from rankwise.pairs.search import Pairs, top_pairs
 
 MAX_COMPARISONS = 2 * 10**13  # pairs times samples; a few minutes on one core
@@ -27,12 +26,11 @@ class _TopPairs(TiesAbstain, PairClassifier):
                 f"candidates={int((2 * MAX_COMPARISONS / n_samples) ** 0.5)} is the most allowed here."
             )
 
-    def _search(self, ranks: NDArray, codes: NDArray, k: int, rows: NDArray) -> Pairs:
-        """Filter and search on the samples that `rows` marks."""
-        genes = best_genes(ranks, codes, self.candidates, rows)
-        if len(genes) < ranks.shape[1] or not rows.all():
-            ranks = ranks.take(genes, axis=1)[rows]
-        found = top_pairs(ranks, codes[rows] == 1, k, self.n_jobs)
+    def _search(self, values: NDArray, codes: NDArray, k: int, rows: NDArray, genes: NDArray) -> Pairs:
+        """The k best pairs of some genes, on the samples that `rows` marks."""
+        if len(genes) < values.shape[1] or not rows.all():
+            values = values.take(genes, axis=1)[rows]
+        found = top_pairs(values, codes[rows] == 1, k, self.n_jobs)
         return found._replace(higher=genes[found.higher], lower=genes[found.lower])
 
     def _keep_best(self, found: Pairs, k: int) -> None:
@@ -54,7 +52,8 @@ class TSP(_TopPairs):
         self.n_jobs = n_jobs
 
     def _learn(self, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
-        self._keep_best(self._search(ranks, codes, 1, np.ones(len(codes), bool)), 1)
+        genes = best_genes(ranks, codes, self.candidates)
+        self._keep_best(self._search(ranks, codes, 1, np.ones(len(codes), bool), genes), 1)
 
 
 class KTSP(_TopPairs):
@@ -91,16 +90,18 @@ class KTSP(_TopPairs):
         check_choice("choose_k", self.choose_k, ("cv", "training"))
 
     def _learn(self, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
-        self._choose(partial(self._search, ranks, codes), ranks, codes, people)
+        self._choose(ranks, ranks, codes, people)
 
-    def _choose(self, search: Callable[..., Pairs], values: NDArray, codes: NDArray, people: NDArray) -> None:
-        """Keep the first k of the pairs that `search(k, rows)` finds."""
-        everyone = np.ones(len(codes), bool)
-        found = search(self.k or self.max_k, everyone)
+    def _choose(self, values: NDArray, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
+        """Keep the first k of the pairs that `_search` finds in `values`. The filter works on `ranks`."""
+        folds = inner_folds(codes, groups=people) if self.k is None and self.choose_k == "cv" else []
+        genes, *without = best_genes_by_fold(ranks, codes, self.candidates, folds)
+        search, everyone = partial(self._search, values, codes), np.ones(len(codes), bool)
+        found = search(self.k or self.max_k, everyone, genes)
         most = len(found.delta)
         if self.k is None:
-            folds = inner_folds(codes, groups=people) if self.choose_k == "cv" else []
-            trials = [(search(most, ~held), held) for held in folds] or [(found, everyone)]
+            trials = [(search(most, ~held, own), held) for held, own in zip(folds, without, strict=True)]
+            trials = trials or [(found, everyone)]
             hits = [self._hits_by_k(pairs, values, codes, held) for pairs, held in trials]
             odd = range(1, min(map(len, hits)) + 1, 2)
             accuracy = [sum(row[k - 1] for row in hits) / len(codes) for k in odd]

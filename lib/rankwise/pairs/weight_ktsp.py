@@ -1,6 +1,5 @@
 """Weight k-TSP: k-TSP on ratios of genes."""
 
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +8,7 @@ from sklearn.utils import Tags
 
 from rankwise.checks import check_number
 from rankwise.kernels.ratios import best_ratios
-from rankwise.pairs.ranks import VALUES_IN_CACHE, best_genes, spans, within_sample_ranks
+from rankwise.pairs.ranks import VALUES_IN_CACHE, spans, within_sample_ranks
 from rankwise.pairs.search import Pairs, disjoint
 from rankwise.pairs.tsp import KTSP
 
@@ -37,28 +36,25 @@ class WeightKTSP(KTSP):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """As `RuleClassifier.fit`."""
         values, codes, people = self._training_data(X, y, groups)
-        return self._learn_ratios(values, within_sample_ranks(values), codes, people)
+        self._choose(_not_negative(values), within_sample_ranks(values), codes, people)
+        return self
 
     def fit_ranked(self, ranks: Any, y: Any, groups: Any = None, values: Any = None) -> Self:
         """As `fit` on `values`, given their ranks for the gene filter."""
         if values is None:
             raise ValueError("WeightKTSP learns ratios of values, which ranks do not keep. Use fit.")
         values, codes, people = self._training_data(values, y, groups)
-        return self._learn_ratios(values, np.asarray(ranks), codes, people)
+        self._choose(_not_negative(values), np.asarray(ranks), codes, people)
+        return self
 
     def gene_values(self, X: Any) -> NDArray:
         return _not_negative(super().gene_values(X))
-
-    def _learn_ratios(self, values: NDArray, ranks: NDArray, codes: NDArray, people: NDArray) -> Self:
-        self._choose(partial(self._search_ratios, _not_negative(values), ranks, codes), values, codes, people)
-        return self
 
     def _check_search(self, n_samples: int, n_candidates: int) -> None:
         check_number("candidates", n_candidates, 2, MAX_CANDIDATES)
         super()._check_search(n_samples, n_candidates)
 
-    def _search_ratios(self, values: NDArray, ranks: NDArray, codes: NDArray, k: int, rows: NDArray) -> Pairs:
-        genes = best_genes(ranks, codes, self.candidates, rows)
+    def _search(self, values: NDArray, codes: NDArray, k: int, rows: NDArray, genes: NDArray) -> Pairs:
         by_gene, (one, other) = values[:, genes][rows].T.astype(float), np.triu_indices(len(genes), 1)
         scores = [
             best_ratios(by_gene[one[span]], by_gene[other[span]], codes[rows] == 1)
