@@ -1,6 +1,7 @@
 import gzip
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from geo_files import matrix
 from rankwise import datasets
 from rankwise.expression import read_samples
 from rankwise.files import checksum
+from rankwise.reports.controls import FetchButton
 
 
 @pytest.fixture
@@ -144,3 +146,15 @@ def test_reading_a_table_imports_nothing_heavy(tmp_path):
     code = "import sys, rankwise.expression as e; e.read_samples('one.csv'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
     assert not {"numba", "sklearn", "scipy", "pooch", "requests", "bs4", "openpyxl", "rdata"} & set(loaded)
+
+
+def test_the_fetch_button_carries_on_past_a_failure_and_lists_it(server):
+    content = (Path(__file__).parents[1] / "awkward" / "probes_series_matrix.txt").read_bytes()
+    server.answers["/geo/series/GSEnnn/GSE9/matrix/GSE9_series_matrix.txt.gz"] = [gzip.compress(content)]
+    button, status = FetchButton(["GSE8", "GSE9"]).children
+    button.click()
+    assert server.cached() == ["GSE9_series_matrix.txt.gz"]
+    assert 'role="alert"' in status.value and "GSE8: Could not download" in status.value
+    button, status = FetchButton(["GSE9"]).children
+    button.click()
+    assert status.value.startswith("Downloaded")

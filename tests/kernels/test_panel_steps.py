@@ -117,6 +117,18 @@ def test_a_targets_offsets_are_told_from_its_class_shares(sizes):
     assert np.bincount(moved.codes[60:], minlength=len(sizes)).tolist() == list(sizes)
 
 
+@pytest.mark.parametrize("sizes", [(6, 6), (9, 3), (0, 8)])
+def test_guessed_classes_equal_their_twin(sizes, monkeypatch):
+    monkeypatch.setattr(platform_shift, "DRAWS", 30_000)
+    rng = np.random.default_rng(0)
+    effects, residuals = np.array([[-1.0], [1.0]]), rng.normal(0, 0.6, (50, 1))
+    samples = 0.3 + effects.repeat(sizes, axis=0) + residuals[: sum(sizes)]
+    chances, gain = platform_shift.guess_classes(samples, effects, residuals, rng)
+    expected, expected_gain = naive.guessed_classes(samples[:, 0], residuals.std())
+    np.testing.assert_allclose(chances[:, 1], expected, atol=0.02)
+    assert gain == pytest.approx(expected_gain, rel=0.04)
+
+
 def test_a_gene_that_does_not_respond_in_the_target_loses_its_effect():
     rng = np.random.default_rng(0)
     profiles, responds = made_up(2, rng), np.arange(60) >= 10

@@ -1,10 +1,10 @@
 """Plain twins of PairPanel's kernels, and of its score card."""
 
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.stats import multivariate_normal
+from scipy.stats import lognorm, multivariate_normal, norm
 
 
 def moments(ranks, table):
@@ -55,3 +55,18 @@ def points(sample, rules):
         elif not sample[higher] < sample[lower]:
             total += worth / 2
     return total
+
+
+def guessed_classes(places, spread):
+    """For classes at -1 and 1: each sample's chance of the second, and the gain, over a grid of the prior."""
+    quantiles = (np.arange(14) + 0.5) / 14
+    factors, counted = lognorm.ppf(quantiles, 0.5), 1 / (1 / len(places) + 1 / 30)
+    weights, chances, gains = [], [], []
+    for share, gain, looseness in product(quantiles, 0.7 * factors, spread * factors):
+        offset, noise = places.mean() - gain * (2 * share - 1), np.sqrt(gain) * looseness
+        first, second = norm.pdf(places, [[offset - gain], [offset + gain]], noise) + 1e-300
+        density = (1 - share) * first + share * second
+        weights.append(np.exp(counted * np.log(density).mean() - offset**2 / (2 * 0.5**2)))
+        chances.append(share * second / density)
+        gains.append(gain)
+    return np.average(chances, axis=0, weights=weights), np.average(gains, weights=weights)
