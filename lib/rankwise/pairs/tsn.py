@@ -1,6 +1,6 @@
 """The top-scoring triplet (TST), and the top-scoring N genes (TSN)."""
 
-from itertools import combinations, permutations
+from itertools import chain, combinations, permutations
 from math import comb, factorial
 
 import numpy as np
@@ -25,7 +25,8 @@ def best_orders(ranks: NDArray, codes: NDArray, n: int) -> tuple[list[int], floa
     """The best n genes, their L1 distance, and the frequency of each of their orders in each class."""
     above, word_class = comparison_bits(ranks, codes)
     sizes, shifts = np.bincount(codes), lay_out(ranks, codes == 1).shifts
-    stems = np.fromiter(combinations(range(ranks.shape[1] - 1), n - 1), (np.intp, (n - 1,)))
+    members = chain.from_iterable(combinations(range(ranks.shape[1] - 1), n - 1))
+    stems = np.fromiter(members, np.intp).reshape(-1, n - 1)
     orders, found = np.array(list(permutations(range(n - 1)))), []
     for span in spans(len(stems), WORDS_A_CALL // above[:, 0].size, "Searching orders"):
         distance, spread, stem, last = best_group(above, word_class, sizes, shifts, stems[span], orders)

@@ -8,12 +8,6 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from traitlets import default
 
-TUNING = {
-    "OPENBLAS_NUM_THREADS": "1",  # notebooks and their workers already fill the cores
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),  # with these two, Linux reuses one fold's memory for the next
-    "MALLOC_TRIM_THRESHOLD_": str(2**26),
-}
-
 
 class OwnSpecs(KernelSpecManager):
     """With no folders to search, Jupyter falls back on this interpreter's ipykernel."""
@@ -34,7 +28,10 @@ class OwnKernel(AsyncKernelManager):
         return OwnSpecs()
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-        await super().start_kernel(env={**TUNING, **os.environ, **self.environment}, **options)
+        # Notebooks and their workers fill the cores, so the algebra library's threads get in the way.
+        await super().start_kernel(
+            env={"OPENBLAS_NUM_THREADS": "1", **os.environ, **self.environment}, **options
+        )
         Thread(target=self._end_when_stopped, args=[self.provisioner], daemon=True).start()
 
     def _end_when_stopped(self, provisioner: Any) -> None:

@@ -19,11 +19,6 @@ from rankwise.reports.notebooks import Notebook
 from rankwise.runs import progress
 
 MOST_AT_ONCE = 4  # each takes up to a gigabyte, and the long ones use every core themselves
-KERNEL_OPTIONS = [
-    "--HistoryManager.enabled=False",
-    "--log-level=ERROR",
-    "--IPKernelApp.exec_lines=__import__('gc').set_threshold(50_000)",  # collecting slows the imports
-]
 Jobs = Mapping[Notebook, Mapping[str, Any]]
 
 
@@ -85,7 +80,7 @@ def _execute(
             kernel_name="python3",
             language="python",
             kernel_manager_class=Kernel,
-            extra_arguments=KERNEL_OPTIONS,
+            extra_arguments=["--HistoryManager.enabled=False", "--log-level=ERROR"],
             skip_cells_with_tag="form",
             shutdown_kernel="immediate",
             progress_bar=bar and {"desc": notebook.name, "delay": 2, "leave": False},
