@@ -28,6 +28,11 @@ def test_genes_are_found_by_probe_or_else_by_symbol():
     assert "'p2', 'ENSG07.2', 'p3', 'ABL1', '17'" in notes[0] and "'p3'" in notes[1]
 
 
+def test_a_table_without_columns_lacks_every_gene():
+    found, _ = match_genes(["a", "b"], pd.DataFrame(index=["s"]))
+    np.testing.assert_array_equal(found, [[np.nan, np.nan]])
+
+
 def test_calls_are_the_classifiers_either_way_round_and_alone(panel):
     table = pairs.predict_samples(panel, UNSEEN).table
     assert table.predicted.tolist() == panel.predict(UNSEEN).tolist()

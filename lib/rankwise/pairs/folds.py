@@ -116,9 +116,10 @@ class Trial:
         people = None if groups is None else pd.factorize(aligned(X, groups, "groups"))[0]
         cohorts = None if cohorts is None else aligned(X, cohorts, "cohorts")
         methods = {name: clone(method) for name, method in methods.items()}
-        if not np.isnan(values.min()):  # so that no fit need look for gaps again
-            for method in filter(is_ours, methods.values()):
-                method.set_params(missing="refuse")
+        if not np.isnan(values.min()):  # so that no fit of a PairPanel need look for gaps again
+            for method in methods.values():
+                if is_ours(method) and method.missing == "abstain":
+                    method.set_params(missing="refuse")
         ranks_serve = all(is_ours(method) and not method.needs_values for method in methods.values())
         # A sample's ranks depend on no other sample, so ranking before the split leaks nothing.
         ranks = within_sample_ranks(values)

@@ -77,14 +77,16 @@ def match_genes(
     other sample.
     """
     values, found = X.to_numpy(float), find_genes(wanted, X.columns, symbols, X_symbols)
-    firsts, probes = [places[0] if places else -1 for places in found], X.columns.tolist()
-    matched = np.where(np.less(firsts, 0), np.nan, values[:, firsts])
-    renamed = [gene for gene, at in zip(wanted, firsts, strict=True) if at >= 0 and probes[at] != gene]
-    collapsed = []
-    for column, places in enumerate(found):
+    firsts = {column: places[0] for column, places in enumerate(found) if places}
+    matched, probes = np.full((len(X), len(wanted)), np.nan, order="F"), X.columns.tolist()
+    matched[:, list(firsts)] = values[:, list(firsts.values())]
+    renamed, collapsed = [], []
+    for column, (gene, places) in enumerate(zip(wanted, found, strict=True)):
+        if places and probes[places[0]] != gene:
+            renamed.append(gene)
         if len(places) > 1:
             matched[:, column] = np.fmax.reduce(values[:, places], axis=1)
-            collapsed.append(wanted[column])
+            collapsed.append(gene)
     notes = []
     if renamed:
         notes.append(f"Found by symbol, or under another spelling: {listing(renamed, 50)}.")
