@@ -32,7 +32,7 @@ mpl.rcParams.update(
         "font.size": 9,
         "image.cmap": "cividis",
         "legend.frameon": False,
-        "text.hinting": "no_hinting",  # which takes a fifth of the time to draw a small figure
+        "text.hinting": "no_hinting",  # hinting would take a fifth of a small figure's drawing time
     }
 )
 

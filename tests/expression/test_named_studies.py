@@ -1,7 +1,6 @@
 import gzip
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -149,7 +148,7 @@ def test_reading_a_table_imports_nothing_heavy(tmp_path):
 
 
 def test_the_fetch_button_carries_on_past_a_failure_and_lists_it(server):
-    content = (Path(__file__).parents[1] / "awkward" / "probes_series_matrix.txt").read_bytes()
+    content = matrix([[1, 2], [3, 4]], accession="GSE9")
     server.answers["/geo/series/GSEnnn/GSE9/matrix/GSE9_series_matrix.txt.gz"] = [gzip.compress(content)]
     button, status = FetchButton(["GSE8", "GSE9"]).children
     button.click()

@@ -97,10 +97,11 @@ def _samples_as_rows(matrix: Matrix, sheet: PathLike, not_genes: Collection, gen
     if matrix.corner and gene_key(matrix.corner) in known:
         raise ValueError(f"The table starts with the gene {matrix.corner!r}; put the samples' names first.")
 
+    named = {*map(fold, not_genes)}
+
     def signs(way: Matrix) -> tuple:
         """That samples are the rows, strongest first."""
         gene_names = [*way.numbers.columns.tolist(), *way.above.to_numpy().ravel()] if known else []
-        named = {*map(fold, not_genes)}
         has_classes = any(1 < words.map(fold).nunique() <= len(words) / 2 for _, words in way.beside.items())
         return (
             len(known.intersection(map(gene_key, gene_names))),

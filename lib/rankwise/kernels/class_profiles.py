@@ -48,13 +48,14 @@ def describe(
     add_moments(ranks, rows, cell_of, table, sums)
     count, total, squares, silent = sums.take(genes, axis=2)
     overall = total.sum(axis=0) / count.sum(axis=0)
-    gaps = sizes[:, None].astype(np.float32) - count  # they stand at the gene's mean
-    means = (total + gaps * overall) / (count + gaps)
-    variances = (squares + gaps * overall**2) / (count + gaps) - means**2
+    in_cell = sizes[:, None].astype(np.float32)
+    gaps = in_cell - count  # they stand at the gene's mean
+    means = (total + gaps * overall) / in_cell
+    variances = (squares + gaps * overall**2) / in_cell - means**2
 
     weights = sizes / (sizes + FULL_CELL)
     deviations = np.sqrt(np.maximum(weights @ variances / weights.sum(), 0))
-    expressed = 1 - (silent / (count + gaps)).min(axis=0)  # a gene that counts 0 everywhere can only tie
+    expressed = 1 - (silent / in_cell).min(axis=0)  # a gene that counts 0 everywhere can only tie
     typical = max(float(np.median(deviations)), 0.01)
     levels, effects = _levels_and_effects(means, cells // n_classes, cells % n_classes, weights)
     best = _shortlist(effects * (expressed / (deviations + MODERATION * typical)))

@@ -19,7 +19,6 @@ DRAWS, MOST_SAMPLES = 1000, 500
 OFFSET, GAIN, LEAST_NOISE, LOG_SPREAD = 0.5, 0.7, 0.01, 0.5
 EVIDENCE = 30  # the mixture is only roughly true, so no target counts for more samples than this
 TRAINING_WEIGHT = 80  # the training effects count as much as this many samples with guessed classes
-SHIFT_LEFT = 0.3  # the platform shift that rules must still withstand
 
 
 def move(profiles: Profiles, target: NDArray, rng: np.random.Generator) -> Profiles:
@@ -52,7 +51,6 @@ def move(profiles: Profiles, target: NDArray, rng: np.random.Generator) -> Profi
             [profiles.residuals] + [target - offsets - effects[guessed]] * repeats, dtype=np.float32
         ),
         codes=np.concatenate([profiles.codes] + [guessed] * repeats),
-        shift=SHIFT_LEFT,
     )
 
 

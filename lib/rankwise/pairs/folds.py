@@ -15,6 +15,7 @@ from sklearn.utils import get_tags
 from rankwise.checks import check_number, listing
 from rankwise.pairs.inputs import aligned, numbers
 from rankwise.pairs.ranks import within_sample_ranks
+from rankwise.pairs.votes import margins_by_class
 from rankwise.runs import run_units
 
 MAX_REPEATS = 1000
@@ -178,8 +179,7 @@ def _confidence(model: Any, X: NDArray) -> NDArray:
     if hasattr(model, "predict_proba"):
         return model.predict_proba(X)
     if hasattr(model, "decision_function"):
-        margin = model.decision_function(X)
-        return margin if margin.ndim == 2 else np.column_stack([-margin, margin])
+        return margins_by_class(model.decision_function(X))
     return (model.predict(X)[:, None] == model.classes_).astype(float)
 
 

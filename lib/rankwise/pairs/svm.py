@@ -10,6 +10,7 @@ from sklearn.utils import gen_batches
 
 from rankwise.pairs.base import RuleClassifier
 from rankwise.pairs.ranks import measured_genes, within_sample_ranks
+from rankwise.pairs.votes import margins_by_class
 
 SAMPLES_AT_ONCE = 100
 
@@ -47,8 +48,7 @@ class RankSVM(RuleClassifier):
 
     def judge(self, values: NDArray) -> tuple[NDArray, NDArray]:
         products = self._standardised(values) @ self._training.T
-        margin = self._machine.decision_function(products)
-        confidence = margin if margin.ndim == 2 else np.column_stack([-margin, margin])
+        confidence = margins_by_class(self._machine.decision_function(products))
         return self.classes_[self._machine.predict(products)], confidence
 
     def decision_function(self, X: Any) -> NDArray:

@@ -15,6 +15,11 @@ Outcomes = NDArray[np.int8]  # samples by comparisons: 1 holds, -1 fails, 0 abst
 LEAF = -1
 
 
+def margins_by_class(margin: NDArray) -> NDArray:
+    """Samples by classes, from a `decision_function`, which of two classes scores only the second."""
+    return margin if margin.ndim == 2 else np.column_stack([-margin, margin])
+
+
 class Rules:
     """What all kinds share. `pairs_` has a row a comparison: `higher` against `lower`, times any `ratio`."""
 

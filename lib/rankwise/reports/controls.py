@@ -9,7 +9,6 @@ import ipywidgets as widgets
 from traitlets import List as ListTrait
 from traitlets import observe
 
-from rankwise.datasets import fetch_all
 from rankwise.reports import markup
 from rankwise.runs import BAR_STREAM
 
@@ -93,6 +92,8 @@ class FetchButton(widgets.VBox):
         self.add_class("rankwise-live")
 
     def _fetch(self, _: Any) -> None:
+        from rankwise.datasets import fetch_all
+
         with self._status.working("Downloading…"):
             fetch_all(self._names, self._status.write)
         self._status.value = self._status.value or "Downloaded. Run all cells again to use it."

@@ -228,4 +228,4 @@ def _without_folders(value: Any) -> Any:
     """Reports are passed on, so they name a file and not the folders that it lies in."""
     if isinstance(value, list):
         return [_without_folders(item) for item in value]
-    return Path(value).name if parameters.names_a_file(value) else value
+    return Path(value).name if parameters.named_file(value) else value

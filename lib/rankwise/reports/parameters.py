@@ -88,11 +88,11 @@ def beside(folder: Path, value: Any) -> Any:
     """A setting with the names of `folder`'s files made into paths, so that the folder can be moved."""
     if isinstance(value, list):
         return [beside(folder, item) for item in value]
-    is_file = isinstance(value, str) and Path(value).suffix and names_a_file(str(folder / value))
+    is_file = isinstance(value, str) and Path(value).suffix and named_file(str(folder / value))
     return str(folder / value) if is_file else value
 
 
-def names_a_file(value: Any) -> str:
+def named_file(value: Any) -> str:
     """The file, if a setting is the path of one, or of a worksheet as in `book.xlsx#data`."""
     paths = (value, value.rpartition("#")[0]) if isinstance(value, str) else ()
     return next(filter(os.path.isfile, paths), "")
@@ -100,7 +100,7 @@ def names_a_file(value: Any) -> str:
 
 def stamp(values: Iterable[Any]) -> list:
     """Something that differs once one of these settings, or a file that one names, has changed."""
-    files = [(value, names_a_file(value)) for value in values]
+    files = [(value, named_file(value)) for value in values]
     return [(value, file and Path(file).stat().st_mtime_ns) for value, file in files]
 
 

@@ -90,7 +90,7 @@ class Work:
     def changed_since(self, report: Path) -> bool:
         outputs = publish.written_files(self.folder, self.notebook.name)
         inputs = {self.folder / name for name in [*self.files(), SETTINGS]} - outputs.keys()
-        return max(map(os.path.getmtime, inputs)) > Path(report).stat().st_mtime
+        return max(map(os.path.getmtime, inputs)) > report.stat().st_mtime
 
     def build(self, tell: Callable[[str], None], subfolder: str = "") -> None:
         """Run the command that the user could type, so that there is one path from input to result."""
