@@ -17,7 +17,9 @@ LAYERS = [
     {"tables", "kernels"},
     {"toxpi", "pairs", "geo"},
     {"datasets", "expression"},
-    {"reports", "lessons", "__main__", "__init__"},
+    {"reports"},
+    {"apps", "lessons"},
+    {"cli", "__main__", "__init__"},
 ]
 HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer}
 MODULES = {str(path.relative_to(LIBRARY)): path for path in LIBRARY.rglob("*.py")}

@@ -1,5 +1,5 @@
 """`python -m rankwise`, which needs nothing on the path."""
 
-from rankwise.reports.cli import main
+from rankwise.cli.main import main
 
 main()

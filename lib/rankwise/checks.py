@@ -25,7 +25,7 @@ def check_choice(name: str, value: Any, choices: Sequence[str]) -> str:
     return value
 
 
-def fold(text: object) -> str:
+def casefold(text: object) -> str:
     """The form in which two spellings of one word are equal."""
     return " ".join(unicodedata.normalize("NFC", str(text)).split()).casefold()
 
@@ -33,7 +33,9 @@ def fold(text: object) -> str:
 def find_name(name: object, known: Iterable[Any], kind: str) -> Any:
     """The one of `known` that `name` means, whatever its letter case and spaces. `kind` is for errors."""
     known = list(known)
-    matches = [item for item in known if item == name] or [item for item in known if fold(item) == fold(name)]
+    matches = [item for item in known if item == name] or [
+        item for item in known if casefold(item) == casefold(name)
+    ]
     if not matches:
         raise ValueError(
             f"there is no {kind} {name!r} among {listing(known, 12)}.{did_you_mean(name, known)}"

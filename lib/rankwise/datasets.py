@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from rankwise import geo
-from rankwise.checks import did_you_mean, fold, listing
+from rankwise.checks import casefold, did_you_mean, listing
 from rankwise.downloads import data_folders, download, find, is_cached
 from rankwise.expression.samples import CountsDiffer as CountsDiffer
 from rankwise.expression.samples import Study
@@ -36,7 +36,7 @@ def look_up(text: str) -> tuple[str, dict[str, Any]]:
     """The proper spelling of a name, and what is known of it."""
     name, *columns = (part.strip() for part in text.split(":"))
     name = name.rstrip("/").removeprefix("microarray/")
-    name = next((known for known in catalogue() if fold(known) == fold(name)), name)
+    name = next((known for known in catalogue() if casefold(known) == casefold(name)), name)
     entry = dict(catalogue().get(name, {}))
     if geo.is_accession(name):
         name = entry["accession"] = name.upper()
@@ -115,13 +115,13 @@ def expand(names: Iterable[str]) -> list[str]:
     and "auto" (the bundled and classic studies at hand). Other names stay as they are."""
     expanded: list[str] = []
     for name in names:
-        if fold(name) == "paper":
+        if casefold(name) == "paper":
             expanded += _paper_entries()
-        elif fold(name) == "published":
+        elif casefold(name) == "published":
             expanded += [
                 one for one, entry in catalogue().items() if "files" in entry or "published" in entry
             ]
-        elif fold(name) == "auto":
+        elif casefold(name) == "auto":
             expanded += [one for one, entry in catalogue().items() if "folder" in entry and at_hand(one)]
         else:
             expanded.append(name)

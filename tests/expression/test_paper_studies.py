@@ -84,7 +84,7 @@ def test_what_the_paper_and_the_later_benchmark_say():
 def test_accessions_to_report_at_the_real_sizes_with_one_study_off(server, tmp_path):
     serve(server, real_sizes=True, spoilt="GSE17920")
     settings = {"studies": "paper", "protocol": "paper", "repeats": "1", "folds": "2", "options_on": "none"}
-    command = [sys.executable, "-c", "from rankwise.reports.cli import main; main()", "report", "microarray"]
+    command = [sys.executable, "-c", "from rankwise.cli.main import main; main()", "report", "microarray"]
     command += [word for pair in settings.items() for word in ("-p", *pair)]
     subprocess.run([*command, "--out", str(tmp_path / "out")], check=True)
     page = (tmp_path / "out" / "microarray.html").read_text(encoding="utf-8")

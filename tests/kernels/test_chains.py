@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from naive import posterior as naive
-from rankwise.kernels import posterior
+from rankwise.kernels.toxpi import posterior
 
 NO_PAIRS = np.empty((0, 2), dtype=np.int64)
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from naive import pair_rules as naive
 from pair_studies import study
-from rankwise.kernels import evolution
-from rankwise.kernels.evolution import ADD, EXCHANGE, MAX_RULES, REMOVE, REPLACE, REWEIGH, SWITCH, UNIT
+from rankwise.kernels.pairs import evotsp as evolution
+from rankwise.kernels.pairs.evotsp import ADD, EXCHANGE, MAX_RULES, REMOVE, REPLACE, REWEIGH, SWITCH, UNIT
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from naive import posterior as naive
-from rankwise.kernels import gaps
-from rankwise.kernels.gaps import GapModel
+from rankwise.kernels.toxpi import gaps
+from rankwise.kernels.toxpi.gaps import GapModel
 
 COVARIANCE = np.array([[1, 0.8, -0.4], [0.8, 1, 0], [-0.4, 0, 1]])
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 from naive import weights as naive
-from rankwise.kernels import genetic
+from rankwise.kernels.toxpi import genetic
 from rankwise.toxpi import fit_weights, rank_error
 from rankwise.toxpi.ranking import apportion, level_of_rank, rank_scores, weighted_scores
 

@@ -7,7 +7,7 @@ from scipy.optimize import approx_fprime
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from naive import weights as naive
-from rankwise.kernels.ordinal import fit_ordinal
+from rankwise.kernels.toxpi.ordinal import fit_ordinal
 from rankwise.toxpi import fit_weights
 
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from naive import panel as naive
-from rankwise.kernels import class_profiles, platform_shift, score_card
+from rankwise.kernels.pairs.panel import class_profiles, platform_shift, score_card
 from rankwise.pairs import within_sample_ranks
 
 SEEDS = st.integers(0, 10**6)

@@ -11,7 +11,8 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from rankwise.pairs import KTSP, TSN, TSP, TSPDT, TST, EvoTSP, WeightKTSP, base, within_sample_ranks
+from rankwise.pairs import KTSP, TSN, TSP, TSPDT, TST, EvoTSP, WeightKTSP, within_sample_ranks
+from rankwise.pairs.classifiers import base
 
 MODELS = [TSP(), KTSP(), TST(), TSN(candidates=8), TSPDT(), EvoTSP(patience=30, random_state=0)]
 

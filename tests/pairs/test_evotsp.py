@@ -5,7 +5,8 @@ from sklearn.metrics import balanced_accuracy_score, recall_score
 
 from pair_studies import study
 from rankwise import datasets
-from rankwise.pairs import EvoTSP, evotsp
+from rankwise.pairs import EvoTSP
+from rankwise.pairs.classifiers import evotsp
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -5,8 +5,9 @@ from hypothesis import given, settings
 
 from naive import pair_rules as naive
 from pair_studies import tied_studies, wide_study
-from rankwise.pairs import TSN, TSP, TST, tsn
-from rankwise.pairs.base import inner_folds
+from rankwise.pairs import TSN, TSP, TST
+from rankwise.pairs.classifiers import tsn
+from rankwise.pairs.classifiers.base import inner_folds
 
 pytestmark = pytest.mark.filterwarnings("ignore:Mean of empty slice")
 

@@ -6,8 +6,9 @@ from hypothesis import given
 from naive import pair_rules as naive
 from pair_studies import tied_studies, wide_study
 from rankwise import datasets
-from rankwise.pairs import KTSP, TSP, search
-from rankwise.pairs.base import inner_folds
+from rankwise.pairs import KTSP, TSP
+from rankwise.pairs.classifiers import search
+from rankwise.pairs.classifiers.base import inner_folds
 
 pytestmark = pytest.mark.filterwarnings("ignore:Mean of empty slice")
 

@@ -9,7 +9,7 @@ import yaml
 from playwright.sync_api import expect
 
 import lab
-from rankwise.reports.lab import copy_course
+from rankwise.cli.lab import copy_course
 from rankwise.reports.notebooks import course
 from small_notebooks import IMPORTS, tagged, write
 
@@ -38,7 +38,7 @@ TOOL = [
     tagged(
         "form",
         """from pathlib import Path
-from rankwise.reports.form import Form, text
+from rankwise.apps.form import Form, text
 class Sizes(Form):
     notebook = "tool.ipynb"
     def steps(self):

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from rankwise import toxpi
-from rankwise.toxpi import held_out, trials
+from rankwise.toxpi import trials
+from rankwise.toxpi.checks import held_out
 
 TRUTH = toxpi.simulate(4, 10, 200, distribution="uniform", true_weights="dirichlet", seed=1)
 SLICES, KNOWN = TRUTH.slices, TRUTH.references()

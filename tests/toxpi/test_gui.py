@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rankwise import toxpi
-from rankwise.toxpi.export import whole_weights
+from rankwise.toxpi.files.export import whole_weights
 from rankwise.toxpi.transforms import TRANSFORMS, Input
 
 DATA = """\

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rankwise import toxpi
-from rankwise.kernels import posterior as kernel
+from rankwise.kernels.toxpi import posterior as kernel
 from rankwise.toxpi import fit as fitting
 from rankwise.toxpi import posterior, trials
 from rankwise.toxpi.posterior import Scorer

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rankwise import toxpi
-from rankwise.toxpi.samples import MAX_SLICES
+from rankwise.toxpi.files.samples import MAX_SLICES
 from rankwise.toxpi.transforms import TRANSFORMS, Input
 
 TABLE = """\

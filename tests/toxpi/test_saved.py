@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from rankwise import files, toxpi
-from rankwise.reports.cli import main
+from rankwise.cli.main import main
 
 VERSION_1 = Path(__file__).with_name("model_version_1.json")
 EXAMPLE = files.shipped("data") / "toxpi_example.csv"

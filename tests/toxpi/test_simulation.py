@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from naive import simulation as naive
-from rankwise.kernels.simulation import ROW_BITS, rank_errors
+from rankwise.kernels.toxpi.simulation import ROW_BITS, rank_errors
 from rankwise.toxpi import GRID, fit_weights, rank_error, run_benchmark, simulate
 from rankwise.toxpi.simulation import MAX_SAMPLES
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rankwise import tables
-from rankwise.checks import fold, listing
+from rankwise.checks import casefold, listing
 from rankwise.expression.samples import Samples
 from rankwise.files import PathLike
 from rankwise.pairs.genes import gene_key
@@ -37,7 +37,7 @@ def read_own_table(
         raise ValueError(f"{file.name} repeats the row name {listing(repeated)}; give each its own.")
     names = _gene_names(matrix, notes)
     expression = matrix.numbers.set_axis(samples).set_axis(names, axis=1)
-    if names.duplicated().mean() >= 0.5 and any("sample" in fold(name) for name in matrix.above):
+    if names.duplicated().mean() >= 0.5 and any("sample" in casefold(name) for name in matrix.above):
         raise ValueError(f"{file.name} has a row for each gene and sample; give each sample its own column.")
     if names.has_duplicates:
         # The highest in each sample: this needs no classes, and is the same for a sample alone.
@@ -81,7 +81,7 @@ def join_sheet(found: Samples, path: PathLike, in_its_order: bool = False) -> Sa
         notes.append(f"In {sheet.name} but not measured: {listing(unmeasured)}.")
     headed = [name for name in sheet.columns if name != column and sheet.heading(name)]
     added = sheet.texts(headed).set_axis(names)[names.isin(samples).to_numpy()]
-    replaced = [name for name in found.facts if fold(name) in map(fold, added)]
+    replaced = [name for name in found.facts if casefold(name) in map(casefold, added)]
     if replaced:
         notes.append(f"The columns {listing(replaced)} were taken from {sheet.name}, not from {found.name}.")
     facts = found.facts.drop(columns=replaced).join(added.reindex(samples, fill_value=""))
@@ -97,15 +97,17 @@ def _samples_as_rows(matrix: Matrix, sheet: PathLike, not_genes: Collection, gen
     if matrix.corner and gene_key(matrix.corner) in known:
         raise ValueError(f"The table starts with the gene {matrix.corner!r}; put the samples' names first.")
 
-    named = {*map(fold, not_genes)}
+    named = {*map(casefold, not_genes)}
 
     def signs(way: Matrix) -> tuple:
         """That samples are the rows, strongest first."""
         gene_names = [*way.numbers.columns.tolist(), *way.above.to_numpy().ravel()] if known else []
-        has_classes = any(1 < words.map(fold).nunique() <= len(words) / 2 for _, words in way.beside.items())
+        has_classes = any(
+            1 < words.map(casefold).nunique() <= len(words) / 2 for _, words in way.beside.items()
+        )
         return (
             len(known.intersection(map(gene_key, gene_names))),
-            sum(fold(name) in named or _is_about_samples(name) for name in way.beside),
+            sum(casefold(name) in named or _is_about_samples(name) for name in way.beside),
             way is not matrix and headings.names_genes(matrix.corner),
             any(headings.names_genes(name) or headings.describes_genes(name) for name in way.above),
             has_classes and way.above.empty,

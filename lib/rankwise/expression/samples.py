@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankwise.checks import find_name, fold, listing
+from rankwise.checks import casefold, find_name, listing
 from rankwise.tables import headings
 from rankwise.tables.cells import distinct_names, unify_case
 
@@ -68,7 +68,9 @@ class Samples:
 
     def column(self, name: str) -> pd.Series:
         """A column of `facts` without its blanks and NAs, and with one spelling of each value."""
-        if fold(name) not in map(fold, self.facts) and fold(name) in map(fold, self.expression.columns):
+        if casefold(name) not in map(casefold, self.facts) and casefold(name) in map(
+            casefold, self.expression.columns
+        ):
             raise ValueError(f"The column {name!r} of {self.name} was read as a gene; name it in not_genes.")
         if self.facts.columns.empty:
             raise ValueError(f"{self.name} has no column or row {name!r}; give a sample sheet that has it.")
@@ -132,7 +134,7 @@ class Samples:
     def _usual_labels(self) -> pd.Series:
         """The classes when no column is named. The catalogue's are checked against its counts."""
         column = self.entry.get("field", "class")
-        has_column = fold(column) in map(fold, self.facts)
+        has_column = casefold(column) in map(casefold, self.facts)
         if "classes" in self.entry:
             values = self.column(column) if has_column else pd.Series([], dtype=str)
             return self._catalogue_labels(column, values)
@@ -148,20 +150,22 @@ class Samples:
     def _catalogue_labels(self, column: str, values: pd.Series) -> pd.Series:
         classes = self.entry["classes"]
         expected = {value: n for counts in classes.values() for value, n in counts.items()}
-        if values.map(fold).value_counts().to_dict() != {fold(value): n for value, n in expected.items()}:
+        if values.map(casefold).value_counts().to_dict() != {
+            casefold(value): n for value, n in expected.items()
+        }:
             raise CountsDiffer(
                 f"{self.name}: the catalogue expects {column!r} to hold {expected}, but the file has "
                 f"{values.value_counts().head(10).to_dict() or 'no such column'}. "
                 f"To take its values as they are, ask for '{self.name}:{column}'."
             )
-        class_of = {fold(value): label for label, counts in classes.items() for value in counts}
-        return values.map(fold).map(class_of).rename(values.name)
+        class_of = {casefold(value): label for label, counts in classes.items() for value in counts}
+        return values.map(casefold).map(class_of).rename(values.name)
 
     def _person_columns(self, class_column: object, notes: list[str]) -> dict[str, pd.Series]:
         named = [name for name in self.facts if headings.names_people(name) and name != class_column]
         columns = {name: self.column(name) for name in named}
         person = self.entry.get("person", {})
-        if "asked" in person or (person and fold(person["field"]) in map(fold, self.facts)):
+        if "asked" in person or (person and casefold(person["field"]) in map(casefold, self.facts)):
             values = self.column(person["field"])
             columns[str(values.name)] = values.str.extract(f"({person.get('pattern', '.+')})", expand=False)
         elif person:
@@ -170,7 +174,7 @@ class Samples:
 
     def _groups(self, name: str, labels: pd.Series, notes: list[str]) -> pd.Series | None:
         people = self._person_columns(labels.name, notes)
-        if fold(name) == "none":
+        if casefold(name) == "none":
             if people:
                 notes.append(f"Groups are switched off, so folds may split the same {listing(people)}.")
             return None

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from rankwise import drawing
 from rankwise.checks import find_name
-from rankwise.kernels import evolution
+from rankwise.kernels.pairs import evotsp as evolution
 from rankwise.pairs.genes import Symbols, gene_label
 
 MUTATIONS = (

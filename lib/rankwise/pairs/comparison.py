@@ -10,15 +10,15 @@ from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from rankwise.checks import find_name, listing
-from rankwise.pairs.base import RuleClassifier
-from rankwise.pairs.evotsp import EvoTSP
+from rankwise.pairs.classifiers.base import RuleClassifier
+from rankwise.pairs.classifiers.evotsp import EvoTSP
+from rankwise.pairs.classifiers.panel import PairPanel
+from rankwise.pairs.classifiers.tsn import TSN, TST
+from rankwise.pairs.classifiers.tsp import KTSP, TSP
+from rankwise.pairs.classifiers.tspdt import TSPDT
+from rankwise.pairs.classifiers.weight_ktsp import WeightKTSP
 from rankwise.pairs.folds import cross_validate, make_folds
-from rankwise.pairs.panel import PairPanel
 from rankwise.pairs.svm import RankSVM
-from rankwise.pairs.tsn import TSN, TST
-from rankwise.pairs.tsp import KTSP, TSP
-from rankwise.pairs.tspdt import TSPDT
-from rankwise.pairs.weight_ktsp import WeightKTSP
 from rankwise.runs import progress
 
 Study: TypeAlias = Any  # of rankwise.expression, which lies above this package

@@ -15,7 +15,7 @@ from sklearn.utils import get_tags
 from rankwise.checks import check_number, listing
 from rankwise.pairs.inputs import aligned, numbers
 from rankwise.pairs.ranks import within_sample_ranks
-from rankwise.pairs.votes import margins_by_class
+from rankwise.pairs.rules.votes import margins_by_class
 from rankwise.runs import run_units
 
 MAX_REPEATS = 1000

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rankwise.checks import fold, listing
+from rankwise.checks import casefold, listing
 
 Symbols: TypeAlias = Mapping[Any, str] | pd.Series | None
 ENSEMBL_VERSION = re.compile(r"ens[a-z]*\d+\.\d+")
@@ -31,7 +31,7 @@ def gene_label(gene: Any, symbols: Symbols = None) -> str:
 
 def gene_key(name: object) -> str:
     """The form in which two spellings of a gene are equal. GEO's `DDR1 /// MIR4640` counts as its first."""
-    key = fold(name).partition("///")[0].strip()
+    key = casefold(name).partition("///")[0].strip()
     return key.partition(".")[0] if ENSEMBL_VERSION.fullmatch(key) else key
 
 

@@ -13,9 +13,9 @@ from sklearn.metrics import auc, roc_curve
 
 from rankwise import drawing
 from rankwise.drawing import COLOURS
+from rankwise.pairs.classifiers.panel import PairPanel
 from rankwise.pairs.genes import Symbols
 from rankwise.pairs.inputs import aligned
-from rankwise.pairs.panel import PairPanel
 from rankwise.pairs.validation import MAJORITY, SVM, Permutations, Validation
 
 MOST_RULES, MOST_BARS, MOST_LABELLED_CLASSES = 60, 12, 12

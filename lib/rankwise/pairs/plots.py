@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from rankwise import drawing
-from rankwise.pairs.base import PairClassifier
-from rankwise.pairs.evotsp import EvoTSP
+from rankwise.pairs.classifiers.base import PairClassifier
+from rankwise.pairs.classifiers.evotsp import EvoTSP
 from rankwise.pairs.genes import Symbols, gene_label
 from rankwise.pairs.inputs import aligned
 

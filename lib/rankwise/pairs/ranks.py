@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rankwise.kernels.ranks import average_ranks, net_wins
+from rankwise.kernels.pairs.ranks import average_ranks, net_wins
 from rankwise.runs import progress
 
 VALUES_IN_CACHE = 50_000  # the kernels get blocks of about this size

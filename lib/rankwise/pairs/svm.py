@@ -8,9 +8,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils import gen_batches
 
-from rankwise.pairs.base import RuleClassifier
+from rankwise.pairs.classifiers.base import RuleClassifier
 from rankwise.pairs.ranks import measured_genes, within_sample_ranks
-from rankwise.pairs.votes import margins_by_class
+from rankwise.pairs.rules.votes import margins_by_class
 
 SAMPLES_AT_ONCE = 100
 

@@ -9,16 +9,16 @@ from typing import Any
 import pandas as pd
 
 from rankwise import pairs
-from rankwise.checks import check_number, fold
+from rankwise.checks import casefold, check_number
 from rankwise.expression import Samples, Study, read_samples
 from rankwise.files import checksum
 from rankwise.pairs import cohorts, validation
+from rankwise.pairs.classifiers.panel import MAX_PANEL_GENES
 from rankwise.pairs.folds import MAX_REPEATS
 from rankwise.pairs.genes import CENTRED, centred_by_gene, match_genes
-from rankwise.pairs.panel import MAX_PANEL_GENES
 from rankwise.pairs.performance import check_prevalence
 from rankwise.reports import parameters
-from rankwise.reports.predict import Applied, apply_rules
+from rankwise.reports.applying import Applied, apply_rules
 
 EXAMPLE = "ALL"
 SIZES = (2, 4, 6, 10, 14, 20)
@@ -149,10 +149,10 @@ class Analysis:
         given = self.settings
         if not given.new_samples:
             return None
-        present = {fold(name) for name in self.new.facts}
+        present = {casefold(name) for name in self.new.facts}
         usual = given.class_column or "class"
-        class_column = given.new_class_column or (usual if fold(usual) in present else "")
-        group_column = given.group_column if fold(given.group_column) in {*present, "none"} else ""
+        class_column = given.new_class_column or (usual if casefold(usual) in present else "")
+        group_column = given.group_column if casefold(given.group_column) in {*present, "none"} else ""
         applied = apply_rules(self.model, self.new, class_column, group_column, **self.measuring)
         if given.class_column and not class_column:
             applied.notes.append(f"The new samples have no column {usual!r}, so the calls are not checked.")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rankwise.checks import fold, listing
+from rankwise.checks import casefold, listing
 
 GAPS = {
     "",
@@ -51,7 +51,7 @@ def unify_case(labels: pd.Series) -> pd.Series:
     commonest: dict[str, str] = {}
     spelling = {}
     for label, _ in Counter(labels.dropna()).most_common():
-        key = fold(unicodedata.normalize("NFKC", str(label))).removesuffix(".")
+        key = casefold(unicodedata.normalize("NFKC", str(label))).removesuffix(".")
         spelling[label] = commonest.setdefault(key, " ".join(str(label).split()))
     return labels.map(spelling.get, na_action="ignore")
 

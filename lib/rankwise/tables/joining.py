@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from rankwise.checks import fold, listing
+from rankwise.checks import casefold, listing
 from rankwise.files import PathLike
 from rankwise.tables import headings
 from rankwise.tables.reading import read
@@ -49,7 +49,7 @@ def match_names(names: Iterable[Any], samples: Collection[Any]) -> list[Any]:
 
 
 def _key(name: str) -> str:
-    return fold(name).removesuffix(".0")  # pandas writes whole numbers so in a column with a gap
+    return casefold(name).removesuffix(".0")  # pandas writes whole numbers so in a column with a gap
 
 
 def read_about(path: PathLike, samples: Collection[Any]) -> Table:
@@ -107,5 +107,5 @@ def _claim(table: Table, column: str, samples: pd.Index) -> int:
     if headings.names_samples(heading):
         return 2
     if headings.is_identifier(heading) and not headings.names_people(heading):
-        return 2 if fold(heading) == fold(samples.name) else 1
+        return 2 if casefold(heading) == casefold(samples.name) else 1
     return 0

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rankwise.checks import fold, listing
+from rankwise.checks import casefold, listing
 from rankwise.tables import headings
 from rankwise.tables.body import Cells, Parser
 from rankwise.tables.cells import GAPS, as_numbers, as_typed, decimal_mark, is_amount, is_number
@@ -133,11 +133,11 @@ class Table:
         """The column that most likely names the rows."""
         numbering = self.row_numbers()
         others = [column for column in self.columns[:100] if column not in numbering]
-        by_words = {fold(column): column for column in reversed(others)}
+        by_words = {casefold(column): column for column in reversed(others)}
         for word in headings.NAMES:
             if word in by_words:
                 return by_words[word]
-        called_names = [column for column in others if fold(column).endswith("name")]
+        called_names = [column for column in others if casefold(column).endswith("name")]
         for column in [*called_names, *others[:1]]:
             if column not in self.slot and self.text(column).is_unique:
                 return column

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankwise.checks import check_number, fold
-from rankwise.toxpi.diagnostics import fit_notes, grave_notes, ranking_table, weight_table
+from rankwise.checks import casefold, check_number
+from rankwise.toxpi.checks.diagnostics import fit_notes, grave_notes, ranking_table, weight_table
+from rankwise.toxpi.checks.suggest import MAX_BATCH, suggest_references
 from rankwise.toxpi.fit import Fit, ReversedLevels, fit_weights
 from rankwise.toxpi.inputs import LEVEL_WORDS
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.posterior import Scorer
 from rankwise.toxpi.ranking import Weights
-from rankwise.toxpi.suggest import MAX_BATCH, suggest_references
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +37,10 @@ class Assessment:
     def levels(self) -> list[str]:
         """The levels that a further reference might be given."""
         used = [str(level) for level in (self.fit.level_names if self.fit else self.references.unique())]
-        spelling = {fold(level): level for level in used}
+        spelling = {casefold(level): level for level in used}
         for ladder in (*LEVEL_WORDS, ("1", "2", "3")):
-            if set(spelling) <= set(map(fold, ladder)) and not (self.fit and self.fit.shares):
-                return [spelling.get(fold(level), level) for level in ladder]
+            if set(spelling) <= set(map(casefold, ladder)) and not (self.fit and self.fit.shares):
+                return [spelling.get(casefold(level), level) for level in ladder]
         return used
 
     def ranking(self) -> pd.DataFrame:
@@ -88,7 +88,7 @@ def assess(
     known = references if isinstance(references, pd.Series) else pd.Series(references, dtype=object)
     if prior_weights is not None:
         model = model.with_weights(prior_weights)
-    unfitted, has_two_levels = model.as_in_gui or model, known.map(fold).nunique() > 1
+    unfitted, has_two_levels = model.as_in_gui or model, known.map(casefold).nunique() > 1
     if not (has_two_levels or len(above) or bounds):
         have = "all references share one level" if len(known) else "there are neither"
         obstacle = f"A fit needs references of two levels or comparisons, and {have}."

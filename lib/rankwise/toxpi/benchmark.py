@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rankwise.checks import check_choice, check_number
-from rankwise.kernels.ordinal import RIDGE
+from rankwise.kernels.toxpi.ordinal import RIDGE
 from rankwise.runs import run_units
 from rankwise.toxpi.fit import MAX_PATIENCE
 from rankwise.toxpi.ranking import Floats

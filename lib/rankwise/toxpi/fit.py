@@ -12,9 +12,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rankwise.checks import check_choice, check_number, listing
-from rankwise.kernels import genetic
-from rankwise.kernels.ordinal import fit_ordinal
-from rankwise.kernels.posterior import Chains, standard_error
+from rankwise.kernels.toxpi import genetic
+from rankwise.kernels.toxpi.ordinal import fit_ordinal
+from rankwise.kernels.toxpi.posterior import Chains, standard_error
 from rankwise.runs import progress
 from rankwise.threads import one_blas_thread
 from rankwise.toxpi import inputs

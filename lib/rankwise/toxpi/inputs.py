@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from rankwise.checks import check_choice, did_you_mean, fold, listing
-from rankwise.kernels.gaps import BLOCK, GapModel
+from rankwise.checks import casefold, check_choice, did_you_mean, listing
+from rankwise.kernels.toxpi.gaps import BLOCK, GapModel
 from rankwise.toxpi.ranking import Floats, Ints, apportion, by_slice
 
 References: TypeAlias = pd.Series | Mapping[Any, Any]
@@ -286,7 +286,7 @@ def _evident_levels(keys: dict[Any, Hashable], n_levels: int | None) -> tuple[Ha
 
 def _spelling(label: Any) -> Hashable:
     """One key for 'High' and ' high', and one for 1, 1.0 and '1'."""
-    text = fold(label)
+    text = casefold(label)
     whole = text.removesuffix(".0")
     return int(whole) if whole.isdecimal() else text
 

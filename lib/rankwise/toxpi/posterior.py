@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rankwise.kernels.gaps import GapModel
+from rankwise.kernels.toxpi.gaps import GapModel
 from rankwise.runs import progress
 from rankwise.toxpi.inputs import Measured, check_slices
 from rankwise.toxpi.ranking import (

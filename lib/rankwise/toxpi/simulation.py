@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from rankwise.checks import check_choice, check_number
-from rankwise.kernels import genetic
-from rankwise.kernels.ordinal import RIDGE, fit_ordinal
-from rankwise.kernels.simulation import draw_references, rank_errors
+from rankwise.kernels.toxpi import genetic
+from rankwise.kernels.toxpi.ordinal import RIDGE, fit_ordinal
+from rankwise.kernels.toxpi.simulation import draw_references, rank_errors
 from rankwise.toxpi.inputs import LIMITS
 from rankwise.toxpi.ranking import Floats, Ints, apportion, level_of_rank, weighted_scores
 

@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from rankwise.checks import did_you_mean, fold, listing
-from rankwise.kernels.gaps import GapModel
+from rankwise.checks import casefold, did_you_mean, listing
+from rankwise.kernels.toxpi.gaps import GapModel
 from rankwise.toxpi.ranking import Floats, Ints
 
 LINEAR = "linear(x)"
@@ -85,7 +85,7 @@ def transform_name(typed: str) -> str:
     """The GUI's spelling of a transform. Case, spaces and the `(x)` are optional."""
 
     def plain(name: str) -> str:
-        return fold(name).replace(" ", "").replace("(x)", "")
+        return casefold(name).replace(" ", "").replace("(x)", "")
 
     for name in TRANSFORMS:
         if plain(name) == plain(typed):

@@ -1,0 +1,1 @@
+"""A user's own work: its folder, and the forms that edit it."""

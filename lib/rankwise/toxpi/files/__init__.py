@@ -1,0 +1,1 @@
+"""Reading and writing ToxPi tables, GUI files and saved models."""
