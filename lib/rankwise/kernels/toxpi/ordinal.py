@@ -1,11 +1,14 @@
 """Ordinal regression with non-negative coefficients (Fleming et al. 2024, section 2.3).
 
-With P(level <= l) = F(a[l] + x.b) and F logistic, the probability of level l factors into
+    P(level <= l) = F(a[l] + x.b), where F is the logistic function and b >= 0
+    loss = -sum over references of log P(level = l), at the reference's level l
+
+The probability of level l factors into
 
     F(a[l] + x.b) * F(-a[l-1] - x.b) * (1 - exp(a[l-1] - a[l]))
 
-which is a term for each of its two thresholds and one for their distance. The loss, minus the logarithm of
-this, is convex in theta = (b, a). Newton steps that stop where a coefficient reaches 0 minimise it.
+which is a term for each of its two thresholds and one for their distance. The loss is convex in
+theta = (a, b), so Newton steps that stop where a coefficient reaches 0 minimise it.
 """
 
 import math
@@ -13,98 +16,86 @@ import math
 import numpy as np
 
 from rankwise.kernels import Floats, Ints, kernel
+from rankwise.kernels.toxpi.ordinal_net import ordinal_net
 
-RIDGE = 1e-8  # separable references have no maximum without it
+SOLVERS = ("newton", "ordinalNet")
+RIDGE = 1e-8  # the loss gains RIDGE * b.b / 2, since separable references give it no minimum otherwise
 MAX_STEPS = 200
 SURE = 36  # past this margin F is 1 to the last bit; most references of a separable set end there
 
 
-def fit_ordinal(x: Floats, rows: Ints, levels: Ints, ridge: float = RIDGE) -> tuple[Floats, Floats, Floats]:
+def fit_ordinal(
+    x: Floats, rows: Ints, levels: Ints, ridge: float = RIDGE, solver: str = "newton"
+) -> tuple[Floats, Floats, Floats]:
     """Fit once for each row of `rows`, a set of references whose levels (from 0) are `levels`.
 
     Returns the coefficients, the thresholds between the levels that occur, and the log-likelihoods.
     """
-    counts = np.bincount(levels)
-    present = counts > 0
-    theta = np.zeros((len(rows), x.shape[1] + present.sum() - 1))
-    log_likelihood = np.empty(len(rows))
-    _fit_each(x[rows], (present.cumsum() - 1)[levels], counts[present], ridge, theta, log_likelihood)
-    return theta[:, : x.shape[1]], theta[:, x.shape[1] :], log_likelihood
+    _, levels, counts = np.unique(levels, return_inverse=True, return_counts=True)
+    cuts, above = len(counts) - 1, counts.cumsum()[:-1]
+    theta = np.zeros((len(rows), cuts + x.shape[1]))
+    theta[:, :cuts] = np.log(above / (len(levels) - above))  # the best thresholds while b is 0
+    losses = [
+        _newton(known, levels, counts, ridge, fit) if solver == "newton" else ordinal_net(known, levels, fit)
+        for known, fit in zip(x[rows], theta, strict=True)
+    ]
+    return theta[:, cuts:].clip(0), theta[:, :cuts], np.negative(losses)
 
 
 @kernel
-def _fit_each(sets: Floats, levels: Ints, counts: Ints, ridge: float, fitted: Floats, out: Floats) -> None:
-    """Newton's method on each set of references. Fills in `fitted`, and the log-likelihoods in `out`."""
-    n, p, size = sets.shape[1], sets.shape[2], fitted.shape[1]
-    gradient, hessian, trial = np.empty(size), np.empty((size, size)), np.empty(size)
-    for at in range(len(sets)):
-        x, theta = sets[at], fitted[at]
-        above = 0
-        for a in range(p, size):  # the best thresholds while every coefficient is 0
-            above += counts[a - p]
-            theta[a] = math.log(above / (n - above))
-        loss = _loss(x, levels, counts, ridge, theta, gradient, hessian)
-        stride = 1.0
-        for _ in range(MAX_STEPS):
-            step = _newton_step(p, theta, gradient, hessian)
-            slope = 0.0
-            for j in range(size):
-                slope += gradient[j] * step[j]
-            length = stride if -slope > 1e-13 * loss else 0.0
-            while length > 1e-9:  # halve the step until the loss falls enough (Armijo's rule)
-                for j in range(size):
-                    trial[j] = theta[j] + length * step[j]
-                    if j < p and trial[j] < 0:
-                        trial[j] = 0.0
-                new_loss = _loss(x, levels, counts, ridge, trial, gradient, hessian)
-                if new_loss < loss + 1e-4 * length * slope:
-                    break
-                length /= 2
-            else:
-                break  # no step helps, so this is the minimum
-            stride = 2.0 if new_loss < 0.8 * loss else 1.0  # on separable references, steps fall short
-            loss = new_loss
-            for j in range(size):
-                theta[j] = trial[j]
-        out[at] = -loss
-        for j in range(p):
-            out[at] += ridge * theta[j] ** 2 / 2
+def _newton(x: Floats, levels: Ints, counts: Ints, ridge: float, theta: Floats) -> float:
+    """Move `theta` from its start to the fit, and return the loss without the ridge's part."""
+    cuts, stride = len(counts) - 1, 1.0
+    loss, gradient, hessian = _loss(x, levels, counts, ridge, theta)
+    for _ in range(MAX_STEPS):
+        step = _newton_step(cuts, theta, gradient, hessian)
+        slope, before = gradient @ step, loss
+        length = stride if -slope > 1e-13 * loss else 0.0
+        while length > 1e-9:  # halve the step until the loss falls enough (Armijo's rule)
+            trial = theta + length * step
+            for j in range(cuts, len(trial)):
+                trial[j] = max(trial[j], 0.0)
+            loss, gradient, hessian = _loss(x, levels, counts, ridge, trial)
+            if loss < before + 1e-4 * length * slope:
+                break
+            length /= 2
+        else:
+            loss = before  # no step helps, so this is the minimum
+            break
+        stride = 2.0 if loss < 0.8 * before else 1.0  # on separable references, steps fall short
+        for j in range(len(trial)):
+            theta[j] = trial[j]
+    return loss - ridge * (theta[cuts:] @ theta[cuts:]) / 2
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _loss(
-    x: Floats, levels: Ints, counts: Ints, ridge: float, theta: Floats, gradient: Floats, hessian: Floats
-) -> float:
-    """The penalised loss. Fills in its gradient and the lower triangle of its Hessian."""
-    p, size = x.shape[1], len(theta)
-    loss = 0.0
-    gradient.fill(0.0)
-    hessian.fill(0.0)
+def _loss(x: Floats, levels: Ints, counts: Ints, ridge: float, theta: Floats) -> tuple[float, Floats, Floats]:
+    """The loss with the ridge, its gradient and its Hessian."""
+    cuts, size = max(len(counts) - 1, 0), len(theta)  # indices that cannot be negative compile to faster code
+    loss, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
     for j in range(size):
-        penalty = ridge if j < p else 0.0
+        penalty = ridge * (j >= cuts)
         loss += penalty * theta[j] ** 2 / 2
         gradient[j] = penalty * theta[j]
         hessian[j, j] = penalty + 1e-13  # a threshold in a wide empty margin has no curvature
 
-    for a in range(p + 1, size):  # the terms for the distances between thresholds
-        if not theta[a] > theta[a - 1]:
-            return math.inf
-        count, odds = counts[a - p], 1 / math.expm1(theta[a] - theta[a - 1])
-        loss += count * math.log1p(odds)
-        gradient[a] -= count * odds
-        gradient[a - 1] += count * odds
-        curve = count * odds * (1 + odds)
+    for a in range(1, cuts):  # the terms for the distances between thresholds
+        if theta[a] <= theta[a - 1]:
+            return math.inf, gradient, hessian
+        odds = 1 / math.expm1(theta[a] - theta[a - 1])
+        loss += counts[a] * math.log1p(odds)
+        pull = counts[a] * odds
+        curve = pull * (1 + odds)
+        gradient[a] -= pull
+        gradient[a - 1] += pull
         hessian[a, a] += curve
         hessian[a - 1, a - 1] += curve
         hessian[a, a - 1] -= curve
 
-    for i in range(len(x)):  # the logistic terms
-        score = 0.0
-        for j in range(p):
-            score += x[i, j] * theta[j]
-        own = p + levels[i]
-        for a in range(max(own - 1, p), min(own + 1, size)):  # the outer levels have one threshold
-            sign = 1.0 if a == own else -1.0
+    for i, score in enumerate(x @ theta[cuts:]):  # the logistic terms
+        level = levels[i]
+        for a in range(max(level - 1, 0), min(level + 1, cuts)):  # the outer levels have one threshold
+            sign = 1 if a == level else -1
             margin = sign * (theta[a] + score)
             if margin > SURE:
                 continue
@@ -114,57 +105,49 @@ def _loss(
             curve = small / (1 + small) ** 2
             gradient[a] += slope
             hessian[a, a] += curve
-            for j in range(p):
-                gradient[j] += slope * x[i, j]
+            for j in range(x.shape[1]):
                 scaled = curve * x[i, j]
-                hessian[a, j] += scaled
+                gradient[cuts + j] += slope * x[i, j]
+                hessian[cuts + j, a] += scaled
                 for k in range(j + 1):
-                    hessian[j, k] += scaled * x[i, k]
-    return loss
+                    hessian[cuts + j, cuts + k] += scaled * x[i, k]
+    for j in range(size):
+        for k in range(j):
+            hessian[k, j] = hessian[j, k]
+    return loss, gradient, hessian
 
 
 @kernel
-def _newton_step(p: int, theta: Floats, gradient: Floats, hessian: Floats) -> Floats:
+def _newton_step(cuts: int, theta: Floats, gradient: Floats, hessian: Floats) -> Floats:
     """Descend the quadratic model. A coefficient that reaches 0 is held there, and the rest go on."""
-    size = len(theta)
-    step, move, free = np.empty(size), np.empty(size), np.empty(size)
-    for j in range(size):
-        step[j] = 0.0
-        free[j] = 0.0 if j < p and theta[j] <= 0 and gradient[j] >= 0 else 1.0
+    step = np.zeros(len(theta))
+    held = [j >= cuts and theta[j] <= 0 and gradient[j] >= 0 for j in range(len(theta))]
     while True:
-        for j in range(size):
-            move[j] = -gradient[j]
-            for k in range(size):
-                move[j] -= (hessian[j, k] if k < j else hessian[k, j]) * step[k]
-        _solve(hessian, free, move)
+        move = _solve(hessian.copy(), -gradient - hessian @ step, held)
         reach, blocked = 1.0, -1
-        for j in range(p):
+        for j in range(cuts, len(theta)):
             if move[j] < 0 and theta[j] + step[j] + reach * move[j] < 0:
                 reach, blocked = -(theta[j] + step[j]) / move[j], j
-        for j in range(size):
-            step[j] += reach * move[j]
+        step += reach * move
         if blocked < 0:
             return step
-        free[blocked], step[blocked] = 0.0, -theta[blocked]
+        held[blocked], step[blocked] = True, -theta[blocked]
 
 
 @kernel
-def _solve(hessian: Floats, free: Floats, vector: Floats) -> None:
-    """Replace `vector` with the solution over the free parameters, by Cholesky; the others get 0."""
+def _solve(matrix: Floats, vector: Floats, held: list[bool]) -> Floats:
+    """Gaussian elimination, in which the parameters that are held get 0. It overwrites both arrays."""
     size = len(vector)
-    factor = np.empty((size, size))  # its diagonal holds reciprocals
     for j in range(size):
-        for k in range(j + 1):
-            value = hessian[j, k] * free[j] * free[k]
-            for m in range(k):
-                value -= factor[j, m] * factor[k, m]
-            if k < j:
-                factor[j, k] = value * factor[k, k]
-                vector[j] -= factor[j, k] * vector[k]
-            else:  # a slice that repeats others stays where it is
-                factor[j, j] = 1 / math.sqrt(value) if value > 1e-15 * hessian[j, j] else 0.0
-        vector[j] *= factor[j, j]
+        if held[j] or matrix[j, j] <= 0:  # rounding can use up the curvature of a repeated slice
+            matrix[j, j] = math.inf
+        for row in range(j + 1, size):
+            factor = matrix[j, row] / matrix[j, j]
+            vector[row] -= factor * vector[j]
+            for k in range(row, size):
+                matrix[row, k] -= factor * matrix[j, k]
     for j in range(size - 1, -1, -1):
         for k in range(j + 1, size):
-            vector[j] -= factor[k, j] * vector[k]
-        vector[j] *= factor[j, j]
+            vector[j] -= matrix[j, k] * vector[k]
+        vector[j] /= matrix[j, j]
+    return vector

@@ -19,34 +19,21 @@ def rank_errors(x: Floats, weights: Floats) -> Floats:
 
     Sorting integers takes a third of the time of an argsort, so each key holds a score above its row.
     """
-    scores = weights * -(2.0**SCORE_BITS) @ x.T
-    keys = scores.view(np.int64)  # the same memory
-    _make_keys(scores, keys)
+    rows = np.arange(len(x))
+    keys = (weights * -(2.0**SCORE_BITS) @ x.T).astype(np.int64)
+    keys <<= ROW_BITS
+    keys |= rows
     keys.sort(axis=1)
-    return _displacements(keys) / len(x) ** 2
-
-
-@kernel
-def _make_keys(scores: Floats, keys: Ints) -> None:
-    for trial in range(len(keys)):
-        for row in range(keys.shape[1]):
-            keys[trial, row] = (np.int64(scores[trial, row]) << ROW_BITS) + row
-
-
-@kernel
-def _displacements(keys: Ints) -> Ints:
-    totals = np.zeros(len(keys), np.int64)
-    for trial in range(len(keys)):
-        for place in range(keys.shape[1]):
-            totals[trial] += abs((keys[trial, place] & (2**ROW_BITS - 1)) - place)
-    return totals
+    keys &= 2**ROW_BITS - 1  # now the rows in their fitted order
+    keys -= rows
+    return np.abs(keys, out=keys).sum(axis=1) / len(x) ** 2
 
 
 @kernel
 def draw_references(words: NDArray[np.uint64], sizes: Ints, drawn: Ints, rows: Ints) -> None:
     """Fill each row of `rows` with drawn[l] different samples from each level l, by Floyd's method.
 
-    It spends exactly one random word on a reference, so a trial can be drawn without those before it.
+    It spends exactly one random number on each reference, so a trial can be drawn without those before it.
     """
     taken_in = np.zeros(sizes.sum(), np.int64)
     for trial in range(len(rows)):
