@@ -28,11 +28,6 @@ def shared():
     return DATA.parent
 
 
-@pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
-    os.environ["RANKWISE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-
-
 @pytest.fixture(scope="session")
 def chromium():
     return shutil.which("chromium") or absent("needs chromium on the PATH")

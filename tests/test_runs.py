@@ -1,9 +1,10 @@
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from rankwise import files, runs
+from rankwise import runs
 
 done, broken = [], set()
 
@@ -89,15 +90,13 @@ def test_a_cache_that_cannot_be_written_does_not_stop_the_run(tmp_path, monkeypa
     assert run() == [0, 2, 4, 6, 8, 10]
 
 
-def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
-    def full_disk(path, content):
-        path.write_text("half", encoding="utf-8")
-        raise OSError("No space left on device")
+def test_a_cached_step_follows_its_arguments_and_the_contents_of_its_files(tmp_path):
+    @runs.cached
+    def read(path, times):
+        done.append(times)
+        return Path(path).read_bytes() * times
 
-    files.write_whole(path := tmp_path / "rules.json", "old")
-    with pytest.raises(FileExistsError):
-        files.write_whole(path, "new")
-    monkeypatch.setattr(files.Path, "write_bytes", full_disk)
-    with pytest.raises(OSError, match="No space"):
-        files.write_whole(path, "new", overwrite=True)
-    assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("rules.json", b"old")]
+    (path := tmp_path / "a.csv").write_bytes(b"a")
+    assert [read(str(path), times=n) for n in (1, 1, 2)] == [b"a", b"a", b"aa"]
+    path.write_bytes(b"b")
+    assert (read(str(path), times=1), done) == (b"b", [1, 2, 1])

@@ -1,5 +1,9 @@
-"""The one visual style. Figures are made without pyplot, so none is kept alive or shown twice."""
+"""The one visual style, which importing this module sets for matplotlib.
 
+Figures are made without pyplot, so none is kept alive or shown twice.
+"""
+
+import textwrap
 import warnings
 from base64 import b64encode
 from io import BytesIO
@@ -20,6 +24,7 @@ from PIL import Image
 from rankwise.palette import COLOURS
 
 DPI = 110
+FORMATS = ("svg", "pdf")
 
 mpl.rcParams.update(
     {
@@ -32,9 +37,13 @@ mpl.rcParams.update(
         "font.size": 9,
         "image.cmap": "cividis",
         "legend.frameon": False,
+        "pdf.fonttype": 42,  # this and the next keep a saved figure's text editable
+        "svg.fonttype": "none",
+        "svg.hashsalt": "rankwise",  # the same figure gives the same file
         "text.hinting": "no_hinting",  # hinting would take a fifth of a small figure's drawing time
     }
 )
+warnings.filterwarnings("ignore", "Glyph .* missing", module=__name__)  # `as_address` then makes an SVG
 
 
 class PlainFigure(Figure):
@@ -55,22 +64,46 @@ class PlainFigure(Figure):
 
 
 def colours(n: int) -> list[str]:
+    """The first `n` colours of the palette, which is safe for colour-blind readers. They repeat after 16.
+
+    >>> colours(2)
+    ['#0072B2', '#D55E00']
+    """
     return list(islice(cycle(COLOURS), n))
 
 
 def short(name: object, length: int = 32) -> str:
-    """A name cut in the middle to fit a label, since names often differ only at one end."""
+    """A name cut in the middle to `length` letters, for a label that has no room for a second line.
+
+    >>> short("Health and Environment", 11)
+    'Heal…nment'
+    """
     text = " ".join(str(name).split())
     return text if len(text) <= length else f"{text[: length // 2 - 1]}…{text[-(length // 2) :]}"
+
+
+def wrap(name: object, width: int = 24) -> str:
+    """A name broken into lines of at most `width` letters, for a label or a legend.
+
+    >>> print(wrap("Health and Environment", 12))
+    Health and
+    Environment
+    """
+    return textwrap.fill(str(name), width, max_lines=6, placeholder="…")
 
 
 def figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4), margins: Any = None, **options: Any
 ) -> Any:
-    """A figure and its axes; `options` go to `Figure.subplots`.
+    """A matplotlib figure in the course's style, and its axes. No text in it is read as a formula.
 
-    `margins`, the shares left free at the left and the bottom, make a figure that is quick enough for a
-    widget: no layout is worked out, and the ticks are few.
+    It has `rows` by `columns` panels, and its `size` is in inches. `margins` are the shares of the size
+    to leave free at the left and at the bottom. They make a figure that is quick enough for a widget,
+    because no layout is worked out and the ticks are few. `options` go to `Figure.subplots`.
+
+    >>> drawn, (left, right) = figure(columns=2)
+    >>> len(drawn.axes)
+    2
     """
     made = PlainFigure(figsize=size, dpi=DPI, layout=None if margins else "constrained")
     panels = made.subplots(rows, columns, **options)
@@ -82,7 +115,13 @@ def figure(
 
 
 def diagram(axes: Axes, boxes: dict[str, Any], arrows: list[tuple[int, int, str]]) -> None:
-    """Boxes of text at their places, and arrows (from, to, label) between their numbers."""
+    """Draw a flow chart on `axes`.
+
+    `boxes` maps each text to its (x, y). An arrow is (from, to, label), with the boxes numbered from 0.
+
+    >>> drawn, axes = figure()
+    >>> diagram(axes, {"Select": (0, 0), "Mutate": (1, 0)}, [(0, 1, "parents")])
+    """
     frame = {"boxstyle": "round,pad=0.5", "facecolor": "#e8f1f8", "edgecolor": COLOURS[0]}
     places = np.array(list(boxes.values()), float)
     texts = [axes.text(x, y, name, ha="center", va="center", bbox=frame) for name, (x, y) in boxes.items()]
@@ -108,6 +147,13 @@ def as_png(drawn: Figure) -> bytes:
     return file.getvalue()
 
 
+def as_vector(drawn: Figure, kind: str) -> bytes:
+    """The figure as an SVG or PDF file whose text can be edited."""
+    undated = {"Date" if kind == "svg" else "CreationDate": None}
+    drawn.savefig(file := BytesIO(), format=kind, metadata=undated)
+    return file.getvalue()
+
+
 def as_address(drawn: Figure, stamp: str = "") -> str:
     """The figure as a data address for HTML, with `stamp` in a strip of its own at the top.
 
@@ -118,11 +164,8 @@ def as_address(drawn: Figure, stamp: str = "") -> str:
             layout.set(rect=(0, 0, 1, 1 - 0.2 / drawn.get_figheight()))  # type: ignore[call-arg]
         drawn.text(0.995, 0.995, stamp, ha="right", va="top", color=COLOURS[1], weight="bold")
     font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
-    with warnings.catch_warnings(), mpl.rc_context({"svg.fonttype": "none"}):
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        kind, content = "png", as_png(drawn)  # first, since ticks get their text as they are drawn
-        letters = set("".join(text.get_text() for text in drawn.findobj(Text))) - {"\n"}
-        if not all(font.get_char_index(ord(letter)) for letter in letters):
-            drawn.savefig(file := BytesIO(), format="svg", metadata={"Date": None})
-            kind, content = "svg+xml", file.getvalue()
+    kind, content = "png", as_png(drawn)  # first, since ticks get their text as they are drawn
+    letters = set("".join(text.get_text() for text in drawn.findobj(Text))) - {"\n"}
+    if not all(font.get_char_index(ord(letter)) for letter in letters):
+        kind, content = "svg+xml", as_vector(drawn, "svg")
     return f"data:image/{kind};base64,{b64encode(content).decode()}"

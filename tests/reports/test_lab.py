@@ -5,11 +5,11 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-import yaml
 from playwright.sync_api import expect
 
 import lab
 from rankwise.cli.lab import copy_course
+from rankwise.files import shipped
 from rankwise.reports.notebooks import course
 from small_notebooks import IMPORTS, tagged, write
 
@@ -29,35 +29,11 @@ LESSON = [
 page.explore(draw, caption="Bars.", alt="Bars.", bars=widgets.IntSlider(min=0, max=5))""",
     "import time\nfrom rankwise.runs import progress\n"
     "for _ in progress(range(5), 'waiting'):\n    time.sleep(0.5)",
-    tagged("solution", "# Solution\nprint('printed answer')\npd.DataFrame({'tabled answer': [1]})"),
-    "page.close()",
-]
-TOOL = [
-    "# Tool",
-    tagged("parameters", 'title: str = ""  # a\ndata: str = ""  # b\ncount: int = 1  # c'),
     tagged(
-        "form",
-        """from pathlib import Path
-from rankwise.apps.form import Form, text
-class Sizes(Form):
-    notebook = "tool.ipynb"
-    def steps(self):
-        yield self.file_field("data", "Table")
-        yield self.field("count", "Count")
-        yield self.button("Add one", lambda: self.work.update(count=self.work.settings["count"] + 1))
-        if self.work.values["data"]:
-            size = Path(self.work.values["data"]).stat().st_size
-            yield text(f"{100 // self.work.settings['count']} of {size}")
-            yield from self.report_step()
-form = Sizes(globals())
-form""",
+        "solution",
+        "# Solution\npage.solution()\nprint('printed answer')\npd.DataFrame({'tabled answer': [1]})",
     ),
-    f'{IMPORTS}\nimport os\npage = Page("tool", globals())\npage.title(title)',
-    'page.finding("Count {count}, bytes {size}.", count=count, size=os.path.getsize(data) if data else 0)',
-    "## Nothing to say",
-    "page.notes([])",
-    "## Result",
-    'page.table(pd.DataFrame({"count": [count]}), "counts", "Counts.")',
+    "page.close()",
 ]
 
 
@@ -66,7 +42,6 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab") / "course"
     for name in ("demo", "reopened"):
         write(folder / f"{name}.ipynb", *LESSON)
-    write(folder / "tool.ipynb", *TOOL)
     return folder
 
 
@@ -96,7 +71,7 @@ def test_copying_the_course_keeps_edits_and_offers_newer_notebooks_once(tmp_path
     (edited := tmp_path / "00_start.ipynb").write_bytes(b"mine too")
     assert not list(copy_course(tmp_path))
     assert (outdated.read_bytes(), edited.read_bytes()) == (b"mine", b"mine too")
-    assert len(list(tmp_path.glob("*.ipynb"))) == len(course()) + 1
+    assert len(list(tmp_path.glob("*.ipynb"))) == len(list(shipped("notebooks").glob("*.ipynb"))) + 1
 
 
 @pytest.mark.slow
@@ -108,27 +83,26 @@ def test_the_lab_needs_its_token_and_listens_on_localhost(browser, address):
 
 
 @pytest.mark.slow
-def test_nothing_false_follows_a_change_of_settings(browser, address):
+def test_a_change_of_settings_adds_one_line_and_hides_nothing(browser, address):
     with lab.ran_notebook(browser, address, "demo.ipynb") as page:
-        explorer = page.locator(".rankwise-explorer")
+        explorer, alerts = page.locator(".rankwise-explorer"), page.locator(".jp-OutputArea [role=alert]")
         stamped = explorer.locator("img").get_attribute("src")
+        run_cell(page, 1)
+        expect(run_cell(page, 4)).to_have_text("Size 9 has 9 values.")
         run_cell(page, 1, 'size: int = 3\nsource: str = "real"\nbars: int = 2')
+        expect(run_cell(page, 4)).to_contain_text("Run All")
         expect(run_cell(page, 5)).to_have_text("Twice the size is 6.")
-        for at in (4, 9):  # the finding and the provenance
-            expect(run_cell(page, at)).to_have_text(
-                re.compile("^The settings changed.*'size'.*“values = list")
-            )
-        explorer.locator(".widget-readout").fill("3")
-        page.keyboard.press("Enter")
-        expect(explorer.get_by_role("alert")).to_contain_text("The settings changed")
-        expect(explorer.locator("img")).to_have_count(0)
+        expect(alerts).to_have_count(1)
+        expect(run_cell(page, 9)).to_contain_text(re.compile("size = 9.*Run All"))
+        lab.move(explorer)
 
-        run_cell(page, 3)
-        expect(run_cell(page, 4)).to_have_text("Size 3 has 3 values.")
-        expect(run_cell(page, 6)).to_contain_text("demo.ipynb -p size 3 -p source real")
+        run_cell(page, 7, "scratch = size")
+        lab.run_all(page)
+        expect(page.locator(".finding")).to_have_text("Size 3 has 3 values.")
+        expect(explorer).to_contain_text("demo.ipynb -p size 3 -p source real")
         assert explorer.locator("img").get_attribute("src") != stamped  # the same bars, without the mark
-        expect(run_cell(page, 9)).to_contain_text("size = 3")
-        expect(page.locator(".jp-OutputArea [role=alert]")).to_have_count(0)
+        expect(page.locator(".provenance")).to_contain_text("size = 3")
+        expect(alerts).to_have_count(0)
 
 
 @pytest.mark.slow
@@ -171,46 +145,3 @@ def test_a_widget_refuses_folds_runs_in_the_terminal_and_outlives_its_kernel(bro
         assert "model not found" not in page.locator(".jp-Notebook").inner_text()
         expect(page.locator(".jp-OutputArea img:visible")).to_have_attribute("src", last)
         expect(page.get_by_text("this cell again")).to_be_visible()
-
-
-@pytest.mark.slow
-def test_a_form_keeps_its_work_in_a_folder(browser, address, folder, tmp_path):
-    (big := tmp_path / "my <big>.soft.gz").write_bytes(content := bytes(range(256)) * 50_000)
-    work = folder / "first try"
-    with lab.ran_notebook(browser, address, "tool.ipynb") as page:
-        form = lab.settled(page)
-        form.get_by_label("Name of new work").fill("first try")
-        form.get_by_role("button", name="Start new work").click()
-        for _ in range(2):
-            expect(lab.upload(page, "Table", big)).to_contain_text("100 of 12800000")
-        assert {path.name for path in work.iterdir()} == {big.name, "settings.yaml"}
-        assert (work / big.name).read_bytes() == content
-        expect(page.locator(".finding")).to_have_count(0)
-
-        for typed, error in (("two", "whole number"), ("0", "by zero")):
-            form.get_by_label("Count").fill(typed)
-            page.keyboard.press("Enter")
-            expect(lab.settled(page).get_by_role("alert")).to_contain_text(error)
-        expect(form).not_to_contain_text("12800000")
-        form.get_by_role("button", name="Add one").dblclick()
-        lab.settled(page)
-        settings = yaml.safe_load((work / "settings.yaml").read_bytes())
-        assert settings == {"title": "first try", "data": big.name, "count": 1}
-
-        lab.restart_and_run_all(page)
-        expect(page.locator(".finding")).to_have_text("Count 1, bytes 12800000.")
-        lab.settled(page).get_by_role("button", name="Build the report").click()
-        with page.expect_popup() as opened:
-            form.get_by_role("link", name="Open the report").click()
-        expect(opened.value.locator("h1, h2")).to_have_text(["first try", "Result"])
-        written = {"tool.html", "tool_counts.csv", "tool.sha256"}
-        assert {path.name for path in work.iterdir()} == {big.name, "settings.yaml", *written}
-
-        form.get_by_label("Count").fill("4")
-        form.get_by_role("button", name="Add one").click(delay=300)  # straight from the box, with no Enter
-        expect(lab.settled(page)).to_contain_text("20 of 12800000")
-        expect(form).to_contain_text("older than your last change")
-        form.get_by_label("Remove a file").select_option(label=big.name)
-        form.get_by_role("button", name="Delete it").click()
-        expect(lab.settled(page)).not_to_contain_text(big.name)
-        assert not (work / big.name).exists()

@@ -63,22 +63,23 @@ def test_text_stays_text_and_a_foreign_kernel_is_not_used(tmp_path):
     assert b"'=1+1,0" in saved["demo_names.csv"]
 
 
-def test_only_the_last_reports_own_files_are_replaced(tmp_path):
+def test_what_a_report_replaces_moves_to_previous(tmp_path):
     write_notebook(tmp_path, BODY)
     (out := tmp_path / "out").mkdir()
     (out / "index.html").write_bytes(b"my page")
-    report(tmp_path)
-    assert set(contents(out)) == {"index.html", "index-2.html", "demo.html", "demo_names.csv", "demo.sha256"}
+    report(tmp_path, "--figures", "svg")
     (out / "demo_names.csv").write_bytes(b"my edits")
-    (out / "demo.html").write_bytes(edited := (out / "demo.html").read_bytes() + b"my comment")
+    first = contents(out)
+    assert set(first) == {"index.html", "index-2.html", "demo.html", "demo_names.csv", "demo_figure_1.svg"}
     report(tmp_path, "-p", "seed", "2")
-    report(tmp_path, "-p", "seed", "3", "-p", "table", str(out / "demo_names-2.csv"))
-    saved = contents(out)
-    assert (saved["index.html"], saved["demo_names.csv"]) == (b"my page", b"my edits")
-    assert b"a,2" in saved["demo_names-2.csv"]
-    assert b"a,3" in saved["demo_names-3.csv"]
-    assert (saved["demo.html"], "demo-3.html" in saved) == (edited, False)
-    assert str(tmp_path).encode() not in saved["demo-2.html"]
+    second = contents(out)
+    assert set(second) == set(first) - {"demo_figure_1.svg"}
+    assert (second["index.html"], b"a,2" in second["demo_names.csv"]) == (b"my page", True)
+    (previous,) = (out / "previous").iterdir()
+    assert contents(previous) == {name: first[name] for name in first if name.startswith("demo")}
+
+    assert "would replace it" in report(tmp_path, "-p", "table", str(out / "demo_names.csv")).stderr
+    assert contents(out) == second
 
 
 def test_a_failed_or_stopped_run_loses_nothing(tmp_path):
@@ -94,7 +95,6 @@ def test_a_failed_or_stopped_run_loses_nothing(tmp_path):
         write_notebook(
             tmp_path, BODY, "import os, time\nos.mkdir(f'pid-{os.getpid()}')\ntime.sleep(900)", name=name
         )
-    (drafts := tmp_path / "drafts").mkdir()
     command = [
         PROGRAMS / "rankwise",
         "report",
@@ -106,15 +106,13 @@ def test_a_failed_or_stopped_run_loses_nothing(tmp_path):
         "seed",
         "1",
     ]
-    environment = os.environ | {"TMPDIR": str(drafts)}
-    process = subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
     while len(marks := list(tmp_path.glob("pid-*"))) < min(2, os.cpu_count()) and process.poll() is None:
         time.sleep(0.05)
     process.send_signal(signal.SIGINT)
     assert process.communicate(timeout=120)[1].split()[-1:] == ["Aborted!"]
     assert not any(psutil.pid_exists(int(mark.name[4:])) for mark in marks)
     assert {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()} == good
-    assert not list(drafts.iterdir())
 
 
 def test_settings_come_from_a_file_whose_folder_gets_the_report(tmp_path):
@@ -134,7 +132,9 @@ def test_a_teachers_plain_notebook_becomes_a_report(tmp_path):
     write(
         tmp_path / "demo.ipynb",
         "# Mine",
-        "![a dot](dot.svg)",
+        "![a dot](dot.svg) [next](02_next.ipynb) [paper](https://doi.org/1)",
+        tagged("lab", "print('Move the slider.')"),
+        tagged("fold", "hidden = 1"),
         tagged("parameters", "%matplotlib inline\nsizes = [1, 2]"),
         "from IPython.display import SVG, Latex, Markdown, Math",
         "import matplotlib.pyplot as plt, pandas as pd",
@@ -150,6 +150,8 @@ def test_a_teachers_plain_notebook_becomes_a_report(tmp_path):
         "data:image/svg",
     ]
     assert (page.strong.get_text(), len(page.select("math")), page.select(".printed")) == ("bold", 2, [])
+    assert [link["href"] for link in page.select("a")] == ["https://doi.org/1"]
+    assert page.select("details.code")[-1].get_text().split() == ["codehidden", "=", "1"]
     assert page.select_one("details.solution td").get_text() == "7"
 
 

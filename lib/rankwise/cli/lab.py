@@ -1,31 +1,57 @@
-"""Starting JupyterLab on a copy of the course."""
+"""Copies of the course for readers, and JupyterLab on such a copy."""
 
 import os
+import re
 import subprocess
 import sys
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-from rankwise.files import checksum, free_path, write_whole
-from rankwise.reports import notebooks
+from rankwise.checks import listing
+from rankwise.files import checksum, free_path, shipped, write_whole
+
+RECORD = ".rankwise-course"  # the checksums of the notebooks that a folder has been given
+SOLUTION = re.compile(r"(?ms)^( *)### BEGIN SOLUTION.*?### END SOLUTION *$")
 
 
 def copy_course(folder: Path) -> Iterator[str]:
     """Put the notebooks in a folder, and say which are new beside a copy. A copy may hold work, and stays."""
     folder.mkdir(parents=True, exist_ok=True)
-    record = folder / ".rankwise-course"  # the checksums of the notebooks that this folder has been given
-    given = record.read_text(encoding="utf-8").split() if record.exists() else []
-    for notebook in notebooks.course().values():
-        copy, digest = folder / notebook.path.name, checksum(notebook.path)
+    given = (folder / RECORD).read_text(encoding="utf-8").split() if (folder / RECORD).exists() else []
+    for path in _notebooks():
+        copy, digest = folder / path.name, checksum(path)
         if not copy.exists():
-            write_whole(copy, notebook.path.read_bytes())
-        elif digest not in given and not copy.samefile(notebook.path) and checksum(copy) != digest:
+            write_whole(copy, path.read_bytes())
+        elif digest not in given and checksum(copy) != digest:
             newer = free_path(copy)
-            write_whole(newer, notebook.path.read_bytes())
+            write_whole(newer, path.read_bytes())
             yield f"{copy.name} is outdated, and was kept. The newer notebook is beside it: {newer.name}."
-    digests = [checksum(notebook.path) for notebook in notebooks.course().values()]
-    write_whole(record, "\n".join(digests), overwrite=True)
+    _record(folder)
+
+
+def write_handout(folder: Path) -> None:
+    """Put the notebooks in a folder without their solutions."""
+    import nbformat
+
+    if present := [path.name for path in _notebooks() if (folder / path.name).exists()]:
+        raise FileExistsError(f"{folder} already holds {listing(present)}. Choose a new folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in _notebooks():
+        notebook = nbformat.read(path, 4)
+        notebook.cells = [cell for cell in notebook.cells if "solution" not in cell.metadata.get("tags", [])]
+        for cell in notebook.cells:
+            cell.source = SOLUTION.sub(r"\1raise NotImplementedError", cell.source)
+        write_whole(folder / path.name, nbformat.writes(notebook))
+    _record(folder)  # or else `rankwise lab` would put the notebooks with solutions beside these
+
+
+def _notebooks() -> list[Path]:
+    return sorted(shipped("notebooks").glob("*.ipynb"))
+
+
+def _record(folder: Path) -> None:
+    write_whole(folder / RECORD, "\n".join(map(checksum, _notebooks())), overwrite=True)
 
 
 def launch(folder: Path, port: int, browser: bool) -> None:
@@ -47,7 +73,7 @@ def launch(folder: Path, port: int, browser: bool) -> None:
         f"--port={port}",
         f"--ServerApp.root_dir={Path.cwd()}",
         f"--ServerApp.terminado_settings=shell_command={shell}",
-        "--ServerApp.kernel_spec_manager_class=rankwise.reports.kernel.OwnSpecs",
+        "--ServerApp.kernel_spec_manager_class=rankwise.reports.kernel.ThisPython",
         "--allow-root",  # containers often have no other user
     ]
     LabApp.launch_instance(argv=options if browser else [*options, "--no-browser"])

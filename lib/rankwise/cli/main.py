@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
+import re
 import signal
 import sys
 from pathlib import Path
@@ -9,7 +10,6 @@ import click
 
 from rankwise.cli.predict import predict
 from rankwise.cli.score import score
-from rankwise.reports import notebooks, parameters
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -20,13 +20,20 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (ValueError, OSError) as error:
-            raise click.ClickException(str(error)) from None
+            # The library names a setting in backticks. Here it may have an option of its own.
+            command = self.commands[str(ctx.invoked_subcommand)]
+            options = {
+                f"`{option.name}`": option.opts[0] for option in command.params if option.opts[0][:2] == "--"
+            }
+            message = re.sub(r"`\w+`", lambda name: options.get(name[0], name[0]), str(error))
+            raise click.ClickException(message) from None
 
 
 @click.group(cls=_Commands, commands=[predict, score])
 @click.version_option(package_name="rankwise")
 def main() -> None:
     """Notebooks on two methods that learn from order: ToxPi weights and gene pairs."""
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # Windows would write a pipe in its code page
 
 
 @main.command()
@@ -34,35 +41,43 @@ def main() -> None:
 @click.option("-p", "given", nargs=2, multiple=True, metavar="KEY VALUE", help="Set a parameter.")
 @click.option("-f", "file", type=FILE, help="Take parameters from a YAML file; -p overrides them.")
 @click.option("--out", type=FOLDER, help="Where to write.  [default: the folder of -f, or reports/latest]")
+@click.option("--figures", type=click.Choice(["svg", "pdf"]), help="Also save each figure as such a file.")
 def report(
-    names: tuple[str, ...], given: tuple[tuple[str, str], ...], file: Path | None, out: Path | None
+    names: tuple[str, ...],
+    given: tuple[tuple[str, str], ...],
+    file: Path | None,
+    out: Path | None,
+    figures: str | None,
 ) -> None:
     """Run notebooks into HTML reports.
 
     A name is one from `rankwise list`, or the path of your own .ipynb file. With no name, all are run.
     """
+    from rankwise.reports import notebooks, parameters
+
     chosen = [notebooks.find(name) for name in names] or list(notebooks.course().values())
     values = {key.replace("-", "_"): value for key, value in given}
     if len(values) < len(given):
-        raise ValueError("a parameter is given twice; write a list as a,b,c")
+        raise ValueError("A parameter is given twice. Write a list as a,b,c.")
     if file:
         entries = parameters.from_file(file).items()
         values = {key: parameters.beside(file.parent, value) for key, value in entries} | values
     # A parameter goes to each notebook that has it, and all are checked before any notebook runs.
-    jobs, known = {}, dict[str, Any]()
-    for notebook in chosen:
-        own = notebook.parameters
-        jobs[notebook] = parameters.checked({key: values[key] for key in values if key in own}, own)
-        known |= own
-    parameters.checked({key: value for key, value in values.items() if key not in known}, known)
-    # jsonschema would spend a second on this optional parser, which notebooks' schema never uses.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    parameters.check_names(values, {key: None for notebook in chosen for key in notebook.parameters})
+    jobs = {
+        notebook: parameters.checked(
+            {key: values[key] for key in values if key in notebook.parameters}, notebook.settings
+        )
+        for notebook in chosen
+    }
     from rankwise.reports.run import build_reports
 
     for stop in (signal.SIGINT, signal.SIGTERM):  # either ends the kernels and removes their drafts
         signal.signal(stop, signal.default_int_handler)
     failed = False
-    for result in build_reports(jobs, out or (file.parent if file else Path("reports/latest"))):
+    for result in build_reports(
+        jobs, out or (file.parent if file else Path("reports/latest")), figures or ""
+    ):
         failed |= isinstance(result, Exception)
         click.echo(
             result if isinstance(result, Path) else f"Error: {result}", err=not isinstance(result, Path)
@@ -73,11 +88,13 @@ def report(
 @main.command("list")
 def list_notebooks() -> None:
     """List the notebooks and their parameters."""
+    from rankwise.reports import notebooks, parameters
+
     for name, notebook in notebooks.course().items():
         click.echo(f"{click.style(name, bold=True)}: {notebook.title}")
         for key, parameter in notebook.parameters.items():
             setting = f"{key} = {parameters.as_text(parameter.default) or repr('')}"
-            click.echo(f"    {setting:<32} {parameter.help}".rstrip())
+            click.echo(f"    {setting:<32} {parameter.description}".rstrip())
 
 
 @main.command()
@@ -90,6 +107,16 @@ def fetch(names: tuple[str, ...]) -> None:
     from rankwise import datasets
 
     datasets.fetch_all(names, click.echo)
+
+
+@main.command()
+@click.argument("folder", type=FOLDER)
+def handout(folder: Path) -> None:
+    """Write the notebooks for students, without their solutions."""
+    from rankwise.cli.lab import write_handout
+
+    write_handout(folder)
+    click.echo(f"The notebooks are in {folder}. Students open them with: rankwise lab {folder.name}")
 
 
 @main.command()

@@ -1,7 +1,6 @@
 """The lessons' widget: controls, a figure that follows them, and the command that reproduces it."""
 
 from collections.abc import Callable
-from html import escape
 from typing import Any
 
 import ipywidgets as widgets
@@ -24,11 +23,6 @@ def still(content: str) -> HTML:
     """What stands in a widget's place once its kernel has gone."""
     rerun = "<p><em>To use the controls, run the cells above and then this cell again.</em></p>"
     return HTML(STILL_STYLE + markup.block(content + rerun, "rankwise-still"))
-
-
-def view(picture: str, note: str, command: str) -> str:
-    lines = f'<p style="white-space:pre-line">{escape(note)}</p>' if note else ""
-    return markup.block(f'{picture}{lines}<p class="command"><code>{escape(command)}</code></p>', "picture")
 
 
 class Explorer:
@@ -71,7 +65,11 @@ def _prepare(control: Any, name: str, value: Any) -> None:
     except TraitError:
         if not control.has_trait("options"):
             raise
-        offered = dict(zip(control._options_labels, control._options_values, strict=True))
+        options = control.options  # ipywidgets takes a mapping, pairs of label and value, or plain values
+        pairs = options.items() if isinstance(options, dict) else options
+        offered: dict[str, Any] = dict(
+            pair if isinstance(pair, tuple) else (str(pair), pair) for pair in pairs
+        )
         wanted = value if isinstance(control, widgets.SelectMultiple) else [value]
         control.options = offered | {str(item): item for item in wanted if item not in offered.values()}
         control.value = value

@@ -14,26 +14,30 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from rankwise.reports import markup
-from rankwise.reports.notebooks import Notebook
+from rankwise.reports.notebooks import Notebook, tags
 
 SIGNATURE = '<meta name="generator" content="rankwise">'
 MAX_DOWNLOADS = 15_000_000  # bytes inside one report, which must stay small enough to send
-HOUSEKEEPING = re.compile(r"import |from |page = |page\.(finding|say|verdict|mark|source|close)\(")
+LEFT_OUT = {"injected-parameters", "form", "lab"}  # cell tags
+FOLDED = {
+    "parameters": "default settings",
+    "fold": "code",
+}  # cell tags, and the word that stands for the cell
+LOCAL_LINK = re.compile(r'(?s)<a href="(?!#|\w+:)[^>]*>(.*?)</a>')  # it would be dead once the report is sent
 CAPTION_LINES = re.compile(r'(?m)^ +(caption|alt)=f?".*\n( +f?".*\n)*')  # they stand under the figure anyway
 IN_HEADER = ("title", "mark", "finding")
 
 
-def report_html(notebook: Notebook, cells: list[Any], files: dict[str, Path], index: str) -> str:
-    """`files` are the report's downloads by name; `index` is the page to link back to, if any."""
+def report_html(notebook: Notebook, cells: list[Any], files: dict[str, Path]) -> str:
+    """`files` are the report's downloads by name."""
     outputs = [output for cell in cells for output in cell.get("outputs", [])]
     header = {role: [output for output in outputs if _role(output) == role] for role in IN_HEADER}
     title = header["title"][-1].metadata.text if header["title"] else notebook.title
     title += "".join(f" ({mark.metadata.text.lower()})" for mark in header["mark"])
-    left_out = {"injected-parameters", "form"}
-    cells = [cell for cell in cells if not left_out & set(cell.metadata.get("tags", []))]
+    cells = [cell for cell in cells if not LEFT_OUT & tags(cell)]
     body = _tool_body(cells, notebook) if notebook.is_tool else _lesson_body(cells, notebook)
     body = re.sub(r"<h1>.*?</h1>", "", body, count=1)
-    body = re.sub(r'(<a href=")\d+_(\w+)\.ipynb', r"\1\2.html", body)
+    body = LOCAL_LINK.sub(r"\1", body)
     contents: list[str] = []
 
     def anchored(heading: re.Match[str]) -> str:
@@ -43,7 +47,7 @@ def report_html(notebook: Notebook, cells: list[Any], files: dict[str, Path], in
     body = re.sub(r"<h2>(.*?)</h2>", anchored, body)
     findings = [finding.data["text/html"] for finding in header["finding"]]
     parts = {"findings": findings, "contents": contents, "body": body, "downloads": _downloads(files)}
-    return render("report.html", title=title, index=index, **parts)
+    return render("report.html", title=title, **parts)
 
 
 def render(template: str, **values: Any) -> str:
@@ -61,7 +65,7 @@ def is_ours(path: Path) -> bool:
 def _lesson_body(cells: list[Any], notebook: Notebook) -> str:
     body, in_solution = "", False
     for cell in cells:
-        is_solution = "solution" in cell.metadata.get("tags", [])
+        is_solution = "solution" in tags(cell)
         if is_solution != in_solution:
             body += '<details class="solution"><summary>Solution</summary>' if is_solution else "</details>"
         in_solution = is_solution
@@ -69,10 +73,8 @@ def _lesson_body(cells: list[Any], notebook: Notebook) -> str:
             body += _prose(cell, notebook)
         elif cell.cell_type == "code" and cell.source.strip():
             code = highlight(CAPTION_LINES.sub("", cell.source), PythonLexer(), HtmlFormatter())
-            if "parameters" in cell.metadata.get("tags", []):  # the provenance has this run's
-                code = f'<details class="code"><summary>default settings</summary>{code}</details>'
-            elif HOUSEKEEPING.match(cell.source) and "page" in cell.source:
-                code = f'<details class="code"><summary>code</summary>{code}</details>'
+            for tag in sorted(FOLDED.keys() & tags(cell))[-1:]:
+                code = f'<details class="code"><summary>{FOLDED[tag]}</summary>{code}</details>'
             body += code + "".join(map(_output, cell.outputs))
     return body + "</details>" * in_solution
 
@@ -81,7 +83,8 @@ def _tool_body(cells: list[Any], notebook: Notebook) -> str:
     """No code, and no section whose cells had nothing to show."""
     sections: list[list[Any]] = [[]]
     for cell in cells:
-        if cell.cell_type == "markdown" and cell.source.startswith("##") or "page.close(" in cell.source:
+        is_heading = cell.cell_type == "markdown" and cell.source.startswith("##")
+        if is_heading or "provenance" in map(_role, cell.get("outputs", [])):
             sections.append([])
         sections[-1].append(cell)
     body = ""

@@ -31,7 +31,7 @@ def index_html(folder: Path) -> str:
         for line in re.findall(r'(?s)<p class="against".*?</p>', rest):
             verdict: Any = BeautifulSoup(line, "html.parser").p
             facts = {span["class"][0]: span.get_text() for span in verdict.select("span")}
-            verdicts.setdefault(verdict["id"], facts | {"file": path.name})
+            verdicts.setdefault(verdict["id"], facts | {"file": path.name, "badge": str(verdict.b)})
     items = notebooks.paper_items() if groups[LESSONS] or groups[PAPERS] else {}
     return export.render(
         "index.html", title="rankwise reports", groups=groups, items=items, verdicts=verdicts

@@ -9,7 +9,7 @@ from jupyter_client.manager import AsyncKernelManager
 from traitlets import default
 
 
-class OwnSpecs(KernelSpecManager):
+class ThisPython(KernelSpecManager):
     """With no folders to search, Jupyter falls back on this interpreter's ipykernel."""
 
     @default("kernel_dirs")
@@ -17,15 +17,15 @@ class OwnSpecs(KernelSpecManager):
         return []
 
 
-class OwnKernel(AsyncKernelManager):
+class ReportKernel(AsyncKernelManager):
     """A report's kernel. Papermill makes it from a class, so each run has a subclass with these two set."""
 
     environment: dict[str, str]
     stop: Event
 
     @default("kernel_spec_manager")
-    def _own_specs(self) -> KernelSpecManager:
-        return OwnSpecs()
+    def _this_python(self) -> KernelSpecManager:
+        return ThisPython()
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         # Notebooks and their workers fill the cores, so the algebra library's threads get in the way.

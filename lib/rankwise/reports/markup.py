@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from html import escape
-from math import ceil
 from string import Formatter
 from typing import Any
 
@@ -13,7 +12,14 @@ from latex2mathml.converter import convert as mathml
 from mistune import HTMLRenderer, create_markdown
 
 PRIVATE_LETTERS = 0xE000  # where Unicode's private area starts
-COLUMNS_ON_A_PAGE = 11
+PAGE_WIDTH = 108  # letters of a printed table that fit across A4
+LONG_WORD = 16  # letters; style.css makes a column with a longer word at least this wide
+VERDICTS = {
+    "agrees": ("#00694d", "✓"),
+    "differs": ("#b3400a", "✗"),
+    "not run": ("#5d6770", "○"),
+    "redrawn": ("#0066a1", "✎"),
+}
 ROWS_IN_VIEW = 40  # style.css makes a longer table scroll
 
 
@@ -72,30 +78,77 @@ def picture(drawn: Any, caption: str, alt: str, stamp: str = "") -> str:
     return f'<figure style="margin:1em 0;line-height:1.4"><div class="pan">{image}</div>{words}</figure>'
 
 
+def with_command(picture: str, note: str, command: str) -> str:
+    """A widget's figure, with its note and the command that turns its state into a report."""
+    lines = f'<p style="white-space:pre-line">{escape(note)}</p>' if note else ""
+    return block(f'{picture}{lines}<p class="command"><code>{escape(command)}</code></p>', "picture")
+
+
+def definitions(facts: dict[str, list[str]]) -> str:
+    entries = (
+        f"<dt>{name}</dt><dd>{'<br>'.join(map(escape, lines)) or 'none'}</dd>"
+        for name, lines in facts.items()
+    )
+    return f"<dl>{''.join(entries)}</dl>"
+
+
+def verdict(anchor: str, name: str, outcome: str, facts: dict[str, str]) -> str:
+    """The styles stand in the tags, since JupyterLab does not have the report's style sheet."""
+    colour, sign = VERDICTS[outcome]
+    badge = (
+        f'<b class="verdict" style="color:#fff;background:{colour};padding:0.1em 0.5em">{sign} {outcome}</b>'
+    )
+    lines = "".join(
+        f'<br>{key.title()}: <span class="{key}">{escape(text.rstrip("."))}</span>.'
+        for key, text in facts.items()
+        if text
+    )
+    style = f"border-left:4px solid {colour};padding:0.3em 0.8em"
+    return f'<p class="against" id="{anchor}" style="{style}"><strong>{name}</strong> {badge}{lines}</p>'
+
+
 def table(frame: pd.DataFrame, caption: str = "") -> str:
     """A wide table is cut into parts that each fit a printed page and repeat the rows' names."""
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns]
-    labels = frame.index.to_frame().to_numpy(object).tolist() if has_row_names(frame) else [[]] * len(frame)
-    headings = [name or "" for name in frame.index.names] if has_row_names(frame) else []
+    labels = frame.index.to_frame().to_numpy(object) if has_row_names(frame) else np.empty((len(frame), 0))
+    header = [*(name or "" for name in frame.index.names[: labels.shape[1]]), *names]
+    rows = [header, *np.hstack([labels, frame.astype(object).to_numpy()])]
+    texts = np.array([list(map(_text, row)) for row in rows], object)
+    widths = [min(max(map(len, " ".join(column).split()), default=0), LONG_WORD) + 2 for column in texts.T]
+    named = list(range(labels.shape[1]))
+    parts = [named.copy()]
+    for column in range(len(named), len(header)):
+        if sum(widths[at] for at in [*parts[-1], column]) > PAGE_WIDTH:
+            parts.append(named.copy())
+        parts[-1].append(column)
     if len(frame) > ROWS_IN_VIEW:
         caption += f" The table has {len(frame):,} rows."
-    parts: list[str] = []
-    for columns in np.array_split(range(len(names)), max(1, ceil(len(names) / COLUMNS_ON_A_PAGE))):
-        values = frame.iloc[:, columns].astype(object).to_numpy().tolist()
-        head = _cells("th", headings + [names[at] for at in columns])
-        rows = (_cells("th", label) + _cells("td", row) for label, row in zip(labels, values, strict=True))
-        body = "".join(f"<tr>{row}</tr>" for row in rows)
-        words = f"<caption>{escape('Continued.' if parts else caption)}</caption>"
-        parts.append(f"<table>{words}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>")
-    return "".join(parts)
+    html = ""
+    for columns in parts:
+        head, *body = texts[:, columns]
+        lines = (
+            f"<tr>{_cells('th', row[: len(named)])}{_cells('td', row[len(named) :])}</tr>" for row in body
+        )
+        words = f"<caption>{escape('Continued.' if html else caption)}</caption>"
+        html += f"<table>{words}<thead><tr>{_cells('th', head)}</tr></thead>"
+        html += f"<tbody>{''.join(lines)}</tbody></table>"
+    return html
 
 
 def has_row_names(frame: pd.DataFrame) -> bool:
     return not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None
 
 
-def _cells(tag: str, values: Iterable[Any]) -> str:
-    return "".join(f"<{tag}>{_text(value)}</{tag}>" for value in values)
+def _cells(tag: str, texts: Iterable[str]) -> str:
+    return "".join(f"<{tag}{_wrapping(text)}>{escape(text)}</{tag}>" for text in texts)
+
+
+def _wrapping(text: str) -> str:
+    """Only a long word may be broken. A browser would also break 1e-05 or 50-00-0 at a hyphen."""
+    words = text.split()
+    if any(len(word) > LONG_WORD for word in words):
+        return ' class="long"'
+    return ' class="whole"' if len(words) == 1 and not text.isalnum() else ""
 
 
 def _text(value: Any) -> str:
@@ -103,4 +156,4 @@ def _text(value: Any) -> str:
         return ""
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-    return escape(str(value))
+    return str(value)

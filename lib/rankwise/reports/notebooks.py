@@ -1,4 +1,4 @@
-"""Finding the notebooks and reading their titles and parameters, without loading Jupyter."""
+"""Finding the notebooks and reading their titles and settings, without loading Jupyter."""
 
 import json
 import re
@@ -6,14 +6,17 @@ import tomllib
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from rankwise.checks import find_name
 from rankwise.files import shipped
-from rankwise.reports.parameters import Parameter, declared
+from rankwise.reports.parameters import Settings, declared
 
 
 @dataclass(frozen=True)
 class Notebook:
+    """A notebook's file. `course` describes its attributes."""
+
     path: Path
 
     @property
@@ -22,38 +25,53 @@ class Notebook:
 
     @property
     def title(self) -> str:
-        headings = (source for source, _ in self._cells("markdown") if source.startswith("# "))
+        headings = (source for source in self._sources("markdown") if source.startswith("# "))
         return next(headings, f"# {self.name}").splitlines()[0][2:]
 
     @cached_property
-    def parameters(self) -> dict[str, Parameter]:
-        return declared(next((source for source, tags in self._cells("code") if "parameters" in tags), ""))
+    def settings(self) -> type[Settings]:
+        return declared("\n".join(self._sources("parameters")))
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.settings.model_fields
 
     @property
     def is_tool(self) -> bool:
-        """A tool has a form, and its report is about a user's data and shows no code."""
-        return any("form" in tags for _, tags in self._cells("code"))
+        """A tool's report is about a user's data, and shows no code."""
+        return bool(self._sources("tool") or self._sources("form", "code"))
 
     @property
     def words(self) -> int:
-        return sum(len(source.split()) for source, _ in self._cells("markdown") + self._cells("code"))
+        return len(" ".join(self._sources()).split())
 
     @property
     def exercises(self) -> int:
-        return sum("solution" in tags for _, tags in self._cells("code"))
+        return len(self._sources("solution", "code"))
 
-    def _cells(self, kind: str) -> list[tuple[str, list[str]]]:
+    def _sources(self, *labels: str) -> list[str]:
+        """The text of the cells that have all these tags or types."""
         try:
             cells = json.loads(self.path.read_bytes())["cells"]
         except (ValueError, KeyError, TypeError):
-            raise ValueError(f"{self.path} is not a Jupyter notebook") from None
-        wanted = (cell for cell in cells if cell["cell_type"] == kind)
-        return [("".join(cell["source"]), cell["metadata"].get("tags", [])) for cell in wanted]
+            raise ValueError(f"{self.path} is not a Jupyter notebook.") from None
+        return ["".join(cell["source"]) for cell in cells if {cell["cell_type"], *tags(cell)} >= {*labels}]
+
+
+def tags(cell: Any) -> set[str]:
+    return set(cell["metadata"].get("tags", []))
 
 
 def course() -> dict[str, Notebook]:
-    """The shipped notebooks by name, in reading order."""
-    notebooks = map(Notebook, sorted(shipped("notebooks").glob("*.ipynb")))
+    """The lessons and the two reports on a user's data, by name and in reading order.
+
+    Each has a `path`, a `title`, its numbers of `words` and `exercises`, and its `parameters` by name.
+    A parameter has a `default` and a `description`.
+
+    >>> course()["uvcb"].parameters["seed"].default
+    0
+    """
+    notebooks = map(Notebook, sorted(shipped("notebooks").glob("[0-9]*.ipynb")))
     return {notebook.name: notebook for notebook in notebooks}
 
 

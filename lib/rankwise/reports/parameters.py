@@ -1,187 +1,211 @@
-"""A notebook's parameters: what its settings cell declares, and given values checked against that."""
+"""A notebook's settings: one pydantic model, made from its parameters cell.
+
+The model reads values from the command line, from YAML and from a form alike, and holds the ranges and
+the help.
+"""
 
 import ast
 import csv
 import json
-import math
 import os
 import re
 import shlex
-import subprocess
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import typing
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
-from rankwise.checks import did_you_mean, listing
+import yaml
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    create_model,
+    field_validator,
+)
 
-_TRUTH = {"true": True, "yes": True, "false": False, "no": False}
-_EXPECTED = {"int": "a whole number", "float": "a number", "bool": "true or false"}
+from rankwise.checks import casefold, did_you_mean, listing
+from rankwise.files import named_files
 
-
-@dataclass(frozen=True)
-class Parameter:
-    kind: str  # the annotation, such as "list[int]"
-    default: Any
-    help: str
-
-
-def declared(cell: str) -> dict[str, Parameter]:
-    """The `name: kind = default  # help` lines of a settings cell. Nothing in it is run."""
-    cell = re.sub(r"(?m)^[%!].*", "", cell)  # IPython's own lines
-    lines = cell.splitlines()
-    parameters = {}
-    target: ast.expr
-    for node in ast.parse(cell).body:
-        if isinstance(node, ast.AnnAssign) and node.value:
-            target, kind, value = node.target, ast.unparse(node.annotation), node.value
-        elif isinstance(node, ast.Assign):
-            target, kind, value = node.targets[0], "", node.value
-        else:
-            continue
-        try:
-            default = ast.literal_eval(value)
-        except ValueError:  # computed, as a reader may write it
-            default = ast.unparse(value)
-        after = lines[(node.end_lineno or 1) - 1].encode()[node.end_col_offset :].decode()
-        parameters[ast.unparse(target)] = Parameter(kind or _kind_of(default), default, after.strip("# "))
-    return parameters
+VERSION = 1  # of settings.yaml
 
 
-def _kind_of(value: Any) -> str:
-    kinds = {type(item).__name__ for item in value} if isinstance(value, list) else set()
-    return f"list[{kinds.pop()}]" if len(kinds) == 1 else type(value).__name__
+class Settings(BaseModel):
+    """What the settings of all notebooks share: lists and mappings may be typed as text."""
 
-
-def settle(namespace: dict[str, Any], shipped: Mapping[str, Parameter]) -> list[str]:
-    """Check and convert the settings among a running notebook's variables, and return their names."""
-    known = {name: parameter for name, parameter in shipped.items() if name in namespace}
-    # Papermill puts what it was given, misspelt names too, in a cell under this comment.
-    injected = declared(
-        "\n".join(cell for cell in namespace.get("In", []) if cell.startswith("# Parameters\n"))
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True, protected_namespaces=()
     )
-    annotated = namespace.get("__annotations__", {})  # absent from Python 3.14 on
-    for name, value in namespace.items():
-        if name in annotated:
-            kind = annotated[name]
-            known[name] = Parameter(kind.__name__ if isinstance(kind, type) else str(kind), value, "")
-        elif (
-            not shipped
-            and name.islower()
-            and name[0] != "_"
-            and isinstance(value, str | float | int | list | dict)
-        ) and (name not in injected or not annotated or "RANKWISE_OUTPUT" in os.environ):
-            known[name] = Parameter(_kind_of(value), value, "")
-    namespace.update(checked({name: namespace[name] for name in [*known, *injected]}, known))
-    return list(known)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _from_text(cls, value: Any, info: ValidationInfo) -> Any:
+        kind = cls.model_fields[str(info.field_name)].annotation
+        outer = get_origin(kind) or kind
+        if outer is list:
+            return _as_list(value)
+        if outer is dict:
+            return _as_dict(value)
+        if outer is Literal:
+            return {casefold(choice): choice for choice in get_args(kind)}.get(casefold(value), value)
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def from_file(path: Path) -> dict[str, Any]:
-    """The entries of a YAML file, as yet unchecked."""
-    entries = _as_yaml(path.read_text(encoding="utf-8-sig"), path.name) or {}
-    if not isinstance(entries, dict):
-        raise ValueError(f"{path.name} must have lines such as 'seed: 1'")
-    return entries
+def declared(cell: str) -> type[Settings]:
+    """The model of a cell whose lines are `name: kind = default  # help`. Only the kinds are evaluated."""
+    cell = re.sub(r"(?m)^[%!].*", "", cell)  # IPython's own lines
+    fields: dict[str, Any] = {}
+    for node in ast.parse(cell).body:
+        if isinstance(node, ast.AnnAssign | ast.Assign) and node.value:
+            try:
+                default = ast.literal_eval(node.value)
+            except ValueError:  # it is computed, as a reader may write it
+                default = ast.unparse(node.value)
+            after = cell.splitlines()[(node.end_lineno or 1) - 1].encode()[node.end_col_offset :].decode()
+            field = Field(default, description=after.strip("# "))
+            if isinstance(node, ast.Assign):
+                fields[ast.unparse(node.targets[0])] = _kind_of(default), field
+            else:
+                fields[ast.unparse(node.target)] = _evaluate(ast.unparse(node.annotation)), field
+    return model_of(fields)
 
 
-def beside(folder: Path, value: Any) -> Any:
-    """A setting with the names of `folder`'s files made into paths, so that the folder can be moved."""
-    if isinstance(value, list):
-        return [beside(folder, item) for item in value]
-    is_file = isinstance(value, str) and Path(value).suffix and named_file(str(folder / value))
-    return str(folder / value) if is_file else value
+def model_of(fields: Mapping[str, Any]) -> type[Settings]:
+    public = {name: field for name, field in fields.items() if name[0] != "_"}
+    return create_model("Settings", __base__=Settings, **public)
 
 
-def named_file(value: Any) -> str:
-    """The file, if a setting is the path of one, or of a worksheet as in `book.xlsx#data`."""
-    paths = (value, value.rpartition("#")[0]) if isinstance(value, str) else ()
-    return next(filter(os.path.isfile, paths), "")
-
-
-def stamp(values: Iterable[Any]) -> list:
-    """Something that differs once one of these settings, or a file that one names, has changed."""
-    files = [(value, named_file(value)) for value in values]
-    return [(value, file and Path(file).stat().st_mtime_ns) for value, file in files]
-
-
-def checked(given: Mapping[str, Any], known: Mapping[str, Parameter]) -> dict[str, Any]:
-    """The given values, from a command line or from papermill, as their declared kinds."""
-    values = {}
-    for name, value in given.items():
-        if name not in known:
-            nearest = did_you_mean(name, known) or f" There are {listing(known, 30)}."
-            raise ValueError(f"there is no parameter {name!r}.{nearest}")
-        try:
-            values[name] = _convert(value, known[name].kind)
-        except ValueError as error:
-            raise ValueError(f"parameter {name!r}: {error}") from None
-    return values
-
-
-def _convert(value: Any, kind: str) -> Any:
-    if match := re.fullmatch(r"list\[(\w+)\]", kind):
-        return [_convert(item, match[1]) for item in _as_list(value)]
-    if match := re.fullmatch(r"dict\[str, (\w+)\]", kind):
-        return {_convert(key, "str"): _convert(item, match[1]) for key, item in _as_dict(value).items()}
-    if kind == "str":
-        if isinstance(value, str | os.PathLike):
-            return os.fspath(value)
-        raise ValueError(
-            f"expected text, got {value!r}. Quote it, or use papermill's -r, so that 007 stays 007"
-        )
-    if kind == "list":
-        return _as_list(value)
-    if kind not in _EXPECTED:
-        return value
+def _evaluate(annotation: str) -> Any:
     try:
-        if kind == "bool":
-            return _TRUTH[str(value).strip().lower()]
-        number = int(str(value)) if kind == "int" else float(str(value))
-        if math.isfinite(number):
-            return number
-    except (KeyError, ValueError, OverflowError):
-        pass
-    raise ValueError(f"expected {_EXPECTED[kind]}, got {value!r}")
+        return eval(annotation, vars(typing) | {"Field": Field})
+    except NameError:  # a class that the notebook imports for itself
+        return Any
+
+
+def _kind_of(value: Any) -> Any:
+    """The kind of a parameter that has no annotation."""
+    if isinstance(value, list) and len(set(map(type, value))) == 1:
+        return list[type(value[0])]  # type: ignore[misc]
+    return type(value) if isinstance(value, str | float | int | list | dict) else Any
+
+
+def in_namespace(namespace: Mapping[str, Any], shipped: type[Settings] | None) -> dict[str, Any]:
+    """The checked settings of a running notebook.
+
+    They are its annotated variables, and either the parameters of the shipped notebook of its name or,
+    if there is none, its variables that hold plain values.
+    """
+    annotated = namespace.get("__annotations__", {})  # absent from Python 3.14 on
+    kinds = {name: _kind_of(value) for name, value in namespace.items() if name.islower()}
+    fields: dict[str, Any] = {name: (kind, None) for name, kind in kinds.items() if kind is not Any}
+    if shipped:
+        fields = {name: (field.annotation, field) for name, field in shipped.model_fields.items()}
+    fields |= {name: (kind, None) for name, kind in annotated.items()}
+    model = model_of({name: field for name, field in fields.items() if name in namespace})
+    if annotated or shipped:
+        # Plain papermill puts whatever it is given, even a misspelt name, in a cell under this comment.
+        injected = "".join(cell for cell in namespace.get("In", []) if cell.startswith("# Parameters\n"))
+        if "RANKWISE_OUTPUT" not in os.environ:
+            check_names(declared(injected).model_fields, fields if shipped else annotated)
+    return checked({name: namespace[name] for name in model.model_fields}, model)
+
+
+def check_names(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            nearest = did_you_mean(name, known) or f" There are {listing(known, 40)}."
+            raise ValueError(f"There is no parameter {name!r}.{nearest}")
+
+
+def checked(given: Mapping[str, Any], model: type[Settings]) -> dict[str, Any]:
+    """The given values as their declared kinds. A ValueError names the first setting that is wrong."""
+    check_names(given, model.model_fields)
+    try:
+        settings = model(**given)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        reason = error["msg"].removeprefix("Value error, ").replace("Input should", "It must")
+        if error["type"] == "string_type" and isinstance(error["input"], int | float):
+            reason = "It must be text: quote it, or use papermill's -r, so that 007 stays 007"
+        raise ValueError(f"`{error['loc'][0]}` cannot be {error['input']!r}. {reason}.") from None
+    return {name: getattr(settings, name) for name in given}
 
 
 def _as_list(value: Any) -> list[Any]:
     if not isinstance(value, str):
         return list(value) if isinstance(value, list | tuple) else [value]
     if re.fullmatch(r"\[.*\]|\(.*,.*\)", value.strip(), re.DOTALL):
-        return _as_yaml(f"[{value.strip()[1:-1]}]")
+        return _read_yaml(f"[{value.strip()[1:-1]}]")
     items = next(csv.reader(value.splitlines(), skipinitialspace=True), [])
     return [item.strip() for item in items if item.strip()]
 
 
-def _as_dict(value: Any) -> Mapping[Any, Any]:
+def _as_dict(value: Any) -> Any:
     if isinstance(value, Mapping):
         return value
     if isinstance(value, str) and value.lstrip().startswith("{"):
-        return _as_yaml(value)
+        return _read_yaml(value)
     entries: dict[str, str] = {}
     for item in _as_list(value):
         key, _, entry = (part.strip() for part in str(item).rpartition("="))
         if not key or key in entries:
-            raise ValueError(f"expected name=value,name=value with each name once, got {item!r}")
+            raise ValueError("Write name=value,name=value with each name once")
         entries[key] = entry
     return entries
 
 
-def _as_yaml(text: str, file: str = "") -> Any:
-    import yaml  # kept off the command line's start-up
+class _TextLoader(yaml.BaseLoader):
+    """Builds only lists, mappings, text and None, so that 007 and NO stay as they were typed."""
 
+    def construct_scalar(self, node: Any) -> Any:
+        return None if not node.style and node.value in ("", "~", "null", "Null", "NULL") else node.value
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = []
+        for key, _ in node.value:
+            if key.value in seen:
+                raise yaml.YAMLError(f"{key.value!r} is given again in line {key.start_mark.line + 1}")
+            seen.append(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _read_yaml(text: str, name: str = "It") -> Any:
     try:
-        return yaml.load(text, yaml.BaseLoader)  # this loader builds only lists, dicts and text
+        return yaml.load(text, _TextLoader)
     except yaml.YAMLError as error:
-        cause = f"{file}: {error}" if file else f"{text!r}; write a,b,c or JSON"
-        raise ValueError(f"cannot read {cause}") from None
+        raise ValueError(f"{name} cannot be read: {error}") from None
+
+
+def from_file(path: Path) -> dict[str, Any]:
+    """The entries of a YAML file, as yet unchecked. An entry that is null keeps its default."""
+    text = path.read_text(encoding="utf-8-sig")
+    version = re.search(r"(?m)^# rankwise settings, version (\d+)", text)
+    if version and int(version[1]) > VERSION:
+        raise ValueError(
+            f"{path.name} has format version {version[1]}, but this release of rankwise reads only up to "
+            f"version {VERSION}. Upgrade rankwise to open it."
+        )
+    entries = _read_yaml(text, path.name) or {}
+    if not isinstance(entries, dict):
+        raise ValueError(f"{path.name} must have lines such as 'seed: 1'.")
+    return {name: value for name, value in entries.items() if value is not None}
+
+
+def beside(folder: Path, value: Any) -> Any:
+    """A setting with the names of `folder`'s files made into paths, so that the folder can be moved."""
+    if isinstance(value, list):
+        return [beside(folder, item) for item in value]
+    is_file = isinstance(value, str) and Path(value).suffix and named_files(str(folder / value))
+    return str(folder / value) if is_file else value
 
 
 def as_text(value: Any) -> str:
     """A value as it is typed after `-p`, so that `checked` reads it back."""
-    if isinstance(value, list | tuple) and all(re.fullmatch(r"[\w.+-]+", str(item)) for item in value):
+    if isinstance(value, list) and all(re.fullmatch(r"[\w.+-]+", str(item)) for item in value):
         return ",".join(map(as_text, value))
-    if isinstance(value, list | tuple | dict):
+    if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, float):
         return f"{value:.15g}"
@@ -193,4 +217,11 @@ def command(notebook: str, values: Mapping[str, Any]) -> str:
     words = ["rankwise", "report", notebook]
     for name, value in values.items():
         words += ["-p", name, as_text(value)]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return " ".join(map(_quote_for_windows if os.name == "nt" else shlex.quote, words))
+
+
+def _quote_for_windows(word: str) -> str:
+    """Double quotes serve both cmd and PowerShell. Where they cannot, we quote for the lab's PowerShell."""
+    if re.search(r'["$`%]|\\$', word):
+        return "'" + word.replace("'", "''") + "'"
+    return word if re.fullmatch(r"[\w./-]+", word) else f'"{word}"'

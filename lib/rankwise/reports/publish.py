@@ -1,58 +1,47 @@
-"""Putting a finished run in its folder, without replacing anything that is the user's."""
+"""Putting a finished run in its folder. What it replaces moves to `previous/`, so nothing is lost."""
 
 import re
+from html import unescape
 from pathlib import Path
 from typing import Any
 
-from rankwise.files import checksum, numbered, write_whole
+from rankwise.checks import listing
+from rankwise.files import retire, write_whole
 from rankwise.reports import export
 from rankwise.reports.notebooks import Notebook
 
 
-def publish(notebook: Notebook, cells: list[Any], draft: Path, folder: Path, index: str) -> Path:
-    """Copy the run's files from `draft`, write its report, and return the report's path."""
+def publish(notebook: Notebook, cells: list[Any], draft: Path) -> Path:
+    """Write the report among the run's files in `draft`, move them all up a folder, and return its path."""
+    folder, files = draft.parent, {file.name: file for file in sorted(draft.iterdir())}
+    page = f"{notebook.name}.html"
+    write_whole(draft / page, export.report_html(notebook, cells, files))
     outputs = (output for cell in cells for output in cell.get("outputs", []))
-    inputs = {digest for output in outputs for digest in output.get("metadata", {}).get("inputs", [])}
-    # Only the last report's own files are replaced, and not if they were edited or are now inputs.
-    written = written_files(folder, notebook.name)
-    replaceable = {
-        path for path, digest in written.items() if checksum(path) == digest and digest not in inputs
-    }
-
-    def place(name: str) -> Path:
-        return next(path for path in numbered(folder / name) if path in replaceable or not path.exists())
-
-    report = folder / f"{notebook.name}.html"
-    if report in written or not export.is_ours(report):
-        report = place(report.name)
-    files = {place(file.name): file for file in sorted(draft.iterdir())}
-    html = export.report_html(notebook, cells, {path.name: file for path, file in files.items()}, index)
-    write_whole(draft / report.name, html)
-    files[report] = draft / report.name
-    for path, file in files.items():
-        write_whole(path, file.read_bytes(), overwrite=True)
-    # An edited page stays listed, or the next run would take it for one of ours.
-    listed = {path: digest for path, digest in written.items() if path.suffix == ".html"}
-    listed |= {path: checksum(file) for path, file in files.items()}
-    lines = (f"{digest}  {path.name}\n" for path, digest in listed.items())
-    write_whole(_list_path(folder, notebook.name), "".join(lines), overwrite=True)
-    for stale in replaceable - files.keys():
-        stale.unlink()
-    return report
+    inputs = {Path(path) for output in outputs for path in output.get("metadata", {}).get("inputs", [])}
+    if both := [name for name in files if (folder / name).resolve() in inputs]:
+        raise FileExistsError(
+            f"This report reads {listing(both)}, and would replace it. Give a copy under another name."
+        )
+    # The old page leaves last and the new one comes first, because a page lists its files and holds copies.
+    old = dict.fromkeys([*(folder / name for name in files), *written_files(folder, notebook.name)])
+    old = {path: None for path in old if path.name != page and path.resolve() not in inputs}
+    try:
+        retire(
+            [path for path in [*old, folder / page] if path.exists()],
+            then=[(draft / name, folder / name) for name in [page, *files]],
+        )
+    except PermissionError as error:
+        raise PermissionError(
+            f"{Path(error.filename or page).name} cannot be replaced, so the last report was kept. "
+            "If the file is open in another program, close it and try again."
+        ) from None
+    return folder / page
 
 
-def written_files(folder: Path, name: str) -> dict[Path, str]:
-    """The files of a notebook's last report that are still there, with their checksums when written."""
-    listed = _list_path(folder, name)
-    text = listed.read_text(encoding="utf-8") if listed.exists() else ""
-    files = {folder / Path(file).name: digest for digest, file in re.findall(r"(?m)^(\w{64})  (.+)$", text)}
-    return {path: digest for path, digest in files.items() if path.is_file()}
-
-
-def index_path(folder: Path) -> Path:
-    """`index.html`, unless a page that rankwise did not write is there."""
-    return next(path for path in numbered(folder / "index.html") if export.is_ours(path) or not path.exists())
-
-
-def _list_path(folder: Path, name: str) -> Path:
-    return folder / f"{name}.sha256"
+def written_files(folder: Path, name: str) -> list[Path]:
+    """The page of a notebook's last report in this folder, and those of its files that are still there."""
+    page = folder / f"{name}.html"
+    if not export.is_ours(page):
+        return []
+    names = re.findall(r'<li><a download="([^"]+)"', page.read_text(encoding="utf-8", errors="replace"))
+    return [page, *filter(Path.is_file, (folder / Path(unescape(name)).name for name in names))]

@@ -2,19 +2,19 @@
 
 import logging
 import os
+import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Event
 from typing import Any
 
 import papermill
 from nbclient.exceptions import DeadKernelError
 
-from rankwise.files import write_whole
-from rankwise.reports.kernel import OwnKernel
+from rankwise.files import draft_path, numbered, write_whole
+from rankwise.reports.kernel import ReportKernel
 from rankwise.reports.notebooks import Notebook
 from rankwise.runs import progress
 
@@ -26,17 +26,36 @@ class NotebookFailed(Exception):
     """Names the cell that failed, and why."""
 
 
-def build_reports(jobs: Jobs, folder: Path) -> Iterator[Path | Exception]:
+def build_reports(jobs: Jobs, folder: Path, figures: str = "") -> Iterator[Path | Exception]:
     """Each report's path or failure as it finishes, and then the path of the index."""
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     folder.mkdir(parents=True, exist_ok=True)
-    # A user's folder of work gets their report and nothing else.
-    has_index = len(jobs) > 1 or not next(iter(jobs)).is_tool
     stopped, built = Event(), 0
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE)) as pool:
-        runs = [pool.submit(_build, *job, folder, has_index, len(jobs) == 1, stopped) for job in jobs.items()]
+
+    def build(notebook: Notebook) -> Path:
+        draft = draft_path(folder)
+
+        class Kernel(ReportKernel):
+            stop = stopped
+            environment = {
+                "RANKWISE_OUTPUT": str(draft.absolute()),
+                "RANKWISE_FIGURES": figures,
+                "JPY_SESSION_NAME": notebook.path.name,
+            }
+
         try:
-            from rankwise.reports import export, index, publish  # loaded while the kernels start
+            draft.mkdir()
+            cells = _execute(notebook, jobs[notebook], Kernel, bar=len(jobs) == 1)
+            from rankwise.reports.publish import publish
+
+            return publish(notebook, cells, draft)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE)) as pool:
+        runs = [pool.submit(build, notebook) for notebook in jobs]
+        try:
+            from rankwise.reports import export, index  # loaded while the kernels start
 
             for run in progress(as_completed(runs), "reports", len(runs)) if len(runs) > 1 else runs:
                 try:
@@ -47,31 +66,14 @@ def build_reports(jobs: Jobs, folder: Path) -> Iterator[Path | Exception]:
         finally:  # after Ctrl-C, the runs that are left end without writing
             stopped.set()
             pool.shutdown(cancel_futures=True)
-    if built:
-        path = publish.index_path(folder)
-        if has_index or export.is_ours(path):
-            write_whole(path, index.index_html(folder), overwrite=True)
-            yield path
+    # An index.html that we did not write stays. A folder of work gets its report and nothing else.
+    path = next(path for path in numbered(folder / "index.html") if export.is_ours(path) or not path.exists())
+    if built and (path.exists() or len(jobs) > 1 or not next(iter(jobs)).is_tool):
+        write_whole(path, index.index_html(folder), overwrite=True)
+        yield path
 
 
-def _build(
-    notebook: Notebook, values: Mapping[str, Any], folder: Path, has_index: bool, bar: bool, stopped: Event
-) -> Path:
-    with TemporaryDirectory(prefix="rankwise-") as name:
-        cells = _execute(notebook, values, Path(name), bar, stopped)
-        from rankwise.reports import publish
-
-        index = publish.index_path(folder).name if has_index else ""
-        return publish.publish(notebook, cells, Path(name), folder, index)
-
-
-def _execute(
-    notebook: Notebook, values: Mapping[str, Any], draft: Path, bar: bool, stopped: Event
-) -> list[Any]:
-    class Kernel(OwnKernel):
-        environment = {"RANKWISE_OUTPUT": str(draft), "JPY_SESSION_NAME": notebook.path.name}
-        stop = stopped
-
+def _execute(notebook: Notebook, values: Mapping[str, Any], kernel: type, bar: bool) -> list[Any]:
     try:
         return papermill.execute_notebook(
             notebook.path,
@@ -79,7 +81,7 @@ def _execute(
             dict(values),
             kernel_name="python3",
             language="python",
-            kernel_manager_class=Kernel,
+            kernel_manager_class=kernel,
             extra_arguments=["--HistoryManager.enabled=False", "--log-level=ERROR"],
             skip_cells_with_tag="form",
             shutdown_kernel="immediate",
@@ -97,5 +99,5 @@ def _execute(
         ) from None
     except DeadKernelError:
         raise NotebookFailed(
-            f"{notebook.path.name} stopped: Python was killed, perhaps for lack of memory"
+            f"{notebook.path.name} stopped because Python was killed, perhaps for lack of memory."
         ) from None

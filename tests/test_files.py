@@ -1,0 +1,17 @@
+import pytest
+
+from rankwise import files
+
+
+def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
+    def full_disk(path, content):
+        path.write_text("half", encoding="utf-8")
+        raise OSError("No space left on device")
+
+    files.write_whole(path := tmp_path / "rules.json", "old")
+    with pytest.raises(FileExistsError):
+        files.write_whole(path, "new")
+    monkeypatch.setattr(files.Path, "write_bytes", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        files.write_whole(path, "new", overwrite=True)
+    assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("rules.json", b"old")]
