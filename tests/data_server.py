@@ -1,11 +1,13 @@
 """A local stand-in for GEO and for every address in the catalogue."""
 
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
-from rankwise import datasets, downloads
+from rankwise import datasets
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -45,7 +47,10 @@ def server(tmp_path, monkeypatch):
         for name, entry in datasets.catalogue().items():
             if "files" in entry:
                 monkeypatch.setitem(entry, "address", f"{local.url}/{name}/")
-        monkeypatch.setattr(downloads, "PAUSES", (0, 0))
+        local.pauses = []  # between attempts; they are recorded and not waited for
+        clock = SimpleNamespace(sleep=local.pauses.append, time=time.time)
+        for module in ("pooch.core", "urllib3.util.retry"):
+            monkeypatch.setattr(f"{module}.time", clock)
         threading.Thread(target=local.serve_forever, args=(0.01,), daemon=True).start()
         yield local
         local.shutdown()

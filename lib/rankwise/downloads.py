@@ -1,33 +1,33 @@
 """Find a data file on this machine, or download it whole into the cache."""
 
 import os
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import cast
+from typing import Any
 
 from rankwise.files import cache_folder, shipped
 from rankwise.runs import progress
 
 TIMEOUT = 30.0  # seconds of silence after which a connection counts as stalled
-PAUSES = (1.0, 4.0, 10.0)  # seconds before each further attempt
-LONGEST_PAUSE = 60.0
-MAX_BYTES = 2 * 2**30
-PASSING_FAULTS = {403, 408, 429, 500, 502, 503, 504}  # GEO answers 403 when it is busy
+RETRIES = 3
+BUSY = (403, 408, 429, 500, 502, 503, 504)  # GEO answers 403 when it is busy
+BLOCK = 2**16
+MAX_BYTES = 2 * 2**30  # files are read into memory whole
 
 
 class DownloadError(FileNotFoundError):
-    """A file is neither at hand nor to be had. `status` is the server's last answer, if it refused."""
+    """A file is not on this machine, and could not be downloaded."""
 
-    status: int | None = None
+
+class NotOnServer(DownloadError):
+    """The server answered that it has no such file."""
 
 
 def data_folders() -> list[Path]:
-    """Where data is looked for, in order. The first is also where a user is told to put it."""
-    own = os.environ.get("RANKWISE_DATA")
-    return [*([Path(own).expanduser()] if own else []), cache_folder() / "data", shipped("data")]
+    """The folders that are searched for data, in order. Users are told to put files in the first."""
+    folders = [cache_folder() / "data", shipped("data")]
+    chosen = os.environ.get("RANKWISE_DATA")
+    return [Path(chosen).expanduser(), *folders] if chosen else folders
 
 
 def find(*patterns: str) -> Path | None:
@@ -35,78 +35,80 @@ def find(*patterns: str) -> Path | None:
     matches = (
         path for folder in data_folders() for pattern in patterns for path in sorted(folder.glob(pattern))
     )
-    return next((path for path in matches if path.is_file()), None)
+    return next(filter(Path.is_file, matches), None)
 
 
 def is_cached(path: Path) -> bool:
-    """Whether a file is a download of ours, which may be replaced if it is damaged."""
+    """Whether a file is one of our downloads, which may be replaced if it is damaged."""
     return path.is_relative_to(cache_folder() / "data")
 
 
-def download(
-    url: str, name: str, sha256: str | None = None, check: Callable[[Path], object] | None = None
-) -> Path:
-    """Save `url` as `name` in the cache, unless its checksum is wrong or `check` raises ValueError on it."""
-    target = cache_folder() / "data" / name
-    target.parent.mkdir(parents=True, exist_ok=True)
-    # Each process has a draft of its own and renames it, so a reader never meets half a file.
-    with TemporaryDirectory(dir=target.parent, prefix=".rankwise-") as folder:
-        advice = f"Download it yourself and put it in {(data_folders()[0] / name).parent}"
-        draft = retrieve(url, Path(folder, target.name), advice, sha256, check)
-        with suppress(PermissionError):  # Windows cannot replace a file that another process is reading
-            draft.replace(target)
-    return target
+def request(url: str) -> Any:
+    """The server's response, with its body still unread. urllib3 tries again if the server is busy."""
+    import requests  # slow to import
+    from urllib3 import Retry
+
+    # A failure of TLS counts as "other", and waiting does not cure it.
+    retry = Retry(
+        RETRIES, other=0, status_forcelist=BUSY, backoff_factor=2, retry_after_max=60, raise_on_status=False
+    )
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+    try:
+        response = session.get(url, stream=True, timeout=TIMEOUT)
+    except requests.exceptions.SSLError as error:
+        raise DownloadError(
+            f"The server's certificate could not be verified ({error}). If your network inspects secure "
+            "connections, set the environment variable REQUESTS_CA_BUNDLE to the file of its certificates."
+        ) from None
+    except requests.RequestException as error:
+        raise DownloadError(
+            f"The server could not be reached, or did not answer ({type(error).__name__})."
+        ) from None
+    if not response.ok:
+        failure = NotOnServer if response.status_code == 404 else DownloadError
+        raise failure(f"The server answered {response.status_code} {response.reason}.")
+    return response
 
 
-def retrieve(
-    url: str,
-    path: Path,
-    advice: str,
-    sha256: str | None = None,
-    check: Callable[[Path], object] | None = None,
-) -> Path:
-    """Download to `path`, trying again after any fault that may pass."""
-    import pooch
+def download(url: str, name: str, sha256: str | None = None, check: Callable | None = None) -> Path:
+    """Save `url` as `name` in the cache, unless it is there already with this checksum.
+
+    pooch tries again if the file arrives cut, if its checksum is wrong, or if `check` raises ValueError on
+    it. It renames a finished draft, so another process never meets half a file.
+    """
+    import pooch  # slow to import
     import requests
 
-    def stream(url: str, output: str, _: object) -> None:
-        # pooch's own downloader leaves its bar open on a fault and has no limit on size.
-        with requests.get(url, stream=True, timeout=TIMEOUT) as response, Path(output).open("wb") as file:
-            response.raise_for_status()
+    def stream(url: str, draft: str, _: object) -> None:
+        # pooch's own downloader takes no retry settings, and leaves its progress bar open after a fault.
+        with request(url) as response, Path(draft).open("wb") as file:
             size = int(response.headers.get("Content-Length", 0))
-            _check_size(url, size)
-            if "gzip" in response.headers.get("Transfer-Encoding", ""):  # requests heeds only the other
+            _check_size(size)
+            if "gzip" in response.headers.get("Transfer-Encoding", ""):  # requests unpacks only the other
                 response.raw.headers.setdefault("Content-Encoding", "gzip")
-            blocks = response.iter_content(2**16)
-            for block in progress(blocks, f"Downloading {path.name}", total=-(-size // 2**16) or None):
-                _check_size(url, file.tell())
+            for block in progress(response.iter_content(BLOCK), f"Downloading {name}", size // BLOCK or None):
+                _check_size(file.tell())
                 file.write(block)
+        if check:
+            check(Path(draft))
 
     pooch.get_logger().setLevel("WARNING")
-    for pause in (*PAUSES, None):
-        status, asked = None, ""
-        try:
-            pooch.retrieve(url, sha256, path.name, path.parent, downloader=stream)
-            if check:
-                check(path)
-            return path
-        except requests.HTTPError as error:
-            answer = cast(requests.Response, error.response)
-            status, asked = answer.status_code, answer.headers.get("Retry-After", "")
-            reason = f"the server answered {status} {answer.reason}"
-        except requests.RequestException as error:
-            reason = f"the connection failed, stalled or was cut ({type(error).__name__})"
-        except ValueError as error:
-            reason = f"what arrived is not the expected file ({error})"
-        path.unlink(missing_ok=True)
-        if pause is None or (status and status not in PASSING_FAULTS):
-            break
-        time.sleep(min(float(asked), LONGEST_PAUSE) if asked.isdecimal() else pause)
-    failure = DownloadError(f"Could not download {url}: {reason}. {advice}.")
-    failure.status = status
-    raise failure
+    cache = pooch.Pooch(cache_folder() / "data", "", {name: sha256}, {name: url}, retry_if_failed=RETRIES)
+    failure = DownloadError
+    try:
+        return Path(cache.fetch(name, downloader=stream))
+    except DownloadError as error:
+        failure, reason = type(error), str(error)
+    except requests.RequestException:
+        reason = "The connection stalled or was cut."
+    except ValueError as error:
+        reason = f"What arrived is not the expected file ({error})."
+    folder = (data_folders()[0] / name).parent
+    raise failure(f"Could not download {url}. {reason} You can download it yourself and put it in {folder}.")
 
 
-def _check_size(url: str, size: int) -> None:
+def _check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise DownloadError(f"{url} is larger than the limit of {MAX_BYTES / 2**30:g} GB for a download.")
+        raise DownloadError("It is larger than the limit of 2 GB.")

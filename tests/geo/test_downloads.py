@@ -1,5 +1,7 @@
 import gzip
 import hashlib
+import shutil
+import ssl
 import subprocess
 import sys
 import threading
@@ -48,7 +50,7 @@ def test_data_set_without_an_annotation_has_its_own_symbols(server):
 
 def test_failed_annotation_warns_and_fetch_tries_again(server):
     server.answers = {FOLDER + NAME: [GOOD], ANNOTATION: [401, annotation(2)]}
-    with pytest.warns(UserWarning, match="No gene symbols for GPL1"):
+    with pytest.warns(UserWarning, match="No gene symbols were found for GPL1"):
         assert geo.read_geo("GSE12345").symbols.empty
     datasets.fetch("GSE12345")
     assert len(geo.read_geo("GSE12345").symbols) == 2
@@ -64,7 +66,7 @@ def test_a_fault_is_retried_named_and_never_cached(server, monkeypatch, fault):
     ):
         patch.setattr(downloads, "TIMEOUT", 0.2 if fault == "stall" else 30)
         geo.read_geo("GSE12345")
-    assert server.cached() == []
+    assert server.cached() == [] and len(server.asked) == 4
     server.answers[FOLDER + NAME] = [503 if fault == "stall" else answer, GOOD]
     assert geo.read_geo("GSE12345").expression.shape == (2, 2)
     assert server.cached() == [NAME]
@@ -96,12 +98,36 @@ def test_404_is_not_retried(server):
     assert server.cached() == []
 
 
-def test_retry_after_is_obeyed(server, monkeypatch):
-    pauses = []
-    monkeypatch.setattr(downloads.time, "sleep", pauses.append)
-    server.answers[FOLDER + NAME] = [lambda handler: handler.reply(b"", 429, Retry_After=7), GOOD]
+def test_retry_after_is_obeyed_for_up_to_a_minute(server):
+    server.answers[FOLDER + NAME] = [
+        lambda handler: handler.reply(b"", 429, Retry_After=7),
+        lambda handler: handler.reply(b"", 503, Retry_After=9000),
+        GOOD,
+    ]
     geo.read_geo("GSE12345")
-    assert pauses == [7]
+    assert server.pauses == [7, 60]
+
+
+def test_an_unknown_certificate_is_named_and_not_retried_and_the_remedy_works(server, tmp_path, monkeypatch):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    command = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    openssl = shutil.which("openssl") or pytest.skip("needs openssl on the PATH")
+    subprocess.run([openssl, *command.split(), "-out", certificate, "-keyout", key], check=True)
+    context, connections = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), []
+    context.load_cert_chain(certificate, key)
+
+    def accept_securely():
+        connection, address = server.socket.accept()
+        connections.append(address)
+        return context.wrap_socket(connection, server_side=True), address
+
+    server.get_request, server.answers[FOLDER + NAME] = accept_securely, [GOOD]
+    monkeypatch.setenv("RANKWISE_GEO_URL", server.url.replace("http:", "https:") + "/geo")
+    with pytest.raises(FileNotFoundError, match="certificate could not be verified.*REQUESTS_CA_BUNDLE"):
+        geo.read_geo("GSE12345")
+    assert len(connections) == 1 and not server.pauses and server.cached() == []
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
+    assert geo.read_geo("GSE12345").expression.shape == (2, 2)
 
 
 @pytest.mark.parametrize("body", [GOOD, gzip.compress(GOOD)], ids=["mislabelled", "packed twice"])
@@ -148,7 +174,7 @@ def test_download_past_the_limit_is_refused(server):
 
 
 def test_named_files_are_checked_against_their_checksum(server, monkeypatch):
-    entry = {"address": f"{server.url}/files/", "files": {"a.csv": hashlib.sha256(b"a,b\n").hexdigest()}}
+    entry = {"address": f"{server.url}/files/", "files": {"mine/a.csv": hashlib.sha256(b"a,b\n").hexdigest()}}
     monkeypatch.setitem(datasets.catalogue(), "mine", entry)
     server.answers["/files/a.csv"] = [b"a,c\n"]
     with pytest.raises(FileNotFoundError, match="/files/a.csv.*not the expected file.*put it in .*mine"):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rankwise import datasets, tables
+from rankwise import catalogue, tables
 from rankwise.checks import listing
 from rankwise.expression.matrices import join_sheet, read_own_table
 from rankwise.expression.named import read_folder, read_geo, read_named
@@ -36,7 +36,7 @@ def read_samples(
         found = read_geo(path, platform)
     elif path.is_file() or (path.suffix and ":" not in path.name and not path.is_dir()):
         found = read_own_table(source, sheet, not_genes, genes)
-    elif all((path / file).is_file() for file in datasets.STUDY_FILES):
+    elif all((path / file).is_file() for file in catalogue.STUDY_FILES):
         found = read_folder(path)
     else:
         found = read_named(str(source).strip(), platform)

@@ -1,14 +1,13 @@
-"""From an accession to a file: GEO's folder layout, at hand or on its server."""
+"""From an accession to a file: GEO's folder layout, on this machine or on its server."""
 
 import os
 import re
 import warnings
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from rankwise.checks import listing
-from rankwise.downloads import DownloadError, download, find, is_cached, retrieve
-from rankwise.geo.layout import Record, of_kind, platforms, read_records, text
+from rankwise.downloads import DownloadError, NotOnServer, download, find, is_cached, request
+from rankwise.geo.layout import Record, of_kind, platforms, read_records
 
 ACCESSION = re.compile(r"(GDS\d+|GSE\d+)(?:-(GPL\d+))?", re.IGNORECASE | re.ASCII)
 PLATFORM = re.compile(r"GPL\d+", re.ASCII)
@@ -24,14 +23,14 @@ def is_accession(name: str) -> bool:
 def split_accession(name: str, platform: str | None = None) -> tuple[str, str | None]:
     found = ACCESSION.fullmatch(name.strip().upper())
     if not found:
-        raise ValueError(f"{name!r} is not a GEO accession such as GSE10072 or GDS507")
+        raise ValueError(f"{name!r} is not a GEO accession such as GSE10072 or GDS507.")
     if platform and not PLATFORM.fullmatch(platform):
-        raise ValueError(f"platform must be an accession such as GPL96; got {platform!r}")
+        raise ValueError(f"`platform` must be an accession such as GPL96, but it is {platform!r}.")
     return found[1], platform or found[2]
 
 
 def find_file(name: str, platform: str | None = None) -> Path | None:
-    """The accession's file if it is at hand."""
+    """The accession's file if it is on this machine."""
     accession, platform = split_accession(name, platform)
     endings = [".soft", "_full.soft", "_series_matrix.txt", "_family.soft"]
     endings = [f"-{platform}_series_matrix.txt", *endings] if platform else endings
@@ -63,15 +62,15 @@ def whole_records(path: Path) -> list[Record]:
         if not (is_cached(path) and SERVED.fullmatch(path.name)):
             reason = str(error).removeprefix(path.name + " ")
             raise ValueError(f"{path.name}: {reason}") from None
+    path.unlink(missing_ok=True)
     return read_records(_download(path.name))
 
 
 def choose_platform(accession: str, known: list[str], asked: str | None = None) -> ValueError:
     fault = f"has no platform {asked}" if asked else "has several platforms"
-    example = known[0] if known else "GPL96"
     return ValueError(
-        f"{accession} {fault}. Choose from {listing(known, 50)}: "
-        f"pass platform={example!r}, or name it {accession}-{example}."
+        f"{accession} {fault}. Choose from {listing(known, 50)}. "
+        f"Set `platform`, or add it to the name, as in {accession}-{(known or ['GPL96'])[0]}."
     )
 
 
@@ -80,12 +79,12 @@ def find_annotation(platform: str, beside: Path) -> Path | None:
     if not PLATFORM.fullmatch(platform):
         return None
     names = [f"{platform}.annot.gz", f"{platform}.annot"]
-    near = next((beside.with_name(name) for name in names if beside.with_name(name).is_file()), None)
+    near = next(filter(Path.is_file, map(beside.with_name, names)), None)
     return near or find(*(f"geo/{name}" for name in names))
 
 
 def fetch_annotations(path: Path) -> list[Path]:
-    """The annotations of a file's platforms. A study is of use without them, so a failure only warns."""
+    """The annotations of a file's platforms. A study can be used without them, so a failure only warns."""
     records = whole_records(path)
     if of_kind(records, "platform"):  # a family file carries its own
         return []
@@ -95,9 +94,10 @@ def fetch_annotations(path: Path) -> list[Path]:
             annotation = find_annotation(platform, path) or _download(f"{platform}.annot.gz")
             whole_records(annotation)
             found.append(annotation)
+        except NotOnServer:  # GEO annotates only some platforms
+            pass
         except DownloadError as error:
-            if error.status != 404:  # GEO annotates only some platforms
-                warnings.warn(f"No gene symbols for {platform}. {error}", stacklevel=2)
+            warnings.warn(f"No gene symbols were found for {platform}. {error}", stacklevel=2)
     return found
 
 
@@ -113,19 +113,16 @@ def _download(file: str) -> Path:
 
 
 def _download_series(accession: str, platform: str | None) -> Path:
-    absent = []
-    for name in [accession, f"{accession}-{platform}"] if platform else [accession]:
-        try:
-            return _download(f"{name}_series_matrix.txt.gz")
-        except DownloadError as error:
-            if error.status != 404:
-                raise
-            absent.append(error)
-    # A series with several platforms has a file for each, and only the folder's listing names them.
     try:
-        with TemporaryDirectory() as folder:
-            page = retrieve(_address(accession), Path(folder, "listing"), "Try again").read_bytes()
-    except DownloadError as error:
-        raise (absent[0] if error.status == 404 else error) from None
-    known = list(dict.fromkeys(re.findall(rf"{accession}-(GPL\d+)_series_matrix", text(page))))
-    raise choose_platform(accession, known, platform) if known else absent[0]
+        return _download(f"{accession}_series_matrix.txt.gz")
+    except NotOnServer as absent:
+        # A series with several platforms has a file for each, and only the folder's listing names them.
+        try:
+            known = re.findall(r"-(GPL\d+)_series_matrix", request(_address(accession)).text)
+        except DownloadError:
+            known = [platform] if platform else []
+        if not known:
+            raise absent from None
+    if platform not in known:
+        raise choose_platform(accession, sorted(set(known)), platform)
+    return _download(f"{accession}-{platform}_series_matrix.txt.gz")

@@ -73,6 +73,24 @@ def test_the_eight_load_with_their_classes_and_people(eight):
     assert datasets.load_study(studies["GSE19804"].files[0]).groups.nunique() == 60
 
 
+@pytest.mark.parametrize("accession", SAMPLES)
+def test_a_subset_downloads_with_the_classes_of_its_study_and_is_marked(shared, server, accession):
+    name, file = f"{accession}_1000", f"{accession}_1000_train.arff"
+    content = (shared / "data" / "paper_subsets" / file).read_bytes()
+    server.answers[f"/{name}/{file}"] = [content[:-100], content]
+    assert name in datasets.expand(["paper_subsets"]) and not datasets.at_hand(name)
+    study = datasets.load_study(name)
+    assert study.expression.shape == (SAMPLES[accession], 1000) and len(server.asked) == 2
+    *values, label = content.split()[-1].decode().split(",")
+    assert study.expression.iloc[-1].tolist() == [float(value) for value in values]
+    classes = datasets.catalogue()[accession]["classes"]
+    assert study.classes.iloc[-1] == list(classes)[label == "no"]
+    assert study.classes.value_counts().to_dict() == {one: sum(n.values()) for one, n in classes.items()}
+    assert "flatter" in study.title and "too high" in study.caveat
+    assert "too high" in datasets.load_study(f"{name}:class").caveat
+    assert datasets.at_hand(name) and name not in datasets.expand(["auto", "paper"])
+
+
 def test_what_the_paper_and_the_later_benchmark_say():
     assert datasets.paper_studies()["samples"].to_dict() == SAMPLES
     assert datasets.paper_studies().loc["GSE19804", "features"] == 54613

@@ -49,9 +49,8 @@ def test_wrong_names():
 @pytest.mark.slow
 def test_the_catalogue_agrees_with_the_real_files(shared):
     for name in ("uvcb", "pvi", "skin"):
-        assert {path.name: checksum(path) for path in datasets.files(name)} == datasets.catalogue()[name][
-            "files"
-        ]
+        found = {f"{name}/{path.name}": checksum(path) for path in datasets.files(name)}
+        assert found == datasets.catalogue()[name]["files"]
     studies = {name: datasets.load_study(name) for name in datasets.study_names(["auto", "GDS507", "GDS670"])}
     assert len(studies) == 12
     assert set(studies["golub"].samples["fold_1"]) == set(range(1, 11))
@@ -99,7 +98,7 @@ def test_both_ways_of_loading_agree(own_folder):
     fields = [("characteristics_ch1", row.split(",")) for row in rows]
     path.write_bytes(matrix([[1, 2, 3, float("-inf")], [4, 3, 2, 1]], fields))
     named = datasets.load_study("GSE9:state")
-    assert named.groups.tolist() == ["a", "b", "a", "c"] and named.expression.isna().sum(axis=None) == 1
+    assert named.groups.tolist() == ["a", "b", "a", "c"] and named.expression.isna().to_numpy().sum() == 1
     renamed = path.with_name("download (2).txt")
     renamed.write_bytes(path.read_bytes())
     for study in (read_samples("GSE9:state").study(), read_samples(renamed).study("state")):

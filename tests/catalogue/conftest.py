@@ -1,0 +1,1 @@
+from data_server import server as server
