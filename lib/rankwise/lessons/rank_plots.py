@@ -23,7 +23,7 @@ def scenarios(*simulations: Simulation) -> Figure:
     figure, axes = drawing.figure(len(simulations), 2, (7.5, 2.2 * len(simulations)), squeeze=False)
     for data, (left, right) in zip(simulations, axes, strict=True):
         p, ratio, n, n_levels, distribution = data.scenario
-        left.violinplot(data.x[:: 1 + n // MOST_POINTS], showextrema=False, points=50)
+        left.violinplot(data.slices.to_numpy()[:: 1 + n // MOST_POINTS], showextrema=False, points=50)
         left.set(title=f"{p} {distribution} slices, {n:,} samples", xlabel="Slice", ylabel="Slice score")
         left.locator_params("x", integer=True)
         scores, ranks, chosen = data.slices @ data.weights, data.ranks, data.references()

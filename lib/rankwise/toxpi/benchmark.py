@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from rankwise.checks import check_choice, check_number
-from rankwise.kernels.toxpi.ordinal import RIDGE
+from rankwise.kernels import Floats
+from rankwise.kernels.toxpi import genetic
+from rankwise.kernels.toxpi.ordinal import RIDGE, SOLVERS, fit_ordinal
+from rankwise.kernels.toxpi.simulation import rank_errors
 from rankwise.runs import run_units
-from rankwise.toxpi.fit import MAX_PATIENCE
-from rankwise.toxpi.ranking import Floats
-from rankwise.toxpi.simulation import DISTRIBUTIONS, TRUE_WEIGHTS, Scenario, simulate
+from rankwise.toxpi.simulation import DISTRIBUTIONS, SEARCH_STREAM, TRUE_WEIGHTS, Scenario
 
 GRID: dict[str, Sequence[Any]] = {
     "slices": (3, 6, 9, 12, 15),
@@ -22,13 +23,12 @@ GRID: dict[str, Sequence[Any]] = {
     "levels": (2, 3, 4),
     "distribution": DISTRIBUTIONS,
 }
-FACTORS = list(GRID)
+FACTORS = tuple(GRID)
 RESULTS = ["ordinal_error", "ga_error", "ordinal_fitness", "ga_fitness"]
 MAX_TRIALS = 20_000_000  # their table takes about 1.5 GB
-NUMBERS_A_BLOCK, TRIALS_A_BLOCK = 2_000_000, 500
 WORDS = {
     "slices": "Slices",
-    "references_per_slice": "References a slice",
+    "references_per_slice": "References per slice",
     "samples": "Samples",
     "levels": "Levels",
     "distribution": "Distribution",
@@ -45,15 +45,13 @@ WORDS = {
     "ga_worse": "GA worse (%)",
 }
 
-Block = tuple[Scenario, int, int]  # a scenario, its first trial, and the trial after its last
-
 
 def run_benchmark(
-    slices: Iterable[int] | int = (6,),
-    references_per_slice: Iterable[int] | int = (6,),
-    samples: Iterable[int] | int = (500,),
-    levels: Iterable[int] | int = (3,),
-    distribution: Iterable[str] | str = ("normal",),
+    slices: Iterable[int] | int = 6,
+    references_per_slice: Iterable[int] | int = 6,
+    samples: Iterable[int] | int = 500,
+    levels: Iterable[int] | int = 3,
+    distribution: Iterable[str] | str = "normal",
     patience: int = 500,
     trials: int = 1000,
     seed: int = 0,
@@ -62,39 +60,132 @@ def run_benchmark(
     scheduler: str | None = None,
     cache: bool = True,
     ridge: float = RIDGE,
+    *,
+    solver: str = "newton",
 ) -> pd.DataFrame:
-    """Run every combination of the five factors. Returns a row a trial, sorted by scenario.
+    """Run many trials of every combination of the five factors.
 
-    `run_benchmark(**GRID)` is the paper's whole study. `true_weights` is "equal" or "dirichlet".
-    `scheduler` is the address of a Dask scheduler. With `cache`, a run that was stopped resumes.
-    A larger `ridge` holds the ordinal fit back, as a solver does that stops early.
+    A trial draws references, fits weights by ordinal regression, and refines them with the genetic algorithm
+    (GA). Its result does not depend on the workers, or on which other scenarios are run.
+
+    Parameters
+    ----------
+    slices, references_per_slice, samples, levels, distribution
+        A value or a list of values, as in `simulate`. `run_benchmark(**GRID)` runs the paper's 1,200
+        scenarios.
+    patience
+        The GA stops after this many children in a row that are no fitter.
+    trials
+        How many times to draw references in each scenario. One call runs at most 20 million trials in all.
+    seed, true_weights
+        As in `simulate`. Under "dirichlet", each scenario has its own true weights.
+    n_jobs, scheduler
+        The number of threads (-1 is one per core), or the address of a Dask scheduler, which needs the
+        `cluster` extra.
+    cache
+        Store finished work, so that a stopped run resumes. Other settings or changed code start afresh.
+    ridge
+        A penalty on the squared coefficients, from 1e-8 to 1. Only "newton" has one.
+    solver
+        "newton" runs the ordinal regression to convergence. "ordinalNet" takes the steps of the R package
+        that the authors used, and is needed to reproduce how often their GA changes the result.
+
+    Returns
+    -------
+    DataFrame
+        One row per trial, sorted by scenario: the five factors, `ordinal_error`, `ga_error`,
+        `ordinal_fitness` and `ga_fitness`. Errors are fractions.
+
+    Examples
+    --------
+    >>> from rankwise import toxpi
+    >>> trials = toxpi.run_benchmark(references_per_slice=[3, 9], trials=50, solver="ordinalNet")
+    >>> trials.groupby("references_per_slice")["ga_error"].median().round(2).tolist()
+    [0.06, 0.02]
     """
-    scenarios = _scenarios(slices, references_per_slice, samples, levels, distribution)
-    trials = check_number("trials", trials, 1)
-    settings = (
-        check_choice("true_weights", true_weights, TRUE_WEIGHTS),
-        check_number("seed", seed, 0),
-        check_number("patience", patience, 0, MAX_PATIENCE),
-        check_number("ridge", ridge, RIDGE, 1, whole=False),
-    )
-    if len(scenarios) * trials > MAX_TRIALS:
+    factors = slices, references_per_slice, samples, levels, distribution
+    lists = [[given] if np.isscalar(given) else given for given in factors]
+    scenarios = sorted({Scenario(*values).checked() for values in product(*lists)}, key=Scenario.key)
+    if not scenarios:
+        raise ValueError("Each of the five factors needs at least one value.")
+    check_choice("true_weights", true_weights, TRUE_WEIGHTS)
+    if check_number("ridge", ridge, RIDGE, 1, whole=False) > RIDGE and solver == "ordinalNet":
         raise ValueError(
-            f"{len(scenarios):,} scenarios of {trials:,} trials pass the limit of {MAX_TRIALS:,} trials. "
-            "Run the scenarios in several calls; their results are the same."
+            "The authors' solver has no penalty. Leave out `ridge`, or set `solver` to 'newton'."
         )
-    blocks = [block for scenario in scenarios for block in _blocks(scenario, trials)]
-    order = np.random.default_rng(0).permutation(len(blocks))  # mixed costs make the time left reliable
-    units = [blocks[at] for at in order]
-    results = run_units(
-        _run_block, units, label="Trials", shared=settings, n_jobs=n_jobs, scheduler=scheduler, cache=cache
-    )
-    table = pd.DataFrame(scenarios).take(np.repeat(np.arange(len(scenarios)), trials)).reset_index(drop=True)
-    table[RESULTS] = np.concatenate([results[at] for at in order.argsort()])
+    options = {"n_jobs": n_jobs, "scheduler": scheduler, "cache": cache}
+    results = _run(scenarios, trials, [0, patience], seed, solver, true_weights, ridge, **options)
+    table = pd.DataFrame(scenarios).take(np.repeat(range(len(scenarios)), trials)).reset_index(drop=True)
+    table[RESULTS] = results[:, :2].reshape(-1, 4)
     return table
 
 
-def summarise(trials: pd.DataFrame, by: Sequence[str] = tuple(FACTORS)) -> pd.DataFrame:
-    """A row for each scenario, or each value of `by`, with the columns of the authors' own summary."""
+def patience_study(
+    trials: int = 1000,
+    seed: int = 0,
+    patiences: Sequence[int] = (0, 50, 100, 500, 1000),
+    n_jobs: int = -1,
+    *,
+    solver: str = "newton",
+) -> pd.DataFrame:
+    """Measure what the GA's patience gains and costs, as in the paper's Figure 7.
+
+    The scenarios have 9 normal slices, 9 references per slice, 500 samples and 3 levels, and the first three
+    factors are varied in turn. Times belong to this machine, so nothing is stored.
+
+    Parameters
+    ----------
+    patiences
+        The values to try. A patience of 0 is ordinal regression alone.
+    trials, seed, n_jobs, solver
+        As in `run_benchmark`.
+
+    Returns
+    -------
+    DataFrame
+        For each `factor`, `value` and `patience`: the share of trials that `converged` to fitness 0, and
+        the mean CPU `seconds` that the GA adds to a trial.
+
+    Examples
+    --------
+    >>> patience_study(trials=2, patiences=[0, 50]).columns.tolist()
+    ['factor', 'value', 'patience', 'converged', 'seconds']
+    """
+    cases = [(factor, value) for factor in (FACTORS[1], FACTORS[0], FACTORS[2]) for value in GRID[factor]]
+    scenarios = [Scenario(9, 9, 500, 3, "normal")._replace(**dict([case])) for case in cases]
+    run_benchmark(patience=1, trials=30, cache=False)  # loading the kernels must not count as the GA's time
+    results = _run(scenarios, trials, patiences, seed, solver, n_jobs=n_jobs, cache=False)
+    _, fitness, seconds = np.moveaxis(results.reshape(len(cases), trials, 3, -1), 2, 0)
+    rows = [(*case, patience) for case in cases for patience in patiences]
+    table = pd.DataFrame(rows, columns=["factor", "value", "patience"])
+    return table.assign(converged=(fitness == 0).mean(axis=1).ravel(), seconds=seconds.mean(axis=1).ravel())
+
+
+def summarise(trials: pd.DataFrame, by: Sequence[str] = FACTORS) -> pd.DataFrame:
+    """Summarise trials in the columns of the authors' result files.
+
+    Parameters
+    ----------
+    trials
+        A result of `run_benchmark`.
+    by
+        The columns to group by. By default there is one row per scenario.
+
+    Returns
+    -------
+    DataFrame
+        The number of `trials`; the error's median and its 2.5th and 97.5th percentiles (`ordinal_median`,
+        `ordinal_q025`, `ordinal_q975`, and the same for `ga`); the shares of trials at fitness 0
+        (`ordinal_zero_fitness`, `ga_zero_fitness`); and the shares in which the GA lowered and raised the
+        error (`ga_better`, `ga_worse`). Errors and shares are fractions.
+
+    Examples
+    --------
+    >>> summarise(run_benchmark(levels=[2, 3], trials=20), by=["levels"])[["levels", "trials"]]
+       levels  trials
+    0       2      20
+    1       3      20
+    """
     events = {
         "ordinal_zero_fitness": trials.ordinal_fitness == 0,
         "ga_zero_fitness": trials.ga_fitness == 0,
@@ -102,77 +193,89 @@ def summarise(trials: pd.DataFrame, by: Sequence[str] = tuple(FACTORS)) -> pd.Da
         "ga_worse": trials.ga_error > trials.ordinal_error,
     }
     groups = trials.assign(**events).groupby(list(by), sort=False)
-    columns = {
+    errors = {
         f"{method}_{name}": groups[f"{method}_error"].quantile(share)
         for method in ("ordinal", "ga")
         for name, share in {"median": 0.5, "q025": 0.025, "q975": 0.975}.items()
     }
-    rates = {name: groups[name].mean() for name in events}
-    return pd.DataFrame({"trials": groups.size(), **columns, **rates}).reset_index()
+    return pd.DataFrame({"trials": groups.size(), **errors}).join(groups[list(events)].mean()).reset_index()
 
 
 def readable(summary: pd.DataFrame, digits: int = 1) -> pd.DataFrame:
-    """Any columns of a summary for people to read: names in words, and every fraction in percent."""
-    table = summary.rename(columns=WORDS)
-    fractions = table.filter(like="(%)")
-    return table.assign(**(100 * fractions).round(digits))
+    """Put the headings of a summary in words, and its fractions in percent.
 
+    Parameters
+    ----------
+    summary
+        Any columns of a result of `summarise`. `WORDS` maps their names to the new headings.
+    digits
+        The number of decimals to keep.
 
-def patience_study(
-    trials: int = 1000, seed: int = 0, patiences: Sequence[int] = (0, 50, 100, 500, 1000), n_jobs: int = -1
-) -> pd.DataFrame:
-    """Figure 7: the share of trials that reach fitness 0, and the CPU seconds that the GA adds to a trial.
+    Returns
+    -------
+    DataFrame
+        A copy for people to read.
 
-    Times are measured on this machine, so they are not stored.
+    Examples
+    --------
+    >>> readable(pd.DataFrame({"levels": [3], "ga_better": [0.1834]}))
+       Levels  GA better (%)
+    0       3           18.3
     """
-    trials = check_number("trials", trials, 1, MAX_TRIALS)
-    patiences = [check_number("patience", patience, 0, MAX_PATIENCE) for patience in patiences]
-    units = [
-        (factor, block)
-        for factor in ("references_per_slice", "slices", "samples")
-        for value in GRID[factor]
-        for block in _blocks(Scenario(slices=9, references_per_slice=9)._replace(**{factor: value}), trials)
-    ]
-    simulate().run(0, 50, 1)  # loading the kernels must not count as the GA's time
-    timed = run_units(
-        _time_block, units, label="Patience", shared=(seed, patiences), n_jobs=n_jobs, cache=False
-    )
-    keys = ["factor", "value", "patience"]
-    table = pd.DataFrame([row for rows in timed for row in rows], columns=[*keys, "converged", "seconds"])
-    return (table.groupby(keys, sort=False).sum() / trials).reset_index()
+    table = summary.rename(columns=WORDS)
+    return table.assign(**(100 * table.filter(like="(%)")).round(digits))
 
 
-def _scenarios(*factors: Any) -> list[Scenario]:
-    """Every combination, checked, once each and in one order."""
-    values = []
-    for name, given in zip(FACTORS, factors, strict=True):
-        values.append(list(given) if pd.api.types.is_list_like(given) else [given])
-        if not values[-1]:
-            raise ValueError(f"{name} needs at least one value.")
-    scenarios = {Scenario(*combination).checked() for combination in product(*values)}
-    return sorted(scenarios, key=lambda one: (*one[:4], DISTRIBUTIONS.index(one.distribution)))
+def _run(
+    scenarios: list[Scenario],
+    trials: int,
+    patiences: Sequence[int],
+    seed: int,
+    solver: str,
+    true_weights: str = "equal",
+    ridge: float = RIDGE,
+    **options: Any,
+) -> Floats:
+    """The results of `_run_block` for all trials of each scenario in turn."""
+    check_number("trials", trials, 1, MAX_TRIALS // len(scenarios))
+    patiences = [check_number("patience", patience, 0) for patience in patiences]
+    settings = patiences, check_number("seed", seed, 0), check_choice("solver", solver, SOLVERS)
+    blocks = []
+    for scenario in scenarios:  # blocks of at most 500 trials and about 2 million numbers take little memory
+        size = min(
+            1 + 2_000_000 // (scenario.samples + scenario.references_per_slice * scenario.slices**2), 500
+        )
+        blocks += [(scenario, start, min(size, trials - start)) for start in range(0, trials, size)]
+    order = np.random.default_rng(0).permutation(len(blocks))  # mixed costs make the time left reliable
+    shared = *settings, true_weights, ridge
+    results = run_units(_run_block, [blocks[at] for at in order], label="Trials", shared=shared, **options)
+    return np.concatenate([results[at] for at in order.argsort()])
 
 
-def _blocks(scenario: Scenario, trials: int) -> list[Block]:
-    """Cut a scenario's trials into pieces that take little memory. The cuts have no effect on the results."""
-    numbers_a_trial = scenario.samples + scenario.drawn.sum() * scenario.slices
-    size = int(np.clip(NUMBERS_A_BLOCK // numbers_a_trial, 1, TRIALS_A_BLOCK))
-    return [(scenario, start, min(start + size, trials)) for start in range(0, trials, size)]
-
-
-def _run_block(true_weights: str, seed: int, patience: int, ridge: float, block: Block) -> Floats:
-    scenario, start, stop = block
-    return simulate(*scenario, true_weights, seed).run(start, stop, patience, ridge)
-
-
-def _time_block(seed: int, patiences: list[int], unit: tuple[str, Block]) -> list[tuple]:
-    factor, (scenario, start, stop) = unit
-    data = simulate(*scenario, seed=seed)
-    trials = data.draw(start, stop)
-    weights, fitness = data.regress(trials)
-    rows = []
-    for patience in patiences:
+def _run_block(
+    patiences: list[int],
+    seed: int,
+    solver: str,
+    true_weights: str,
+    ridge: float,
+    block: tuple[Scenario, int, int],
+) -> Floats:
+    """An array of trials by (error, fitness, seconds that the GA took) by patiences."""
+    scenario, start, trials = block
+    x, sizes = scenario.data(true_weights, seed)[0], scenario.sizes
+    rows, levels, jumps = scenario.draw(seed, start, trials)
+    weights = fit_ordinal(x, rows, levels, ridge, solver)[0]
+    weights /= weights.sum(axis=1, keepdims=True)  # the levels follow the slices, so not all are 0
+    fitness = genetic.fitness_of(x, rows, levels, sizes, weights)
+    results = np.zeros((trials, 3, len(patiences)))
+    results[:, 0], results[:, 1] = rank_errors(x, weights)[:, None], fitness[:, None]
+    rng = scenario.generator(seed, SEARCH_STREAM)
+    beginning = rng.bit_generator.state
+    for trial, column in product(np.flatnonzero(fitness), np.flatnonzero(patiences)):
+        rng.bit_generator.state = beginning  # a new generator would cost more than most searches
+        rng.bit_generator.advance(jumps[trial])
         began = time.thread_time()
-        converged = (data.evolve(trials, weights, fitness, patience)[1] == 0).sum()
-        rows.append((factor, getattr(scenario, factor), patience, converged, time.thread_time() - began))
-    return rows
+        path = genetic.evolve(x, rows[trial], levels, sizes, weights[trial], patiences[column], rng)
+        seconds = time.thread_time() - began
+        results[trial, :, column] = rank_errors(x, path[-1:, 2:])[0], path[-1, 1], seconds
+    return results

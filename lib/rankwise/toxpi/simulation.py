@@ -1,34 +1,31 @@
-"""One scenario of the simulation study (Fleming et al. 2024, section 2.2): its data and its trials."""
+"""One scenario of the simulation study (Fleming et al. 2024, section 2.2): its data and its references."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rankwise.checks import check_choice, check_number
-from rankwise.kernels.toxpi import genetic
-from rankwise.kernels.toxpi.ordinal import RIDGE, fit_ordinal
-from rankwise.kernels.toxpi.simulation import draw_references, rank_errors
-from rankwise.toxpi.inputs import LIMITS
-from rankwise.toxpi.ranking import Floats, Ints, apportion, level_of_rank, weighted_scores
+from rankwise.kernels import Floats, Ints
+from rankwise.kernels.toxpi.simulation import draw_references
+from rankwise.toxpi.ranking import apportion, level_of_rank, weighted_scores
 
 SHARES = {2: (0.35, 0.65), 3: (0.2, 0.3, 0.5), 4: (0.1, 0.2, 0.3, 0.4)}
 DISTRIBUTIONS = ("normal", "gamma", "uniform", "mixed")
 TRUE_WEIGHTS = ("equal", "dirichlet")
-MAX_SAMPLES = 200_000
+MAX_SLICES, MAX_SAMPLES = 100, 200_000  # one data set then takes 160 MB
 SLICE_STREAM, TRIAL_STREAM, WEIGHT_STREAM, SEARCH_STREAM = range(4)
 
 
 class Scenario(NamedTuple):
-    """The five factors."""
+    """The five factors. With a seed, they decide every random number of a scenario."""
 
-    slices: int = 6
-    references_per_slice: int = 6
-    samples: int = 500
-    levels: int = 3
-    distribution: str = "normal"
+    slices: int
+    references_per_slice: int
+    samples: int
+    levels: int
+    distribution: str
 
     @property
     def sizes(self) -> Ints:
@@ -43,119 +40,69 @@ class Scenario(NamedTuple):
     def checked(self) -> "Scenario":
         """This scenario with plain values, or a ValueError if it cannot be run."""
         plain = Scenario(
-            check_number("slices", self.slices, 1, LIMITS["slices"]),
+            check_number("slices", self.slices, 1, MAX_SLICES),
             check_number("references_per_slice", self.references_per_slice, 1),
             check_number("samples", self.samples, 2, MAX_SAMPLES),
-            check_number("levels", self.levels, min(SHARES), max(SHARES)),
+            check_number("levels", self.levels, 2, 4),
             str(check_choice("distribution", self.distribution, DISTRIBUTIONS)),
         )
-        total = plain.slices * plain.references_per_slice
-        asked = f"{plain.slices} slices at {plain.references_per_slice} a slice make {total} references"
-        for level, (drawn, size) in enumerate(zip(plain.drawn, plain.sizes, strict=True), 1):
-            if drawn > size:
-                raise ValueError(
-                    f"{asked}. Level {level} must give {drawn} of them, but holds only {size} of the "
-                    f"{plain.samples} samples. Use fewer references or more samples."
-                )
-            if drawn < 1:
-                raise ValueError(f"{asked}: none for level {level} of {plain.levels}. Use more references.")
-        if total > LIMITS["references"]:
-            raise ValueError(f"{asked}, and the limit is {LIMITS['references']:,}.")
+        if plain.drawn.min() < 1 or (plain.drawn > plain.sizes).any():
+            raise ValueError(
+                f"The levels hold {plain.sizes.tolist()} samples and would give {plain.drawn.tolist()} "
+                "references. Each level must give at least one reference, and no more than it holds. "
+                "Change `references_per_slice` or `samples`."
+            )
         return plain
 
-    def generator(self, seed: int, stream: int) -> np.random.Generator:
-        """Random numbers that depend on the seed and the five factors, and on nothing else."""
-        key = (*self[:4], DISTRIBUTIONS.index(self.distribution), stream)
-        return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+    def key(self) -> tuple[int, ...]:
+        """The factors as whole numbers."""
+        return (*self[:4], DISTRIBUTIONS.index(self.distribution))
 
+    def generator(self, seed: int, stream: int) -> Any:
+        return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*self.key(), stream)))
 
-class Trials(NamedTuple):
-    """Each trial's references, their common levels (from 0), and its GA's place in the search stream."""
+    def data(self, true_weights: str, seed: int) -> tuple[Floats, Floats]:
+        """The slice scores, listed from true rank 1, and the true weights."""
+        # Scenarios that differ only in references or levels share their slices, which pairs those comparisons.
+        rng = self._replace(references_per_slice=0, levels=0).generator(seed, SLICE_STREAM)
+        draws = [rng.standard_normal, rng.standard_exponential, rng.random]  # in the order of DISTRIBUTIONS
+        if self.distribution != "mixed":
+            draws = [draws[DISTRIBUTIONS.index(self.distribution)]]
+        columns = np.array([draws[j % len(draws)](self.samples) for j in range(self.slices)])
+        columns -= columns.min(axis=1, keepdims=True)  # this also removes the paper's mean of 10
+        columns /= columns.max(axis=1, keepdims=True)
+        weights = np.full(self.slices, 1 / self.slices)
+        if true_weights == "dirichlet":
+            weights = self.generator(seed, WEIGHT_STREAM).dirichlet(np.ones(self.slices))
+        return columns.take(np.argsort(-weighted_scores(columns.T, weights)), axis=1).T, weights
 
-    rows: Ints
-    levels: Ints
-    places: list[int]
+    def draw(self, seed: int, start: int, trials: int) -> tuple[Ints, Ints, list[int]]:
+        """Each trial's references, the levels that they share (from 0), and a random number for its GA.
+
+        Each trial has a fixed stretch of one random stream, so it does not matter which worker draws it.
+        """
+        levels = np.repeat(range(self.levels), self.drawn)
+        bits, stretch = self.generator(seed, TRIAL_STREAM).bit_generator, len(levels) + 1
+        numbers = bits.advance(start * stretch).random_raw((trials, stretch))
+        return draw_references(numbers, self.sizes, self.drawn), levels, numbers[:, -1].tolist()
 
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """Simulated samples whose true weights are known. They are listed from true rank 1."""
+    """Simulated samples whose true weights are known. `simulate` makes one and describes its attributes."""
 
     scenario: Scenario
     seed: int
-    x: Floats
-    true_weights: Floats
-
-    @cached_property
-    def _names(self) -> pd.Index:
-        return pd.Index([f"sample {rank}" for rank in range(1, len(self.x) + 1)])
-
-    @property
-    def slices(self) -> pd.DataFrame:
-        return pd.DataFrame(self.x, self._names, self.weights.index, copy=True)
-
-    @property
-    def weights(self) -> pd.Series:
-        names = [f"slice {j}" for j in range(1, self.scenario.slices + 1)]
-        return pd.Series(self.true_weights, names, name="weight", copy=True)
-
-    @property
-    def ranks(self) -> pd.Series:
-        return pd.Series(np.arange(1, len(self.x) + 1), self._names, name="rank")
-
-    @property
-    def levels(self) -> pd.Series:
-        return pd.Series(level_of_rank(self.ranks, self.scenario.sizes) + 1, self._names, name="level")
-
-    @property
-    def shares(self) -> tuple[float, ...]:
-        return SHARES[self.scenario.levels]
+    slices: pd.DataFrame
+    weights: pd.Series
+    ranks: pd.Series
+    levels: pd.Series
+    shares: tuple[float, ...]
 
     def references(self, trial: int = 0) -> pd.Series:
-        """The references of one trial, with their true levels."""
-        trial = check_number("trial", trial, 0)
-        rows, levels, _ = self.draw(trial, trial + 1)
-        return pd.Series(levels + 1, self._names[rows[0]], name="level")
-
-    def draw(self, start: int, stop: int) -> Trials:
-        """Each trial owns a stretch of one random stream, so it does not matter how they are shared out."""
-        sizes, drawn = self.scenario.sizes, self.scenario.drawn
-        levels = np.repeat(np.arange(len(sizes)), drawn)
-        bits: Any = self.scenario.generator(self.seed, TRIAL_STREAM).bit_generator
-        words = bits.advance(start * (len(levels) + 1)).random_raw((stop - start, len(levels) + 1))
-        rows = np.empty((stop - start, len(levels)), dtype=np.int64)
-        draw_references(words, sizes, drawn, rows)
-        return Trials(rows, levels, words[:, -1].tolist())
-
-    def regress(self, trials: Trials, ridge: float = RIDGE) -> tuple[Floats, Floats]:
-        """Each trial's ordinal weights and their fitness. Levels follow the slices, so not all are 0."""
-        coefficients = fit_ordinal(self.x, trials.rows, trials.levels, ridge)[0]
-        weights = coefficients / coefficients.sum(axis=1, keepdims=True)
-        return weights, genetic.fitness_of(self.x, trials.rows, trials.levels, self.scenario.sizes, weights)
-
-    def evolve(
-        self, trials: Trials, weights: Floats, fitness: Floats, patience: int
-    ) -> tuple[Floats, Floats]:
-        """The weights and fitness at which the GA ends, from those of `regress`."""
-        weights, fitness, sizes = weights.copy(), fitness.copy(), self.scenario.sizes
-        rng: Any = self.scenario.generator(self.seed, SEARCH_STREAM)
-        beginning = rng.bit_generator.state
-        for at in np.flatnonzero(fitness) if patience else ():
-            rng.bit_generator.state = beginning  # a new generator would cost more than most searches
-            rng.bit_generator.advance(trials.places[at])
-            path = genetic.evolve(self.x, trials.rows[at], trials.levels, sizes, weights[at], patience, rng)
-            fitness[at], weights[at] = path[-1, 1], path[-1, 2:]
-        return weights, fitness
-
-    def run(self, start: int, stop: int, patience: int, ridge: float = RIDGE) -> Floats:
-        """A row for each trial: the ordinal fit's error, the GA's error, and the fitness of each."""
-        trials = self.draw(start, stop)
-        ordinal, ordinal_fitness = self.regress(trials, ridge)
-        ga, ga_fitness = self.evolve(trials, ordinal, ordinal_fitness, patience)
-        ordinal_error = rank_errors(self.x, ordinal)
-        ga_error, moved = ordinal_error.copy(), ga_fitness < ordinal_fitness
-        ga_error[moved] = rank_errors(self.x, ga[moved])
-        return np.column_stack([ordinal_error, ga_error, ordinal_fitness, ga_fitness])
+        """The references of one trial with their true levels, drawn from each level in proportion."""
+        rows = self.scenario.draw(self.seed, check_number("trial", trial, 0), 1)[0]
+        return self.levels.take(rows[0])
 
 
 def simulate(
@@ -167,18 +114,48 @@ def simulate(
     true_weights: str = "equal",
     seed: int = 0,
 ) -> Simulation:
-    """Make the data of a scenario. `true_weights` is "equal", as in the paper, or one "dirichlet" draw."""
+    """Make one data set of the ToxPi paper's simulation study, in which the true weights are known.
+
+    Parameters
+    ----------
+    slices, samples
+        The size of the table of slice scores, up to 100 slices and 200,000 samples.
+    references_per_slice
+        Each trial draws `slices` times this many references.
+    levels
+        2, 3 or 4. From the highest, the levels hold 35 and 65 % of the samples; 20, 30 and 50 %; or 10, 20,
+        30 and 40 %.
+    distribution
+        Each slice is drawn from a "normal", "gamma" or "uniform" distribution, and then scaled to run from
+        0 to 1. "mixed" uses the three in turn.
+    true_weights
+        "equal", as in the paper, or "dirichlet" for one draw from a flat Dirichlet distribution.
+    seed
+        Decides the data and the references of every trial.
+
+    Returns
+    -------
+    Simulation
+        `slices` is a DataFrame with one row per sample, listed from true rank 1. `weights`, `ranks` and
+        `levels` are the truth, as Series. `shares` is the fraction of the samples in each level, and
+        `scenario` holds the first five arguments. `references(trial=0)` gives the references of one trial
+        with their true levels, drawn from each level in proportion to its share.
+
+    Examples
+    --------
+    >>> from rankwise import toxpi
+    >>> data = toxpi.simulate(slices=6, levels=3, true_weights="dirichlet")
+    >>> data.references(trial=0).value_counts(sort=False).tolist()
+    [7, 11, 18]
+    >>> fit = toxpi.fit_weights(data.slices, data.references(trial=0), shares=data.shares, method="ga")
+    >>> toxpi.rank_error(fit.ranks, data.ranks) < 0.1
+    True
+    """
     scenario = Scenario(slices, references_per_slice, samples, levels, distribution).checked()
-    seed = check_number("seed", seed, 0)
-    # Scenarios that differ only in references or levels share their slices, so those comparisons are paired.
-    rng: Any = scenario._replace(references_per_slice=0, levels=0).generator(seed, SLICE_STREAM)
-    draws = {"normal": rng.standard_normal, "gamma": rng.standard_exponential, "uniform": rng.random}
-    kinds = [DISTRIBUTIONS[j % 3] if distribution == "mixed" else distribution for j in range(slices)]
-    columns = np.array([draws[kind](samples) for kind in kinds])  # scaling removes the normal's mean of 10
-    columns -= columns.min(axis=1, keepdims=True)
-    columns /= columns.max(axis=1, keepdims=True)
-    weights = np.full(slices, 1 / slices)
-    if check_choice("true_weights", true_weights, TRUE_WEIGHTS) == "dirichlet":
-        weights = scenario.generator(seed, WEIGHT_STREAM).dirichlet(np.ones(slices))
-    order = np.argsort(-weighted_scores(columns.T, weights))
-    return Simulation(scenario, seed, columns.take(order, axis=1).T, weights)
+    check_choice("true_weights", true_weights, TRUE_WEIGHTS)
+    x, weights = scenario.data(true_weights, check_number("seed", seed, 0))
+    ranks = pd.Series(range(1, samples + 1), name="rank").rename(lambda at: f"sample {at + 1}")
+    named = pd.Series(weights, name="weight").rename(lambda at: f"slice {at + 1}")
+    true_levels = pd.Series(level_of_rank(ranks, scenario.sizes) + 1, ranks.index, name="level")
+    table = pd.DataFrame(x, ranks.index, named.index)
+    return Simulation(scenario, seed, table, named, ranks, true_levels, SHARES[levels])

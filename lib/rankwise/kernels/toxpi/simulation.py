@@ -30,19 +30,20 @@ def rank_errors(x: Floats, weights: Floats) -> Floats:
 
 
 @kernel
-def draw_references(words: NDArray[np.uint64], sizes: Ints, drawn: Ints, rows: Ints) -> None:
-    """Fill each row of `rows` with drawn[l] different samples from each level l, by Floyd's method.
+def draw_references(numbers: NDArray[np.uint64], sizes: Ints, drawn: Ints) -> Ints:
+    """For each row of random `numbers`, draw drawn[l] different samples from each level l, by Floyd's method.
 
-    It spends exactly one random number on each reference, so a trial can be drawn without those before it.
+    It spends exactly one number on each reference, so a trial can be drawn without those before it.
     """
-    taken_in = np.zeros(sizes.sum(), np.int64)
+    rows, taken_in = np.empty((len(numbers), drawn.sum()), np.int64), np.zeros(sizes.sum(), np.int64)
     for trial in range(len(rows)):
         k, top = 0, np.int64(0)
-        for level in range(len(sizes)):
-            for last in range(sizes[level] - drawn[level], sizes[level]):
-                row = top + np.int64(words[trial, k] % np.uint64(last + 1))
+        for level, size in enumerate(sizes):
+            for last in range(size - drawn[level], size):
+                row = top + np.int64(numbers[trial, k] % np.uint64(last + 1))
                 if taken_in[row] == trial + 1:
                     row = top + last
                 taken_in[row], rows[trial, k] = trial + 1, row
                 k += 1
-            top += sizes[level]
+            top += size
+    return rows
