@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 from rankwise import files, toxpi
 from rankwise.cli.main import main
+from rankwise.toxpi.files import saved as saving
 
 VERSION_1 = Path(__file__).with_name("model_version_1.json")
 EXAMPLE = files.shipped("data") / "toxpi_example.csv"
@@ -90,7 +91,7 @@ def test_the_file_names_no_sample_and_is_never_overwritten(skin):
 @pytest.mark.parametrize("name", ["format_C.csv", "gui_test_data.csv", "gui_test_results.csv"])
 def test_a_published_model_is_frozen_with_the_guis_scores(shared, tmp_path, name):
     path = shared / "data/toxpi_gui" / name
-    toxpi.save_model(toxpi.read_model(path), None, tmp_path / "model.json")
+    toxpi.save_model(toxpi.read_gui(path), None, tmp_path / "model.json")
     saved, gui = toxpi.load_model(tmp_path / "model.json"), toxpi.read_gui(path)
     np.testing.assert_allclose(saved.score(path)["score"], gui.scores, atol=1e-12)
     with pytest.raises(ValueError, match="lack the model's columns"):  # a blank would count as harmless
@@ -115,7 +116,7 @@ def test_version_1_scores_as_it_did_when_it_was_saved():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "upgrade rankwise"),
+        ('"version": 1', '"version": 99', "upgrade rankwise"),
         ("rankwise model", "rankwise rules", "not a saved ToxPi model"),
         ('"scorer"', '"lost"', "damaged"),
         ("log10(x)", "print(x)", "damaged"),
@@ -148,3 +149,55 @@ def test_the_command_imports_nothing_slow():
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "pandas" in loaded and not loaded & {"numba", "sklearn", "matplotlib", "scipy.stats", "joblib"}
+
+
+def edited(tmp_path, change):
+    document = json.loads(VERSION_1.read_text(encoding="utf-8"))
+    change(document)
+    (tmp_path / "model.json").write_text(json.dumps(document), encoding="utf-8")
+    return tmp_path / "model.json"
+
+
+@pytest.mark.parametrize("both_copies", [False, True])
+def test_weights_edited_by_hand_are_refused(tmp_path, both_copies):
+    def change(document):
+        document["weights"]["Exposure"]["weight"] += 0.01
+        document["weights"]["Activity"]["weight"] -= 0.01
+        if both_copies:
+            document["scorer"]["weights"] = [entry["weight"] for entry in document["weights"].values()]
+
+    assert toxpi.load_model(edited(tmp_path, len)).samples == 80
+    with pytest.raises(ValueError, match="weights in model.json were changed"):
+        toxpi.load_model(edited(tmp_path, change))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"draws": []},
+        {"x": None},
+        {"noise": [1, 2]},
+        {"gap_covariance": [[0] * 3] * 3},
+        {"levels": [1]},
+        {"ranking": []},
+    ],
+)
+def test_damaged_draws_are_refused(tmp_path, damage):
+    with pytest.raises(ValueError, match="damaged"):
+        toxpi.load_model(edited(tmp_path, lambda document: document["scorer"].update(damage)))
+
+
+def test_a_model_of_many_samples_keeps_a_part_and_still_ranks_among_all(skin, monkeypatch, tmp_path):
+    path, model, fit, file = skin
+    whole = toxpi.load_model(file).score(path)
+    monkeypatch.setattr(saving, "KEPT_SAMPLES", 70)
+    toxpi.save_model(model, fit, tmp_path / "model.json")
+    saved = toxpi.load_model(tmp_path / "model.json")
+    part = saved.score(path)
+    assert "196 fitted samples and the slice scores of 70" in saved.holds
+    assert (
+        part["rank"].equals(whole["rank"])
+        and (part.filter(like="rank") - whole.filter(like="rank")).abs().mean().max() < 6
+    )
+    for name in "score", "rank":
+        assert part[name].between(part[f"{name} low"], part[f"{name} high"]).all()

@@ -1,6 +1,6 @@
-"""A ToxPi model: inputs grouped into slices, their weights, and the scores that follow."""
+"""A ToxPi model: slice scores, their weights, the rule for gaps, and the scores that follow."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -9,37 +9,119 @@ import numpy as np
 import pandas as pd
 
 from rankwise.checks import check_choice, listing
-from rankwise.toxpi.inputs import Measured
-from rankwise.toxpi.ranking import Floats, Weights, check_weights, rank_scores, weighted_scores
+from rankwise.kernels import Floats, Ints
+from rankwise.kernels.toxpi.gaps import BLOCK, GapModel
+from rankwise.toxpi.ranking import (
+    ROUNDING,
+    Weights,
+    check_unique,
+    check_weights,
+    rank_scores,
+    weighted_scores,
+)
 from rankwise.toxpi.transforms import Input, Scaling, describe
 
 GAP_RULES = ("unknown", "zero")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Model:
-    """Slice scores, a row a sample in the file's order, and weights that sum to 1."""
+    """A table of slice scores with a weight for each slice.
 
-    slices: pd.DataFrame  # NaN where a slice has no measured input
+    Make one with `read_model`, `read_gui` or `Model.from_slices`. To change the weights, call
+    `with_weights`, which returns a new model.
+
+    Attributes
+    ----------
+    slices : DataFrame
+        Scores from 0 to 1, with one row per sample in the file's order. A slice with no measured input is
+        NaN.
+    weights, scores, ranks : Series
+        The weights sum to 1. Rank 1 is the highest score, and equal scores share their average rank.
+    gaps : {"unknown", "zero"}
+        The rule for gaps. An unknown gap takes its median value, judged from the sample's other slices and
+        from how the slices go together in the table. "zero" is the rule of the ToxPi GUI, and suits data in
+        which a blank means inactive. Neither new weights nor a fit changes the rule.
+    filled : DataFrame
+        The slice scores after that rule has filled the gaps.
+    missing : DataFrame
+        For each sample and slice, the share of the inputs that are gaps.
+    doubt : DataFrame or None
+        The standard deviation of each slice score that lacks some of its inputs, and 0 for the others.
+    inputs : DataFrame or None
+        The columns that feed the slices, if they are known.
+    details : DataFrame
+        The other columns of the file, such as identifiers and levels, as text.
+    gui_ranks : Series or None
+        For a GUI file with gaps, the ranks that the ToxPi GUI gives.
+    notes : tuple of str
+        What reading the file left out or assumed.
+
+    Methods
+    -------
+    from_slices(slices, weights=None, gaps="unknown")
+        Make a model of ready slice scores.
+    with_weights(weights)
+        Return the same model with other weights.
+    recipes()
+        Describe what each slice is made of.
+
+    Examples
+    --------
+    >>> slices = pd.DataFrame({"Liver": [1, 0.2], "Kidney": [0, 1]}, index=["A", "B"])
+    >>> model = Model.from_slices(slices)
+    >>> model.ranks.to_dict()
+    {'A': 2.0, 'B': 1.0}
+    >>> model.with_weights({"Liver": 3, "Kidney": 1}).ranks.to_dict()
+    {'A': 1.0, 'B': 2.0}
+    """
+
+    slices: pd.DataFrame
     weights: pd.Series
-    details: pd.DataFrame  # a row a sample: the columns that feed no slice
-    gaps: str = "unknown"  # how `scores` treats NaN
+    gaps: str
+    missing: pd.DataFrame
+    details: pd.DataFrame
+    doubt: pd.DataFrame | None = None
     weighted: bool = False  # whether someone chose the weights; if so, a fit starts from them
-    inputs: pd.DataFrame | None = None  # None where only slice scores are known, as in a results file
+    gap_model: GapModel | None = None  # fills unknown gaps; learnt from the slices unless it is given
+    inputs: pd.DataFrame | None = None
+    limits: pd.DataFrame | None = None  # like `inputs`: the 100 of ">100", and NaN in other cells
     scalings: dict[str, Scaling] = field(default_factory=dict)
     colours: tuple[str, ...] = ()  # "#rrggbb" or "#rrggbbaa" for each slice, where a file gave them
-    notes: tuple[str, ...] = ()  # what reading left out, renamed or assumed
+    notes: tuple[str, ...] = ()
     name_column: str = ""  # the heading over the names in a plain table
-    as_in_gui: "Model | None" = None  # a GUI file under the GUI's own rule, which gives its `scores`
+    gui_ranks: pd.Series | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("gaps", self.gaps, GAP_RULES)
+        values = self.slices.to_numpy()
+        if self.gaps == "unknown" and self.gap_model is None and np.isnan(values).any():
+            self.gap_model = GapModel.learn(values)
 
     @classmethod
     def from_slices(cls, slices: pd.DataFrame, weights: Weights | None = None, gaps: str = "unknown") -> Self:
-        """A model of ready slice scores, taken as they are."""
-        if len(outside := slices.columns[((slices < -1e-9) | (slices > 1 + 1e-9)).any()]):
-            raise ValueError(f"Slice scores must be in [0, 1]; put {listing(outside)} through scale_slices.")
-        check_choice("gaps", gaps, GAP_RULES)
-        shares = check_weights(weights, slices.columns)
-        return cls(slices.astype(float), shares, slices[[]], gaps, weighted=weights is not None)
+        """Make a model from a DataFrame of scores between 0 and 1. The weights are equal unless given."""
+        if not isinstance(slices, pd.DataFrame) or slices.empty:
+            raise ValueError(
+                "`slices` must be a DataFrame with one row per sample, and it must not be empty."
+            )
+        check_unique(slices.index, "Sample names")
+        check_unique(slices.columns, "Slice names")
+        cells = slices.to_numpy()
+        values = pd.to_numeric(cells.ravel(), errors="coerce").astype(float).reshape(cells.shape)
+        wrong = ~(pd.isna(cells) | (np.abs(values - 0.5) <= 0.5 + ROUNDING))
+        if wrong.any():
+            row, column = np.argwhere(wrong)[0]
+            raise ValueError(
+                f"Slice scores must be numbers in [0, 1], but sample {str(slices.index[row])!r} has "
+                f"{cells[row, column]} in slice {str(slices.columns[column])!r}. "
+                "Keep names in the index, and put amounts through scale_slices."
+            )
+        slices = pd.DataFrame(values, slices.index, slices.columns, copy=False)
+        shares, missing = check_weights(weights, slices.columns), slices.isna().astype(float)
+        return cls(
+            slices, shares, gaps, missing, pd.DataFrame(index=slices.index), weighted=weights is not None
+        )
 
     @classmethod
     def from_inputs(
@@ -48,69 +130,77 @@ class Model:
         recipes: Mapping[str, tuple[Input, ...]],
         gaps: str = "unknown",
         negatives_missing: bool = False,
+        limits: pd.DataFrame | None = None,
     ) -> Self:
-        """A model with equal weights: transform each column, sum a slice's columns, and scale."""
-        check_choice("gaps", gaps, GAP_RULES)
+        """Make a model with equal weights: transform each column, sum each slice's columns, and scale."""
         scalings = {
-            name: Scaling.learn(inputs, own, gaps, negatives_missing) for name, own in recipes.items()
+            name: Scaling.learn(inputs, recipe, gaps, negatives_missing) for name, recipe in recipes.items()
         }
-        slices = each_slice(Scaling.scores, scalings, inputs)
+        slices, doubt, missing, _ = apply_scalings(scalings, inputs, limits)
         equal = check_weights(None, slices.columns)
-        return cls(slices, equal, slices[[]], gaps, inputs=inputs, scalings=scalings)
+        return cls(
+            slices, equal, gaps, missing, slices[[]], doubt, inputs=inputs, limits=limits, scalings=scalings
+        )
 
     def __repr__(self) -> str:
         return f"Model({len(self.slices):,} samples; slices {listing(self.slices.columns, 20)})"
 
     def with_weights(self, weights: Weights) -> Self:
-        """The same slices under other weights, on any scale. `fit.weights` bring the fit's rule for gaps."""
-        model = replace(self, weights=check_weights(weights, self.slices.columns), weighted=True)
-        if isinstance(weights, pd.Series) and "gaps" in weights.attrs:
-            return replace(model, gaps=weights.attrs["gaps"], as_in_gui=None)
-        return replace(model, as_in_gui=self.as_in_gui and self.as_in_gui.with_weights(weights))
+        """Return the same model with other weights: a list, or a dict or Series by slice, on any scale."""
+        return replace(self, weights=check_weights(weights, self.slices.columns), weighted=True)
 
     def recipes(self) -> pd.DataFrame:
-        """What each slice is made of, and the percentage of its inputs that are missing."""
+        """Describe what each slice is made of, with the percentage of its inputs that are missing."""
         missing = (100 * self.missing.mean()).round(1).rename("missing (%)").rename_axis("slice")
         return describe(self.scalings).join(missing) if self.scalings else missing.to_frame()
 
     @cached_property
-    def missing(self) -> pd.DataFrame:
-        """Like `slices`: the share of the slice's inputs that gave no value."""
-        if self.inputs is None:
-            return self.slices.isna().astype(float)
-        return each_slice(Scaling.missing, self.scalings, self.inputs)
-
-    @cached_property
-    def doubt(self) -> pd.DataFrame | None:
-        """Like `slices`: the standard deviation of scores that lack some inputs. None if none can."""
-        if self.inputs is None or all(scaling.gap_model is None for scaling in self.scalings.values()):
-            return None
-        return each_slice(Scaling.doubt, self.scalings, self.inputs)
+    def x(self) -> Floats:
+        """`filled` as the array that the kernels take."""
+        values = np.array(self.slices, order="C")
+        return self.gap_model.fill(values) if self.gap_model else np.nan_to_num(values, copy=False)
 
     @cached_property
     def filled(self) -> pd.DataFrame:
-        """The slice scores behind `scores`. A gap has its expected value, or 0 under the GUI's rule."""
-        if self.as_in_gui:
-            return self.as_in_gui.filled
-        filled = Measured(np.ascontiguousarray(self.slices), self.gaps).filled
-        return pd.DataFrame(filled, self.slices.index, self.slices.columns, copy=False)
+        return pd.DataFrame(self.x, self.slices.index, self.slices.columns, copy=True)
 
     @cached_property
     def scores(self) -> pd.Series:
-        scores = weighted_scores(self.filled.to_numpy(), self.weights.to_numpy())
-        return pd.Series(scores, self.slices.index, name="score")
+        return pd.Series(weighted_scores(self.x, self.weights.to_numpy()), self.slices.index, name="score")
 
     @cached_property
     def ranks(self) -> pd.Series:
-        """Rank 1 is the highest. Equal scores share their average rank."""
         return pd.Series(rank_scores(self.scores.to_numpy()), self.slices.index, name="rank")
 
+    def errors(self, rows: Ints) -> tuple[Ints, Floats]:
+        """The ways in which some rows of `x` may be off, in the form that `GapModel.errors` gives."""
+        owners, vectors = rows[:0], self.x[:0]
+        if self.gap_model:
+            owners, vectors = self.gap_model.errors(self.slices.iloc[rows].to_numpy())
+        if self.doubt is not None and self.gaps == "unknown":
+            deviations = self.doubt.iloc[rows].to_numpy()
+            at, column = (deviations > 0).nonzero()
+            partial = np.eye(len(self.weights))[column] * deviations[at, column, None]
+            owners, vectors = np.concatenate([owners, at]), np.vstack([vectors, partial])
+        return owners, vectors
 
-def each_slice(
-    step: Callable[[Scaling, pd.DataFrame], Floats], scalings: Mapping[str, Scaling], inputs: pd.DataFrame
-) -> pd.DataFrame:
-    """A column a slice of what a method of `Scaling` gives for these inputs."""
-    table = np.empty((len(inputs), len(scalings)), order="F")
-    for at, scaling in enumerate(scalings.values()):
-        table[:, at] = step(scaling, inputs)
-    return pd.DataFrame(table, inputs.index, list(scalings), copy=False)
+    def spread(self, draws: Floats) -> Floats:
+        """The standard deviation that gaps give each sample's score, over some draws of the weights."""
+        products, variances = draws.T @ draws / len(draws), []
+        for rows in np.array_split(np.arange(len(self.x)), 1 + len(self.x) // BLOCK):
+            owners, vectors = self.errors(rows)
+            variances.append(np.bincount(owners, (vectors @ products * vectors).sum(axis=1), len(rows)))
+        return np.sqrt(np.concatenate(variances).clip(0))
+
+
+def apply_scalings(
+    scalings: Mapping[str, Scaling], inputs: pd.DataFrame, limits: pd.DataFrame | None
+) -> list[pd.DataFrame]:
+    """One table for each part of what `Scaling.apply` returns, with one column per slice."""
+    applied = [
+        (s.scores(inputs), s.doubt(inputs), s.missing(inputs), s.outside(inputs)) for s in scalings.values()
+    ]
+    return [
+        pd.DataFrame(np.array(part).T, inputs.index, list(scalings), copy=False)
+        for part in zip(*applied, strict=True)
+    ]

@@ -8,9 +8,9 @@ import pandas as pd
 
 from rankwise.checks import check_number
 from rankwise.runs import run_units
-from rankwise.toxpi.checks.suggest import suggest_references
-from rankwise.toxpi.fit import Fit, fit_weights
-from rankwise.toxpi.inputs import check_shares
+from rankwise.toxpi.fitting.fit import Fit, fit_weights
+from rankwise.toxpi.fitting.levels import check_shares
+from rankwise.toxpi.fitting.suggest import suggest_references
 from rankwise.toxpi.ranking import Ints, apportion, level_of_rank, rank_error
 from rankwise.toxpi.simulation import DISTRIBUTIONS, simulate
 

@@ -1,8 +1,8 @@
-"""A frozen model: its scaling, gap model and draws as JSON, and the scores that they give to new samples."""
+"""A frozen model as a JSON file, and the scores that it gives to new samples."""
 
 import json
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,123 +12,217 @@ import pandas as pd
 from rankwise import tables
 from rankwise.checks import casefold, find_name, listing
 from rankwise.files import PathLike, write_whole
+from rankwise.kernels import Floats, Ints
 from rankwise.kernels.toxpi.gaps import GapModel
+from rankwise.runs import progress
 from rankwise.tables.cells import as_numbers
 from rankwise.toxpi.files.gui import gui_model
 from rankwise.toxpi.files.samples import sample_names
 from rankwise.toxpi.files.table import limit_notes
-from rankwise.toxpi.model import Model, each_slice
-from rankwise.toxpi.posterior import Scorer
+from rankwise.toxpi.fitting.posterior import Posterior, interval
+from rankwise.toxpi.model import Model, apply_scalings
+from rankwise.toxpi.ranking import rank_among
 from rankwise.toxpi.transforms import Amounts, Input, Scaling, describe, transform_name
 
 if TYPE_CHECKING:  # scoring must not wait for numba
-    from rankwise.toxpi.fit import Fit
+    from rankwise.toxpi.fitting.fit import Fit
 
 FORMAT, VERSION = "rankwise model", 1
-MAX_BYTES = 200_000_000
-HOLDS = (
-    "The model holds no sample's name or label. It holds the names of slices, columns and levels, and each "
-    "input's extremes, with its mean and some of its values where a transform or a gap needs them."
-)
+KEPT_SAMPLES = 5000  # of the fitted samples, among which the interval of a new sample's rank is found
+DRAWN = "x", "spread", "draws", "cuts", "noise", "wrong"  # the arrays of a Posterior
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SavedModel:
-    """Scores new samples on the scale of the table that the model was made from."""
+    """A frozen model, which scores new samples on the scale of the table that it was made from.
+
+    Get one from `load_model`, or without a file from `SavedModel.of`.
+
+    Attributes
+    ----------
+    weights : DataFrame
+        Each slice's `weight`. After a posterior fit, `low` and `high` bound its 90 % interval.
+    samples : int
+        How many samples the original ranking has.
+    gaps : {"unknown", "zero"}
+        The rule for gaps.
+    notes : tuple of str
+        How the weights came about, and any reasons to doubt them.
+    holds : str
+        A statement of what the model keeps of your data.
+
+    Methods
+    -------
+    of(model, fit=None)
+        Freeze a model.
+    score(samples, name_column="", decimal="")
+        Score new samples.
+    recipes()
+        Describe what each slice is made of.
+
+    Examples
+    --------
+    >>> slices = pd.DataFrame({"Liver": [1, 0.5, 0], "Kidney": [1, 0, 0]}, index=["A", "B", "C"])
+    >>> saved = SavedModel.of(Model.from_slices(slices))
+    >>> saved.score(pd.DataFrame({"Liver": [0.8], "Kidney": [0.2]}, index=["new"]))[["score", "rank"]]
+            score  rank
+    sample
+    new       0.5   2.0
+    """
 
     scalings: dict[str, Scaling]
-    weights: pd.DataFrame  # a row a slice: weight, with low and high if a posterior gave them
-    scorer: Scorer
+    weights: pd.DataFrame
+    level_names: list
+    gap_model: GapModel | None  # None if a gap scores 0
+    ranking: Floats  # the scores of the fitted samples, from the highest
+    posterior: Posterior  # for an evenly spaced part of those samples
     name_column: str
-    notes: tuple[str, ...]  # how the weights came about, and reasons to doubt them
+    notes: tuple[str, ...]
 
     @classmethod
     def of(cls, model: Model, fit: "Fit | None" = None) -> Self:
-        """Freeze a model under a fit of its slices; or, with no fit, under its own weights."""
-        if fit is None:
-            model = model.as_in_gui or model
-            scorer = Scorer.of_weights(model.slices, model.weights, model.gaps, model.doubt)
-            weights = model.weights.to_frame()
-            notes = ["The weights were given, not fitted."]
-        else:
-            from rankwise.toxpi.checks.diagnostics import grave_notes
-
-            _check_same_slices(model, fit)
-            scorer, weights = fit.scorer(), fit.weights.to_frame()
-            if fit.posterior is not None:
-                weights = weights.join(fit.weight_interval())
+        """Freeze a model with the weights of a fit of its slices. Without a fit, it keeps its own weights."""
+        fitted, posterior, level_names = fit.model if fit else model, None, []
+        weights, notes = fitted.weights.to_frame(), ["The weights were given, not fitted."]
+        if fit:
+            # The fit may be of only some of the samples, but its scale must be the model's.
+            slices = model.slices.reindex_like(fit.slices).fillna(0.0)
+            if len(weights) != len(model.weights) or not np.allclose(slices, fit.slices.fillna(0.0), 0, 1e-9):
+                raise ValueError("This fit is not of this model's slices. Give the model to fit_weights.")
             counts = f"{len(fit.references):,} references and {len(fit.above):,} comparisons"
-            notes = [f"The weights were fitted to {counts}, by the method {fit.method!r}.", *grave_notes(fit)]
-        # Ready slice scores are their own inputs.
-        ready = {
-            str(name): Scaling((Input(str(name)),), (Amounts(above=1),)) for name in model.slices.columns
-        }
-        scalings = model.scalings or ready
-        weights = weights.set_axis(pd.Index(list(scalings), name="slice"))
-        return cls(scalings, weights, scorer, model.name_column, tuple(notes))
+            notes = [f"The weights were fitted to {counts}, by the method {fit.method!r}.", *fit.cautions()]
+            if posterior := fit.posterior:
+                weights, level_names = weights.join(fit.weight_interval()), pd.Index(fit.level_names).tolist()
+        posterior = posterior or Posterior.certain(fitted)
+        order = np.argsort(-fitted.scores.to_numpy(), kind="stable")
+        kept = order[_evenly(len(order), KEPT_SAMPLES)]
+        weights = weights.rename(index=str).rename_axis("slice")
+        return cls(
+            # Ready slice scores are their own inputs.
+            {
+                name: model.scalings.get(name, Scaling((Input(name),), (Amounts(above=1),)))
+                for name in weights.index
+            },
+            weights,
+            level_names,
+            None if fitted.gaps == "zero" else fitted.gap_model or GapModel.learn(fitted.x),
+            fitted.scores.to_numpy()[order],
+            replace(posterior, x=posterior.x[kept], spread=posterior.spread[kept]),
+            model.name_column,
+            tuple(notes),
+        )
 
     @property
     def samples(self) -> int:
-        """How many the original ranking has."""
-        return len(self.scorer.ranking)
+        return len(self.ranking)
 
     @property
     def gaps(self) -> str:
-        return self.scorer.gaps
+        return "unknown" if self.gap_model else "zero"
 
     @property
     def holds(self) -> str:
-        """What the file keeps of the user's data."""
-        return f"{HOLDS} {self.scorer.holds}"
+        return (
+            "The model holds no sample's name or label. It holds the names of slices, columns and levels, "
+            "and each input's extremes, with its mean and some of its values where a transform or a gap "
+            f"needs them. It holds the scores of the {self.samples:,} fitted samples and the slice scores of "
+            f"{len(self.posterior.x):,} of them, in order of rank."
+        )
 
     def recipes(self) -> pd.DataFrame:
-        """What each slice is made of."""
+        """Describe what each slice is made of."""
         return describe(self.scalings)
 
-    def score(self, samples: PathLike | pd.DataFrame | pd.Series, name_column: str = "") -> pd.DataFrame:
-        """A row a new sample, which scores the same alone as among others. Notes are in `attrs["notes"]`.
+    def score(
+        self, samples: PathLike | pd.DataFrame | pd.Series, name_column: str = "", *, decimal: str = ""
+    ) -> pd.DataFrame:
+        """Score new samples. Each gets the same result alone as among others.
 
-        samples: a file, or a frame with a row a sample, that has the columns which the model was made from.
+        Parameters
+        ----------
+        samples : path, DataFrame or Series
+            A table with one row per sample, or one sample's Series. It needs the model's columns, in any
+            order and letter case, and is checked as the fitted table was. Absent columns count as gaps. If
+            gaps count as zero, they are refused instead, since they would look harmless.
+        name_column : str
+            The column of the samples' names. By default it is the one that the fitted table used.
+        decimal : {"", ".", ","}
+            The decimal mark, for a file that does not make it clear.
+
+        Returns
+        -------
+        DataFrame
+            Each sample's `score`, and the `rank` that it would take in the original ranking, with their 90 %
+            intervals and its probability of each level. `missing` is the share of its inputs that are gaps.
+            `outside` and `outside in` say whether, and in which slices, it lies beyond the original samples;
+            it then gets that slice's 0 or 1. Notes are in `attrs["notes"]`.
         """
         if isinstance(samples, pd.DataFrame | pd.Series):
             inputs, notes = self._from_frame(samples, name_column), list[str]()
         else:
             inputs, notes = self._from_file(samples, name_column)
+        limits = None
         notes += limit_notes(inputs)
         if absent := [column for column in self._columns if column not in inputs]:
             lacks = f"The new samples lack the model's columns {listing(absent, 30)}"
-            if len(absent) == len(self._columns) or self.gaps == "zero":  # they would score as harmless
+            if len(absent) == len(self._columns) or self.gaps == "zero":
                 raise ValueError(f"{lacks}. Add them, under these headings.")
             notes.append(f"{lacks}, which count as gaps.")
             warnings.warn(notes[-1], stacklevel=2)
-        inputs = inputs.reindex(columns=self._columns)
-        slices, doubt, missing, outside = (
-            each_slice(step, self.scalings, inputs).set_axis(self.scorer.weights.index, axis=1)
-            for step in (Scaling.scores, Scaling.doubt, Scaling.missing, Scaling.outside)
+        slices, doubt, missing, outside = apply_scalings(
+            self.scalings, inputs.reindex(columns=self._columns), limits
         )
-        table = self.scorer.score(slices, doubt).rename_axis("sample")
-        table["missing"] = missing.mean(axis=1).to_numpy()
-        table["outside"] = outside.any(axis=1).to_numpy()
-        names = np.array(list(self.scalings))
+        new = Model(
+            slices, self.weights["weight"], self.gaps, missing, slices[[]], doubt, gap_model=self.gap_model
+        )
+        table = self._placed(new).rename_axis("sample")
+        table["missing"] = missing.mean(axis=1)
+        table["outside"] = outside.any(axis=1)
+        names = np.array(slices.columns)
         table["outside in"] = [", ".join(names[row]) for row in outside.to_numpy(bool)]
-        if table["outside"].any():
+        if len(beyond := table.index[table["outside"]]):
             notes.append(
-                f"Outside the fitted range in some slice, where they get the score of its end: "
-                f"{listing(table.index[table['outside']])}."
+                f"These samples lie outside the fitted range of some slice, and get the score of its nearer "
+                f"end: {listing(beyond)}."
             )
-        if (table["missing"] == 1).any():
-            notes.append(f"Nothing is measured for {listing(table.index[table['missing'] == 1])}.")
+        if len(empty := table.index[table["missing"] == 1]):
+            notes.append(f"Nothing is measured for {listing(empty)}.")
         if "low" not in self.weights:
-            notes.append("The intervals allow for gaps alone, since the weights come from no posterior.")
+            notes.append(
+                "The intervals allow for gaps alone, since the weights do not come from a posterior."
+            )
         table.attrs["notes"] = notes
+        return table
+
+    def _placed(self, new: Model) -> pd.DataFrame:
+        """The new samples' scores and ranks with their intervals, and their probabilities of each level."""
+        fitted = self.posterior
+        drawn = replace(fitted, x=new.x, spread=new.spread(fitted.draws))
+        table = new.scores.to_frame().assign(rank=rank_among(new.scores.to_numpy(), self.ranking))
+        draws = fitted.draws[:: 1 + len(fitted.x) // 1500]  # each costs a sort of the fitted samples
+        rankings = [-np.sort(-scores) for scores in fitted.drawn_scores(draws)]
+        luck = np.random.default_rng(1).standard_normal(len(draws))  # the same for every new sample
+        blocks = []
+        for start in progress(range(0, len(table), KEPT_SAMPLES), "Intervals"):
+            rows = slice(start, start + KEPT_SAMPLES)
+            scores = draws @ new.x[rows].T + np.outer(luck, drawn.spread[rows])
+            ranks = 1 + (np.array(list(map(rank_among, scores, rankings))) - 1) * self.samples / len(fitted.x)
+            parts = [
+                interval(np.sort(values.T), table[name].iloc[rows], 0.9).add_prefix(f"{name} ")
+                for name, values in (("score", scores.clip(0, 1)), ("rank", ranks))
+            ]
+            blocks.append(pd.concat([table.iloc[rows], *parts], axis=1))
+        table = pd.concat(blocks)
+        if self.level_names:
+            table[[f"P({name})" for name in self.level_names]] = drawn.level_probabilities()
         return table
 
     @property
     def _columns(self) -> list[str]:
-        return list(dict.fromkeys(own.column for scaling in self.scalings.values() for own in scaling.inputs))
+        return list(dict.fromkeys(one.column for scaling in self.scalings.values() for one in scaling.inputs))
 
     def _matched(self, headings: Any) -> dict[Any, str]:
-        """Heading -> the model's column that it means."""
+        """For each heading that means one of the model's columns, that column."""
         found = zip(tables.match_names(self._columns, headings), self._columns, strict=True)
         exact_last = sorted(found, key=lambda pair: pair[0] == pair[1])  # in case two differ only in case
         return {heading: column for heading, column in exact_last if heading in headings}
@@ -169,8 +263,33 @@ class SavedModel:
 
 
 def save_model(model: Model, fit: "Fit | None", path: PathLike, overwrite: bool = False) -> None:
-    """Freeze a model and a fit of its slices as JSON. With `fit=None`, the model keeps its own weights."""
+    """Freeze a model as a JSON file, so that new samples can be scored later.
+
+    The file keeps the slices' transforms and scaling, the model of the gaps, and the posterior's draws. It
+    names no sample, but it holds their scores, so share it only with people who may see those.
+
+    Parameters
+    ----------
+    model : Model
+        The model whose slices were fitted.
+    fit : Fit or None
+        The fit that gives the weights. With None, the model keeps its own weights.
+    path : path
+        The file to write.
+    overwrite : bool
+        Whether an existing file may be replaced.
+
+    Examples
+    --------
+    >>> from rankwise import toxpi
+    >>> model = toxpi.Model.from_slices(toxpi.simulate(samples=100).slices)
+    >>> toxpi.save_model(model, None, "equal_weights.json")
+    """
     saved = SavedModel.of(model, fit)
+    scorer = {"slices": list(saved.scalings), "levels": saved.level_names, "gaps": saved.gaps}
+    scorer |= {"weights": saved.weights["weight"].tolist(), "ranking": saved.ranking}
+    scorer |= {name: getattr(saved.posterior, name) for name in DRAWN}
+    scorer |= {f"gap_{name}": array for name, array in (_plain(saved.gap_model) or {}).items()}
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -178,62 +297,104 @@ def save_model(model: Model, fit: "Fit | None", path: PathLike, overwrite: bool 
         "name_column": saved.name_column,
         "notes": saved.notes,
         "weights": saved.weights.to_dict("index"),
-        "slices": {name: _scaling_entry(scaling) for name, scaling in saved.scalings.items()},
-        "scorer": saved.scorer.to_dict(),
+        "slices": {name: vars(scaling) for name, scaling in saved.scalings.items()},
+        "scorer": scorer,
     }
-    lines = (f"{json.dumps(key)}: {json.dumps(entry, ensure_ascii=False)}" for key, entry in document.items())
+    lines = (f'"{key}": {json.dumps(entry, ensure_ascii=False)}' for key, entry in _plain(document).items())
     write_whole(path, "{\n" + ",\n".join(lines) + "\n}\n", overwrite)
 
 
+def _plain(value: Any) -> Any:
+    """The same value in the types of JSON, with each named tuple as a dict."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: _plain(part) for key, part in value.items()}
+    if isinstance(value, tuple):
+        return list(map(_plain, value))
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
 def load_model(path: PathLike) -> SavedModel:
-    """The model that `save_model` wrote. Nothing in the file is run."""
+    """Open a model that `save_model` or a report wrote. Nothing in the file is run.
+
+    A file whose weights were edited by hand is refused, because its ranking and intervals belong to the
+    weights that were saved.
+
+    Parameters
+    ----------
+    path : path
+        The JSON file. Models from every earlier release can be opened.
+
+    Returns
+    -------
+    SavedModel
+        The model, ready to `score` new samples.
+
+    Examples
+    --------
+    >>> from rankwise import toxpi
+    >>> toxpi.save_model(toxpi.Model.from_slices(toxpi.simulate(samples=100).slices), None, "model.json")
+    >>> toxpi.load_model("model.json").samples
+    100
+    """
     path = Path(path).expanduser()
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path.name} is past the limit of {MAX_BYTES // 10**6} MB for a saved model.")
     try:
         document = json.loads(path.read_bytes())
     except (ValueError, RecursionError):
-        raise ValueError(f"{path.name} is not JSON, or is cut short; save_model writes such files.") from None
+        raise ValueError(
+            f"{path.name} is not a saved ToxPi model: it is not JSON, or is cut short."
+        ) from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f"{path.name} is not a saved ToxPi model.")
-    if document.get("version") != VERSION:
+    if document.get("version") not in range(1, VERSION + 1):
         raise ValueError(f"{path.name} has version {document.get('version')!r}; upgrade rankwise to open it.")
     try:
-        scalings = {name: _scaling(**entry) for name, entry in document["slices"].items()}
-        weights = pd.DataFrame(document["weights"], dtype=float).T.loc[list(scalings)].rename_axis("slice")
-        scorer, notes = Scorer.from_dict(document["scorer"]), tuple(map(str, document["notes"]))
-        saved = SavedModel(scalings, weights, scorer, document["name_column"], notes)
-        # The slices of one sample show whether the parts belong together.
-        trial = each_slice(Scaling.scores, scalings, pd.DataFrame(1.0, [0], saved._columns))
-        if trial.isna().any(axis=None) or list(scalings) != list(map(str, scorer.weights.index)):
-            raise ValueError("its slices do not fit its weights")
+        saved = _restored(**document)
+        # Scoring two samples, one of them all gaps, shows whether the parts belong together.
+        trial = saved.score(pd.DataFrame(dict.fromkeys(saved._columns, [1.0, np.nan])))
+        if trial.isna().any(axis=None):
+            raise ValueError("a number is missing")
+        x, weights = saved.posterior.x, saved.weights["weight"].to_numpy()
+        edited = np.abs(x @ weights - saved.ranking[_evenly(saved.samples, len(x))]).max() > 1e-9
     except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise ValueError(f"{path.name} is damaged ({error!r}); save the model again.") from None
+        raise ValueError(f"{path.name} is damaged ({error!r}). Save the model again.") from None
+    if edited:
+        raise ValueError(
+            f"The weights in {path.name} were changed after it was saved, so they no longer match its "
+            "ranking. To use other weights, give them as starting weights and save a new model."
+        )
     return saved
 
 
-def _scaling_entry(scaling: Scaling) -> dict[str, Any]:
-    gap_model = scaling.gap_model and {
-        key: array.tolist() for key, array in scaling.gap_model._asdict().items()
-    }
-    inputs, amounts = ([own._asdict() for own in part] for part in (scaling.inputs, scaling.amounts))
-    return vars(scaling) | {"inputs": inputs, "amounts": amounts, "gap_model": gap_model}
+def _restored(
+    slices: dict, weights: dict, scorer: dict, name_column: str, notes: list, **_: Any
+) -> SavedModel:
+    return SavedModel(
+        {name: _scaling(**entry) for name, entry in slices.items()},
+        pd.DataFrame(weights, dtype=float).T.loc[list(slices)].rename_axis("slice"),
+        scorer["levels"],
+        None if scorer["gaps"] == "zero" else _gap_model(scorer, "gap_"),
+        np.array(scorer["ranking"], float),
+        Posterior(**{name: np.array(scorer[name], float) for name in DRAWN}),
+        name_column,
+        tuple(map(str, notes)),
+    )
 
 
 def _scaling(inputs: list[dict], amounts: list[dict], gap_model: dict | None, **others: Any) -> Scaling:
-    arrays = {key: np.array(own, float) for key, own in (gap_model or {}).items()}
     return Scaling(
-        tuple(Input(**own)._replace(transform=transform_name(own["transform"])) for own in inputs),
-        tuple(Amounts(**{key: float(value) for key, value in own.items()}) for own in amounts),
-        gap_model=GapModel(**arrays) if arrays else None,
+        tuple(Input(**entry | {"transform": transform_name(entry["transform"])}) for entry in inputs),
+        tuple(Amounts(**entry) for entry in amounts),
+        gap_model=gap_model and _gap_model(gap_model),
         **others,
     )
 
 
-def _check_same_slices(model: Model, fit: "Fit") -> None:
-    """The fit may be of some of the model's samples, but its scale must be the model's."""
-    if fit.slices.columns.equals(model.slices.columns):
-        own = model.slices.reindex(fit.slices.index)
-        if np.allclose(own.fillna(0.0), fit.slices.fillna(0.0), rtol=0, atol=1e-9):
-            return
-    raise ValueError("This fit is not of this model's slices; give model.slices to fit_weights.")
+def _gap_model(entry: dict, prefix: str = "") -> Any:
+    return GapModel(*(np.array(entry[prefix + name], float) for name in GapModel._fields))
+
+
+def _evenly(total: int, most: int) -> Ints:
+    """At most `most` evenly spaced positions among `total`, including the first and the last."""
+    return np.linspace(0, total - 1, min(total, most)).round().astype(int)

@@ -76,12 +76,19 @@ def _refuse_gap_codes(table: Table, inputs: pd.DataFrame) -> None:
 
 def _gaps_as_unknown(gui: Model) -> Model:
     """A GUI file's slices as a fit should see them. Its own scores stay the GUI's."""
-    model = replace(gui, gaps="unknown", as_in_gui=_with_limit_notes(gui))
+    model = replace(gui, gaps="unknown", gui_ranks=gui.ranks if gui.missing.any(axis=None) else None)
     if gui.inputs is None:
         return model
     recipes = {name: scaling.inputs for name, scaling in gui.scalings.items()}
     again = Model.from_inputs(gui.inputs, recipes, negatives_missing=True)
-    return replace(model, slices=again.slices, scalings=again.scalings)
+    return replace(
+        model,
+        slices=again.slices,
+        scalings=again.scalings,
+        missing=again.missing,
+        doubt=again.doubt,
+        gap_model=again.gap_model,
+    )
 
 
 def _listed(names: Sequence[str]) -> Sequence[str]:

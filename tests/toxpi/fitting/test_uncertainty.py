@@ -1,14 +1,11 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from rankwise import toxpi
 from rankwise.kernels.toxpi import posterior as kernel
-from rankwise.toxpi import fit as fitting
-from rankwise.toxpi import posterior, trials
-from rankwise.toxpi.posterior import Scorer
+from rankwise.toxpi import trials
+from rankwise.toxpi.fitting import fit as fitting
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +23,7 @@ def test_it_is_the_default_and_its_summaries_agree(fit, truth):
     assert fit.weights.sum() == pytest.approx(1)
     narrow, wide, ranks = fit.weight_interval(0.5), fit.weight_interval(0.9), fit.rank_interval(0.9)
     assert (wide["low"] < narrow["low"]).all() and (narrow["high"] < wide["high"]).all()
-    assert fit.ranks.between(ranks["low"], ranks["high"]).mean() > 0.98
+    assert fit.ranks.between(ranks["low"], ranks["high"]).all()
     chances = fit.level_probabilities()
     np.testing.assert_allclose(chances.sum(axis=1), 1)
     assert (chances.idxmax(axis=1) == truth.levels).mean() > 0.85
@@ -41,12 +38,12 @@ def test_the_seed_decides_the_draws(fit, truth):
 
 
 def test_chains_that_disagree_run_longer_and_then_say_so(truth, monkeypatch):
-    monkeypatch.setattr(posterior, "GOOD_RHAT", 0.9)
+    monkeypatch.setattr(fitting.solve, "__defaults__", ((1400, 0.9, 1),))
     monkeypatch.setattr(fitting, "GOOD_RHAT", 0.9)
     monkeypatch.setattr(kernel, "ROUNDS", kernel.ROUNDS[:20])
-    with pytest.warns(fitting.ConvergenceWarning):
+    with pytest.warns(UserWarning, match="did not converge"):
         fit = toxpi.fit_weights(truth.slices, truth.references())
-    assert not fit.converged and fit.posterior.sweeps == sum(kernel.ROUNDS) > fitting.LEAST_SWEEPS
+    assert not fit.converged and fit.posterior.sweeps == sum(kernel.ROUNDS)
     assert "did not converge" in toxpi.fit_notes(fit)[0]
 
 
@@ -120,37 +117,3 @@ def test_weights_are_printed_to_the_digits_that_another_seed_keeps(fit, truth):
     assert 0.4 < np.std(others, axis=0).max() / fit.posterior.error < 2
     assert toxpi.weight_table(fit)["weight"].tolist() == fit.weights.round(fit.digits).tolist()
     assert f"slice 1: {fit.weights.iloc[0]:.{fit.digits}f}," in repr(fit)
-
-
-@pytest.fixture(scope="module")
-def gappy(truth):
-    slices = truth.slices.mask(np.random.default_rng(0).random((300, 4)) < 0.2)
-    return toxpi.fit_weights(slices, truth.references(), truth.shares)
-
-
-def test_a_scorer_repeats_the_fit_through_json(gappy):
-    scorer = Scorer.from_dict(json.loads(json.dumps(gappy.scorer().to_dict())))
-    table = scorer.score(gappy.slices.iloc[:, ::-1])
-    np.testing.assert_allclose(table[["score", "rank"]].T, [gappy.scores, gappy.ranks])
-    np.testing.assert_allclose(table.filter(like="P("), gappy.level_probabilities(), atol=1e-6)
-    assert np.abs(table[["rank low", "rank high"]].to_numpy() - gappy.rank_interval()).mean(axis=None) < 3
-    assert table["score"].between(table["score low"], table["score high"]).all()
-    for at in 0, 17, 150:
-        pd.testing.assert_frame_equal(scorer.score(gappy.slices[at : at + 1]), table[at : at + 1])
-
-
-def test_a_scorer_of_many_samples_keeps_a_part_and_still_ranks_among_all(gappy, monkeypatch):
-    whole = gappy.scorer().score(gappy.slices)
-    monkeypatch.setattr(posterior, "KEPT_SAMPLES", 100)
-    scorer = gappy.scorer()
-    part = scorer.score(gappy.slices)
-    assert len(scorer.to_dict()["x"]) == 100 and "300 fitted samples" in scorer.holds
-    assert part["rank"].equals(whole["rank"]) and (part - whole).abs().mean().max() < 6
-
-
-@pytest.mark.parametrize(
-    "damage", [{"draws": []}, {"x": None}, {"noise": [1]}, {"gap_covariance": [[0] * 4] * 4}, {"levels": [1]}]
-)
-def test_a_damaged_scorer_is_refused(gappy, damage):
-    with pytest.raises(ValueError, match="damaged|wrong kind|positive definite"):
-        Scorer.from_dict(gappy.scorer().to_dict() | damage)

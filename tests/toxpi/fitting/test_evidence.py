@@ -41,7 +41,7 @@ def test_a_gap_is_unknown_unless_it_is_said_to_be_zero(method):
     assert zero.scores.equals(zeros.scores)
     assert unknown.ranks["sample 1"] < zero.ranks["sample 1"] - 30
     np.testing.assert_allclose(unknown.scores, unknown.filled @ unknown.weights)
-    assert (unknown.weights.attrs["gaps"], zero.weights.attrs["gaps"]) == ("unknown", "zero")
+    assert (unknown.model.gaps, zero.model.gaps) == ("unknown", "zero")
 
 
 def test_a_substance_with_nothing_measured_could_rank_anywhere(shared):

@@ -4,7 +4,7 @@ import pytest
 
 from rankwise import toxpi
 from rankwise.toxpi import trials
-from rankwise.toxpi.checks import held_out
+from rankwise.toxpi.fitting import held_out
 
 TRUTH = toxpi.simulate(4, 10, 200, distribution="uniform", true_weights="dirichlet", seed=1)
 SLICES, KNOWN = TRUTH.slices, TRUTH.references()
@@ -54,10 +54,11 @@ def test_fitting_does_not_help_a_model_that_was_right():
 
 def test_held_out_statements_are_judged_by_a_fit_that_never_saw_them(monkeypatch):
     # Each sample is its own slice, so weights can memorise every statement that they see and no other.
-    def memorise(problem, settings, rough):
+    def memorise(fit, goal):
+        given = fit.evidence
         weights = np.zeros(30)
-        weights[problem.rows[problem.levels == 0]] = weights[problem.pairs[:, 0]] = 1
-        seen.append(len(problem.rows) + len(problem.pairs))
+        weights[given.rows[given.levels == 0]] = weights[given.pairs[:, 0]] = 1
+        seen.append(len(given.rows) + len(given.pairs))
         return weights, {}
 
     known, above, seen = pd.Series([1, 2] * 5), np.arange(10, 30).reshape(-1, 2), []

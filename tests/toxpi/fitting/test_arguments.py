@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rankwise.toxpi import fit_weights, inputs
+from rankwise.toxpi import fit_weights, order_levels
+from rankwise.toxpi.fitting import fit as fitting
 
 NAMES = ["benzene", "toluene", "xylene", "hexane", "octane", "water"]
 SLICES = pd.DataFrame({"liver": [1, 0.7, 0.5, 0.4, 0.1, 0], "skin": [0.6, 1, 0.2, 0.5, 0.3, 0]}, NAMES)
@@ -34,23 +35,23 @@ BAD_DATA = [
     ({"references": {"benzene": 2, "water": 2}}, "one level only"),
     ({"references": {}}, "no references"),
     ({"references": ["benzene"]}, "Series or dict"),
-    ({"references": REFERENCES | {"octane": 4}}, "'octane' has level 4.*3 shares"),
+    ({"references": REFERENCES | {"octane": 4}}, "'octane' has level 4, which is not among '1', '2', '3'"),
     ({"references": REFERENCES | {"octane": 0}}, "'octane' has level 0"),
     ({"references": REFERENCES | {"octane": 1.5}}, "'octane' has level 1.5"),
-    ({"references": REFERENCES | {"octane": [1]}}, "one number or word"),
+    ({"references": REFERENCES | {"octane": [1]}}, r"'octane' has level \[1\]"),
     ({"references": pd.Series(REFERENCES | {"octane": np.nan})}, "'octane' has no level"),
     ({"references": pd.Series(REFERENCES | {"octane": None}, dtype="Int64")}, "'octane' has no level"),
-    ({"references": {"benzene": "severe", "water": "safe"}}, "'benzene'.*levels="),
-    ({"references": {"benzene": "active", "water": "inactive"}}, "2 levels.*3 shares"),
+    ({"references": {"benzene": "severe", "water": "safe"}}, "'benzene'.*`levels`"),
+    ({"references": {"benzene": "active", "water": "inactive"}}, "2 levels.*3 `shares`"),
     ({"references": {"benzene": "hihg", "water": "low"}, "levels": WORDS}, "'benzene'.*Did you mean 'high'"),
-    ({"levels": ("high", "low")}, "2 levels.*3 shares"),
+    ({"references": {"benzene": 1, "water": 2}, "levels": (1, 2)}, "2 levels.*3 `shares`"),
     ({"levels": ("high", "High", "low")}, "each level once"),
-    ({"shares": (0.2, 0.3, 0.4)}, "sum to 0.9"),
-    ({"shares": (20, 30, 50)}, "sum to 100"),
+    ({"shares": (0.2, 0.3, 0.4)}, "sum to 1.*0.4"),
+    ({"shares": (20, 30, 50)}, "sum to 1.*50"),
     ({"shares": (0.6, 0.6, -0.2)}, "positive"),
     ({"shares": (0.5, np.nan, 0.5)}, "positive"),
-    ({"shares": "most"}, "list of numbers"),
-    ({"shares": (0.01, 0.49, 0.5)}, "level 1 owns none of the 6 ranks"),
+    ({"shares": "most"}, "positive numbers"),
+    ({"shares": (0.01, 0.49, 0.5)}, "level 1 holds none of the 6 samples"),
     (with_value(np.inf), "'hexane' has inf.*'skin'"),
     (with_value("n.d."), "'hexane' has n.d..*'skin'"),
     (with_value(1.2), r"\[0, 1\].*'hexane' has 1.2.*'skin'"),
@@ -71,31 +72,38 @@ def test_bad_data_is_named(method, changes, message):
     ("changes", "message"),
     [
         ({"method": "GA"}, "Did you mean 'ga'"),
-        ({"ties": "min"}, "ties must be"),
-        ({"shares": None}, "needs shares"),
+        ({"ties": "min"}, "ties`? must be"),
+        ({"shares": None}, "needs `shares`"),
         ({"patience": -1}, "patience"),
         ({"patience": 2.5}, "patience"),
+        ({"solver": "R"}, "solver`? must be"),
         ({"seed": -1}, "seed"),
-        ({"gaps": "mean"}, "gaps must be"),
-        ({"doubt": 0.1}, "doubt must be"),
+        ({"gaps": "mean"}, "gaps`? must be"),
+        ({"doubt": 0.1}, "`doubt` must be"),
         ({"above": ("benzene", "water")}, "must list pairs"),
         ({"above": [("benzene", "water", "xylene")]}, "must list pairs"),
         ({"above": [("water", "water")]}, "'water' above itself"),
-        ({"above": [("benzene", "watre")]}, "comparison.*'watre'.*Did you mean 'water'"),
+        ({"above": [("benzene", "watre")]}, "`above`.*'watre'.*Did you mean 'water'"),
         ({"bounds": [(0, 1)]}, "must be a dict"),
-        ({"bounds": {"livre": (0, 1)}}, "In bounds.*'livre'.*Did you mean 'liver'"),
+        ({"bounds": {"livre": (0, 1)}}, "In `bounds`.*'livre'.*Did you mean 'liver'"),
         ({"bounds": {"liver": (0, 1), "Liver": (0, 1)}}, "twice"),
-        ({"bounds": {"liver": 0.3}}, "'liver' must be two numbers"),
-        ({"bounds": {"liver": (0.4, 0.3)}}, "'liver' are impossible"),
-        ({"bounds": {"liver": (10, 30)}}, "'liver' are impossible"),
-        ({"bounds": {"liver": (np.nan, 1)}}, "'liver' are impossible"),
-        ({"bounds": {"liver": (0.6, 1), "skin": (0.5, None)}}, "lower bounds of 'liver', 'skin' sum to 1.1"),
-        ({"bounds": {"liver": (0, 0.3), "skin": (None, 0.5)}}, "upper bounds of 'liver', 'skin' sum to 0.8"),
-        ({"prior_weights": {"liver": 1}}, "prior_weights has none for 'skin'"),
+        ({"bounds": {"liver": 0.3}}, "'liver' must be two shares"),
+        ({"bounds": {"liver": (0.4, 0.3)}}, "'liver' must be two shares"),
+        ({"bounds": {"liver": (10, 30)}}, "'liver' must be two shares"),
+        ({"bounds": {"liver": (np.nan, 1)}}, "'liver' must be two shares"),
+        (
+            {"bounds": {"liver": (0.6, 1), "skin": (0.5, None)}},
+            "'liver', 'skin' make them sum to between 1.1 and",
+        ),
+        (
+            {"bounds": {"liver": (0, 0.3), "skin": (None, 0.5)}},
+            "'liver', 'skin' make them sum to between 0 and 0.8",
+        ),
+        ({"prior_weights": {"liver": 1}}, "`prior_weights` has none for 'skin'"),
         ({"prior_weights": [1, -1]}, "none negative"),
         ({"prior_weights": [1, "much"]}, "2 numbers.*'much'"),
-        ({"prior_weights": [1, 2], "firmness": 0}, "firmness must be"),
-        ({"firmness": 3}, "give those too"),
+        ({"prior_weights": [1, 2], "firmness": 0}, "firmness`? must be"),
+        ({"firmness": 3}, "Give those too"),
     ],
 )
 def test_bad_settings_are_named(changes, message):
@@ -103,11 +111,11 @@ def test_bad_settings_are_named(changes, message):
         fit(**changes)
 
 
-@pytest.mark.parametrize("what", inputs.LIMITS)
-def test_limits(monkeypatch, what):
-    monkeypatch.setitem(inputs.LIMITS, what, 1)
-    with pytest.raises(ValueError, match=f"{what}, and the limit is 1"):
-        fit(above=[("benzene", "water")] * 2)
+@pytest.mark.parametrize("limit", ["MAX_SLICES", "MAX_LEVELS", "MAX_STATEMENTS", "MAX_GA_SIZE"])
+def test_limits(monkeypatch, limit):
+    monkeypatch.setattr(fitting, limit, 1)
+    with pytest.raises(ValueError, match="and the limit is 1"):
+        fit(method="ga" if "GA" in limit else "posterior")
 
 
 @pytest.mark.parametrize("method", ["ordinal", "ga"])
@@ -115,7 +123,7 @@ def test_limits(monkeypatch, what):
     "statement", [{"above": [("water", "xylene")]}, {"bounds": {"skin": (0, 0.1)}}, {"prior_weights": [1, 2]}]
 )
 def test_a_method_refuses_what_it_cannot_honour(method, statement):
-    with pytest.raises(ValueError, match=f"{method}' cannot honour '{next(iter(statement))}'"):
+    with pytest.raises(ValueError, match=f"{method}' cannot use `{next(iter(statement))}`"):
         fit(method=method, **statement)
 
 
@@ -131,7 +139,7 @@ def test_a_method_refuses_what_it_cannot_honour(method, statement):
     ],
 )
 def test_familiar_levels_need_no_order(labels, expected):
-    assert inputs.order_levels(labels) == expected
+    assert order_levels(labels) == expected
 
 
 @pytest.mark.parametrize(
@@ -172,7 +180,7 @@ def test_shares_by_level_name():
         fit(references=words, levels=WORDS, shares={"Low": 0.5, "high": 0.2, "moderate": 0.3}).shares[0]
         == 0.2
     )
-    with pytest.raises(ValueError, match="but the levels are"):
+    with pytest.raises(ValueError, match="3 levels.*2 `shares`"):
         fit(references=words, levels=WORDS, shares={"low": 0.5, "high": 0.5})
 
 

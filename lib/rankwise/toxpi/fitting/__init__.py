@@ -1,0 +1,1 @@
+"""Fitting slice weights, checking the fit, and choosing what to find out next."""
