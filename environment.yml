@@ -28,6 +28,8 @@ dependencies:
   - pillow
   - platformdirs
   - pooch
+  - psutil
+  - pydantic>=2.7
   - pyyaml
   - requests
   - scikit-learn>=1.6
@@ -36,6 +38,7 @@ dependencies:
   - threadpoolctl
   - tqdm
   - traitlets
+  - urllib3>=2.6.3
   - pip
   - pip:
       - .

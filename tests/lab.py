@@ -50,7 +50,7 @@ def running_lab(folder, command=(RANKWISE, "lab", "course"), path=os.defpath):
         while not (address := re.search(rb"http://127.0.0.1:\d+/lab\?token=\w+\s", log.read_bytes())):
             assert server.poll() is None, log.read_bytes().decode()
             time.sleep(0.1)
-        while not any(own.status == "LISTEN" for own in server.net_connections()):  # it may log first
+        while not any(socket.status == "LISTEN" for socket in server.net_connections()):  # it may log first
             assert server.poll() is None, log.read_bytes().decode()
             time.sleep(0.1)
         yield address[0].decode().strip()
@@ -82,21 +82,6 @@ def restart_and_run_all(page):
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     wait_for_kernel(page)
     run_all(page)
-
-
-def settled(page):
-    """The form, once it has done what it was last asked."""
-    form = page.locator(".rankwise-form:visible")
-    page.wait_for_timeout(300)  # for the click to reach the kernel
-    form.locator(".rankwise-busy, [role=status]:not(:empty)").first.wait_for(state="detached")
-    return form
-
-
-def upload(page, label, path):
-    """Upload a file with the button beside the form's menu of that label."""
-    row = settled(page).locator(".widget-hbox", has=page.get_by_label(label, exact=True))
-    row.locator("input[type=file]").set_input_files(path)
-    return settled(page)
 
 
 @contextmanager

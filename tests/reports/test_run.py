@@ -151,7 +151,7 @@ def test_a_teachers_plain_notebook_becomes_a_report(tmp_path):
     ]
     assert (page.strong.get_text(), len(page.select("math")), page.select(".printed")) == ("bold", 2, [])
     assert [link["href"] for link in page.select("a")] == ["https://doi.org/1"]
-    assert page.select("details.code")[-1].get_text().split() == ["codehidden", "=", "1"]
+    assert page.select("details.code")[0].get_text().split() == ["codehidden", "=", "1"]
     assert page.select_one("details.solution td").get_text() == "7"
 
 

@@ -94,21 +94,22 @@ def _kind_of(value: Any) -> Any:
 def in_namespace(namespace: Mapping[str, Any], shipped: type[Settings] | None) -> dict[str, Any]:
     """The checked settings of a running notebook.
 
-    They are its annotated variables, and either the parameters of the shipped notebook of its name or,
-    if there is none, its variables that hold plain values.
+    They are the parameters of the shipped notebook of its name, and its annotated variables. A notebook
+    that has neither has only its plain variables to go by.
     """
+    plain = {name: kind for name, value in namespace.items() if (kind := _kind_of(value)) is not Any}
     annotated = namespace.get("__annotations__", {})  # absent from Python 3.14 on
-    kinds = {name: _kind_of(value) for name, value in namespace.items() if name.islower()}
-    fields: dict[str, Any] = {name: (kind, None) for name, kind in kinds.items() if kind is not Any}
-    if shipped:
-        fields = {name: (field.annotation, field) for name, field in shipped.model_fields.items()}
-    fields |= {name: (kind, None) for name, kind in annotated.items()}
+    fields: dict[str, Any] = {name: (annotated[name], None) for name in annotated if name in plain}
+    fields |= {name: (field.annotation, field) for name, field in (shipped or Settings).model_fields.items()}
+    # Papermill puts whatever it is given, even a misspelt name, in a cell under this comment.
+    injected = declared(
+        "".join(cell for cell in namespace.get("In", []) if cell.startswith("# Parameters\n"))
+    )
+    if fields and "RANKWISE_OUTPUT" not in os.environ:  # `rankwise report` has checked the names already
+        check_names(injected.model_fields, fields)
+    others = injected.model_fields if fields else filter(str.islower, plain)
+    fields |= {name: (plain.get(name, Any), None) for name in others if name not in fields}
     model = model_of({name: field for name, field in fields.items() if name in namespace})
-    if annotated or shipped:
-        # Plain papermill puts whatever it is given, even a misspelt name, in a cell under this comment.
-        injected = "".join(cell for cell in namespace.get("In", []) if cell.startswith("# Parameters\n"))
-        if "RANKWISE_OUTPUT" not in os.environ:
-            check_names(declared(injected).model_fields, fields if shipped else annotated)
     return checked({name: namespace[name] for name in model.model_fields}, model)
 
 
