@@ -23,7 +23,7 @@ dependencies:
   - numba>=0.61
   - numpy>=2
   - openpyxl
-  - pandas>=2.2
+  - pandas>=2.2.2
   - papermill
   - pillow
   - platformdirs

@@ -1,14 +1,18 @@
 """Install rankwise in each documented way, then use it from an empty folder. Run by `make installs`.
 
 Each is in a path with spaces, has no usable __pycache__ (as if read-only), and runs under the C locale.
+`lowest` runs the tests on the oldest versions that pyproject.toml allows, and `wheels` checks that the
+pinned versions need no compiler on other systems. Name some of these functions to run only those.
 """
 
 import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest import mock
 from urllib.request import urlopen
 
 from playwright.sync_api import expect, sync_playwright
@@ -63,16 +67,39 @@ def use(home, folder):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         with lab.ran_notebook(browser, address, "04_uvcb.ipynb") as page:
             lab.move(page.locator(".rankwise-explorer").first)
-        with lab.ran_notebook(browser, address, "07_your_toxpi.ipynb") as page:
+        with lab.ran_notebook(browser, address, "rank_your_chemicals.ipynb") as page:
             page.get_by_label("Name of new work").fill("mine")
             page.get_by_role("button", name="Start new work").click()
             expect(page.get_by_role("button", name="Upload").first).to_be_visible()
 
 
-for way in (wheel, git, micromamba, newest):
+def lowest(home):
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
+    pip_install(home, "--editable", ".[test]", *(need.replace(">=", "==") for need in needs if ">=" in need))
+    run(home / "bin" / "python", "-m", "pytest", "-n", "2", "--dist", "loadfile")
+
+
+def wheels(home):
+    pip_install(home, "uv")
+    options = [
+        "--quiet",
+        "--constraint",
+        "constraints.txt",
+        "--only-binary",
+        ":all:",
+        "--no-python-downloads",
+    ]
+    for system in ("x86_64-apple-darwin", "aarch64-apple-darwin", "x86_64-pc-windows-msvc"):
+        where = ["--python-platform", system, "--output-file", home / f"{system}.txt"]
+        run(home / "bin" / "uv", "pip", "compile", "pyproject.toml", "--extra", "test", *options, *where)
+
+
+for way in (wheel, git, micromamba, newest, lowest, wheels):
     if way.__name__ in (sys.argv[1:] or [way.__name__]):
         with TemporaryDirectory(prefix="with spaces ") as scratch:
             way(Path(scratch, "install"))
-            os.environ.update(LC_ALL="C", XDG_CACHE_HOME=str(Path(scratch, "cache")), RANKWISE_DATA="")
-            use(Path(scratch, "install"), Path(scratch, "empty"))
-        print(f"{way.__name__}: reports and lab work", flush=True)
+            if way not in (lowest, wheels):
+                bare = {"LC_ALL": "C", "XDG_CACHE_HOME": str(Path(scratch, "cache")), "RANKWISE_DATA": ""}
+                with mock.patch.dict(os.environ, bare):
+                    use(Path(scratch, "install"), Path(scratch, "empty"))
+        print(f"{way.__name__}: passed", flush=True)
