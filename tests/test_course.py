@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import nbformat
@@ -10,14 +11,35 @@ import pytest
 from playwright.sync_api import expect
 
 import lab
-from rankwise.reports.notebooks import course, paper_items
+from course import run_lesson
+from rankwise.reports.notebooks import course, paper_items, tags
 
 pytestmark = pytest.mark.slow
 NAMES = list(course())
 TOOLS = ["your_toxpi", "your_expression"]
 LESSONS = [name for name in NAMES[1:] if name not in TOOLS]
 ROOT = Path(__file__).parents[1]
-A4_TEXT_WIDTH = 680  # pixels, inside the margins
+A4_TEXT_WIDTH, A4_FIGURE_HEIGHT = 680, 888  # pixels, inside the margins and with room for a caption
+SKIN_ASSAYS = "ADRA_mean_dep,DPRA_mean_dep,KeratinoSens_call,GARDskin_input_conc,hCLAT_MIT,USENS_EC150"
+SKIN_POTENCIES = "GARDskin_input_conc,hCLAT_MIT,USENS_EC150"
+# Numbers and short words of a table that are laid out over more than one line.
+BROKEN_WORDS = r"""() => [...document.querySelectorAll("td, th")].flatMap(cell => {
+    const text = cell.firstChild, range = document.createRange();
+    if (text?.nodeType != Node.TEXT_NODE) return [];
+    return [...text.data.matchAll(/-?\d[\d.,]*(e-?\d+)?|\p{L}+/gu)].filter(word => {
+        range.setStart(text, word.index + (word[0][0] == "-" && word.index > 0));
+        range.setEnd(text, word.index + word[0].length);
+        return word[0].length <= 12 && new Set([...range.getClientRects()].map(box => box.top)).size > 1;
+    }).map(word => text.data);
+})"""
+# Rows' names that cannot be seen, or that hide most of the screen, once a table is scrolled to its right.
+NAMES_OUT_OF_VIEW = """() => [...document.querySelectorAll(".rows")].flatMap(table => {
+    table.scrollLeft = table.scrollWidth;
+    return [...table.querySelectorAll("tbody tr:first-child > :first-child")].filter(name => {
+        const box = name.getBoundingClientRect();
+        return table.scrollLeft > 0 && (box.left < 0 || box.width > 230);
+    }).map(name => name.textContent);
+})"""
 
 
 def build(folder, *arguments, **environment):
@@ -47,15 +69,30 @@ def test_notebooks_are_committed_clean_and_lessons_teach(name):
     notebook = course()[name]
     cells = nbformat.read(notebook.path, 4).cells
     assert not any(cell.get("outputs") for cell in cells)
-    assert all(parameter.help for parameter in notebook.parameters.values())
+    assert all(parameter.description for parameter in notebook.parameters.values())
     assert notebook.is_tool == (name in TOOLS)
     if name in LESSONS:
         assert notebook.exercises >= 2
         assert any("## Where it fails" in cell.source for cell in cells)
+        assert any("NotImplementedError" in cell.source for cell in cells if "exercise" in tags(cell))
+    for cell in cells:
+        if cell.cell_type == "code" and re.search(r"page\.(finding|verdict)\(", cell.source):
+            assert notebook.is_tool or ("fold" in tags(cell) and cell.metadata.jupyter.source_hidden)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_any_cell_can_be_run_twice(name):
+    """The second run of a cell shows what the first did, so each sentence of a finding stands twice."""
+    shown = run_lesson(name, twice=True, **({"permutations": 3} if name == "your_expression" else {}))[
+        "shown"
+    ]
+    findings = Counter(re.findall(r'(?s)<div class="finding.*?</div>', shown))
+    assert set(findings.values()) == {2}
+    assert ("not done yet" in shown) == (name in LESSONS)
+    assert not re.search("Not right yet|has changed. Choose", shown)
 
 
 def test_the_index_leads_to_every_report_and_every_result_of_the_papers(reports):
-    assert len(NAMES) == 11
     index = (reports / "index.html").read_text(encoding="utf-8")
     assert all(f'href="{name}.html"' in index for name in NAMES)
     for anchor in paper_items():
@@ -73,24 +110,63 @@ def test_a_report_is_complete_offline_on_a_phone_and_on_paper(reports, browser, 
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
     assert page.locator("script, .widget-subarea, details[open]").count() == 0
     assert page.locator(".finding").first.is_visible()
-    assert all(page.locator("img").evaluate_all("images => images.map(own => own.alt && own.naturalHeight)"))
+    assert all(
+        page.locator("img").evaluate_all("images => images.map(image => image.alt && image.naturalHeight)")
+    )
     for target in page.locator("a").evaluate_all("links => links.map(link => link.getAttribute('href'))"):
-        assert target.startswith(("#", "https:", "data:")) or (reports / target.split("#")[0]).is_file()
+        is_beside = name == "index" and (reports / target.split("#")[0]).is_file()
+        assert target.startswith(("#", "https:", "data:")) or is_beside
     if name != "index":
         assert page.locator("nav a").last.inner_text() == "Provenance"
-        assert page.locator(".back a").get_attribute("href") == "index.html"
         assert (page.locator(".highlight:visible").count() == 0) == (name in TOOLS)
     text = " ".join(page.locator("p, li, td, caption, figcaption, .printed").all_inner_texts())
     assert not re.search(
-        r"it/s|s/it|Warning:|compiling its|\$\$|\\frac|\bnan\b|np\.float|settings changed", text
+        r"it/s|s/it|Warning:|compiling its|\$\$|\\frac|\bnan\b|np\.float|has changed\. Choose|[Mm]ove (the|a) (slider|widget)",
+        text,
     )
     html = path.read_text(encoding="utf-8")
     assert not any(str(folder) in html for folder in (ROOT.parent / "shared", ROOT, reports.parent))
-    for media, width in (("screen", 390), ("print", A4_TEXT_WIDTH)):
-        page.emulate_media(media=media)
-        page.set_viewport_size({"width": width, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, media
+    assert_fits_phone_and_paper(page)
+
+
+def assert_fits_phone_and_paper(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.evaluate(NAMES_OUT_OF_VIEW) == []
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": A4_TEXT_WIDTH, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= A4_TEXT_WIDTH
+    assert page.evaluate(BROKEN_WORDS) == []
+    # At its own proportions, so that a figure does not pass by being shrunk until it cannot be read.
+    heights = "images => images.map(image => image.width * image.naturalHeight / image.naturalWidth)"
+    assert max(page.locator("img").evaluate_all(heights), default=0) <= A4_FIGURE_HEIGHT
     page.close()
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_wide_reports_on_real_data_fit_a_phone_and_paper_and_name_no_folder(tmp_path, browser, shared, name):
+    skin = [
+        "data",
+        "~/skin/DASS_demo_data.csv",
+        "-p",
+        "reference_column",
+        "LLNA_GHS",
+        "-p",
+        "name_column",
+        "Curated_name",
+    ]
+    skin += ["-p", "columns", SKIN_ASSAYS, "-p", "lower_is_worse", SKIN_POTENCIES]
+    sarcoma = ["study", shared / "data/multiclass/sarcoma", "-p", "permutations", "3", "-p", "repeats", "1"]
+    given = skin if name == "your_toxpi" else sarcoma
+    build(tmp_path, name, "-p", *given, "--figures", "svg", HOME=str(shared / "data"))
+    page = browser.new_page()
+    page.goto((tmp_path / f"{name}.html").as_uri())
+    assert page.locator("figure").count() == len(list(tmp_path.glob("*.svg"))) > 3
+    assert_fits_phone_and_paper(page)
+    for path in tmp_path.iterdir():
+        assert not re.search(r"~/|skin/DASS|multiclass|shared/data", path.read_text(encoding="utf-8")), (
+            path.name
+        )
 
 
 def test_the_same_seed_gives_the_same_tables(reports, tmp_path):

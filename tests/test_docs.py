@@ -1,4 +1,4 @@
-"""The manual's examples run, its signatures and links are right, and notebooks use only what it shows."""
+"""The manual's examples run, its links are right, and notebooks use only the names that it lists."""
 
 import ast
 import inspect
@@ -7,23 +7,20 @@ import re
 import shlex
 import subprocess
 import sys
-from functools import cache
-from importlib import import_module
 from pathlib import Path
 
 import nbformat
 import pytest
 
 import lab
-import rankwise
-from rankwise.reports.notebooks import course
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
     for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
-API = [page for page in PAGES if page.startswith("docs/api")]
+API = "".join(text for page, text in PAGES.items() if page.startswith("docs/api"))
+LISTED = re.findall(r"(?m)^\| `(rankwise[\w.]+)` \|", API)
 
 
 def blocks(page, language):
@@ -52,74 +49,36 @@ def test_links_lead_to_files_and_headings(page):
         assert path.exists(), target
         if anchor and path.suffix == ".md":
             headings = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
-            assert anchor in [re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
 
 
-@cache
-def signatures():
-    """The library's functions, classes and methods by their last name."""
-    found = {}
-    for module in pkgutil.walk_packages(rankwise.__path__, "rankwise."):
-        if module.name == "rankwise.__main__":
-            continue
-        members = inspect.getmembers(import_module(module.name), callable)
-        members = [own for own in members if getattr(own[1], "__module__", "") == module.name]
-        methods = [
-            (name, getattr(own, name))
-            for _, own in members
-            for name, static in inspect.getmembers_static(own, inspect.isroutine)
-            if hasattr(static, "__name__")
-        ]
-        for name, own in members + methods:
-            is_ours = (getattr(own, "__module__", "") or "").startswith("rankwise")
-            if is_ours and name[0] != "_" and not (inspect.isclass(own) and issubclass(own, Exception)):
-                found.setdefault(name, []).append(inspect.signature(own).parameters)
-    return found
+@pytest.mark.parametrize("name", LISTED)
+def test_every_listed_name_explains_itself_with_an_example(name):
+    """pytest runs the examples, and those of the library's other docstrings."""
+    found = pkgutil.resolve_name(name)
+    if inspect.isfunction(inspect.unwrap(found)) or inspect.isclass(found):
+        words = found.__doc__ or ""
+        assert ">>> " in words
+        arguments = [] if inspect.isclass(found) else inspect.signature(found).parameters
+        assert [argument for argument in arguments if argument not in words] == []
 
 
-def fits(call, parameters):
-    """Names that are parameters stand in their order, and every keyword exists."""
-    names = [name for name in parameters if name not in ("self", "cls")]
-    open_ended = any(own.kind in (own.VAR_KEYWORD, own.VAR_POSITIONAL) for own in parameters.values())
-    placed = all(
-        not isinstance(own, ast.Name) or own.id not in names or names.index(own.id) == at
-        for at, own in enumerate(call.args)
-    )
-    counted = sum(ast.unparse(own) != "..." for own in call.args) <= len(names)
-    return open_ended or (placed and counted and all(own.arg in (*names, None) for own in call.keywords))
+def test_the_names_of_the_last_release_are_still_there():
+    for name in (ROOT / "tests" / "released_names.txt").read_text(encoding="utf-8").split():
+        assert pkgutil.resolve_name(f"rankwise.{name}") is not None
 
 
-@pytest.mark.parametrize("page", API)
-def test_signatures_are_the_real_ones(page):
-    wrong = []
-    for text in re.findall(r"`([\w.]+\([^`]*\))`", PAGES[page]):
-        call = ast.parse(text.lstrip(".").replace(", ...)", ")").replace(" *,", ""), mode="eval").body
-        if not isinstance(call, ast.Call):
-            continue
-        known = signatures().get(ast.unparse(call.func).rpartition(".")[2], [])
-        if known and not any(fits(call, parameters) for parameters in known):
-            wrong.append(text)
-    assert wrong == []
-
-
-@pytest.mark.parametrize("name", course())
-def test_notebooks_import_only_documented_names(name):
-    documented = set(
-        re.findall(
-            r"\w+", " ".join(re.findall(r"`[^`]+`", " ".join(map(PAGES.get, API)).replace("```", "`")))
-        )
-    )
-    cells = nbformat.read(course()[name].path, 4).cells
-    code = "\n".join(
-        re.sub(r"(?m)^(\w+ = )?%.*", "", cell.source) for cell in cells if cell.cell_type == "code"
-    )
-    nodes = list(ast.walk(ast.parse(code)))
-    imports = [
-        node for node in nodes if isinstance(node, ast.ImportFrom) and node.module.startswith("rankwise")
-    ]
-    local = {alias.asname or alias.name for node in imports for alias in node.names}
-    used = {alias.name for node in imports for alias in node.names}
-    used |= {
-        node.attr for node in nodes if isinstance(node, ast.Attribute) and ast.unparse(node.value) in local
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_notebooks_use_only_listed_names(path):
+    cells = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    nodes = list(ast.walk(ast.parse(re.sub(r"(?m)^(\w+ = )?%.*", "", "\n".join(cells)))))
+    imports = [node for node in nodes if isinstance(node, ast.ImportFrom) and "rankwise" in node.module]
+    local = {
+        name.asname or name.name: f"{node.module}.{name.name}" for node in imports for name in node.names
     }
-    assert used - documented == set()
+    modules = {name: full for name, full in local.items() if inspect.ismodule(pkgutil.resolve_name(full))}
+    used = {full for name, full in local.items() if name not in modules}
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value) in modules:
+            used.add(f"{modules[ast.unparse(node.value)]}.{node.attr}")
+    assert {name for name in used - {*LISTED} if not inspect.ismodule(pkgutil.resolve_name(name))} == set()

@@ -5,6 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -13,38 +15,62 @@ import rankwise
 
 LIBRARY = Path(rankwise.__file__).parent
 LAYERS = [
-    {"checks", "files", "runs", "threads", "drawing", "palette", "downloads"},
+    {"checks", "files", "runs", "threads", "drawing", "palette"},
     {"tables", "kernels"},
     {"toxpi", "pairs", "geo"},
-    {"datasets", "expression"},
+    {"catalogue"},
+    {"expression"},
+    {"datasets"},
     {"reports"},
     {"apps", "lessons"},
-    {"cli", "__main__", "__init__"},
+    {"cli"},
+    {"__main__"},
 ]
 HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer}
-MODULES = {str(path.relative_to(LIBRARY)): path for path in LIBRARY.rglob("*.py")}
+MODULES = {
+    ".".join(path.relative_to(LIBRARY.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in LIBRARY.rglob("*.py")
+}
+LAZY = {  # the names that `toxpi` and `pairs` load on first use, and their modules
+    f"rankwise.{stub.parent.name}.{alias.name}": f"rankwise.{stub.parent.name}.{node.module}"
+    for stub in LIBRARY.glob("*/__init__.pyi")
+    for node in ast.parse(stub.read_bytes()).body
+    if isinstance(node, ast.ImportFrom) and node.module
+    for alias in node.names
+}
 
 
-def imported(source):
-    for node in ast.walk(ast.parse(source)):
+def imported(module):
+    """The modules that a module imports, inside its functions too."""
+    for node in ast.walk(ast.parse(MODULES[module].read_bytes())):
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             assert not node.level, "relative imports would escape this test"
-            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+            for name in (f"{node.module}.{alias.name}" for alias in node.names):
+                yield name if name in MODULES else LAZY.get(name, node.module)
 
 
-@pytest.mark.parametrize("module", sorted(MODULES))
+@pytest.mark.parametrize("module", sorted(MODULES.keys() - {"rankwise"}))
 def test_imports_run_one_way(module):
-    own = Path(module).parts[0].removesuffix(".py")
-    for package, *names in imported(MODULES[module].read_bytes()):
-        if own == "kernels":
+    part = module.split(".")[1]
+    for package, *names in (name.split(".") for name in imported(module)):
+        if part == "kernels":
             allowed = package in {"numpy", "scipy", "numba", *sys.stdlib_module_names}
             assert allowed or (package, names[0]) == ("rankwise", "kernels")
-        elif package == "rankwise" and names[0] != own:
-            assert HEIGHT[names[0]] <= HEIGHT[own]
-            assert HEIGHT[own] != HEIGHT["toxpi"] or HEIGHT[names[0]] < HEIGHT[own]
-        assert package != "numba" or own == "kernels", "algorithms belong in kernels"
+        elif package == "rankwise" and names[0] != part:
+            assert HEIGHT[names[0]] < HEIGHT[part] or HEIGHT[names[0]] == 0, names
+        assert package != "numba" or part == "kernels", "algorithms belong in kernels"
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    order = TopologicalSorter({module: set(imported(module)) & MODULES.keys() for module in MODULES})
+    assert set(order.static_order()) == MODULES.keys()
+
+
+def test_a_folder_holds_about_a_dozen_files():
+    files = Counter(path.parent.name for path in MODULES.values() if path.name != "__init__.py")
+    assert {folder: count for folder, count in files.items() if count > 13} == {}
 
 
 @pytest.mark.slow
@@ -60,7 +86,8 @@ print(*{"matplotlib", "IPython", "ipywidgets", "nbformat"} & set(sys.modules))""
 def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     """Files stand where the caches' folders would be, which stops even an administrator."""
     copy = shutil.copytree(LIBRARY, tmp_path / "rankwise", ignore=shutil.ignore_patterns("__pycache__"))
-    (blocked := copy / "kernels" / "__pycache__").touch()
+    for package in copy.glob("kernels/**/__init__.py"):
+        (blocked := package.with_name("__pycache__")).touch()
     code = (
         "from rankwise import pairs; print(pairs.__file__, pairs.within_sample_ranks([[5.0, 1.0]]).argmax())"
     )

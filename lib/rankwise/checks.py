@@ -9,19 +9,30 @@ from typing import Any
 
 
 def check_number(name: str, value: Any, low: float, high: float = inf, whole: bool = True) -> Any:
-    """Return a setting that must be a number from `low` to `high`."""
+    """Return the `value` of the setting `name`, or refuse it unless it is from `low` to `high`.
+
+    With `whole=False`, it may be a fraction.
+
+    >>> check_number("folds", 1, low=2)
+    Traceback (most recent call last):
+    ValueError: `folds` must be a whole number of at least 2; got 1.
+    """
     is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
     if not (is_number and low <= value <= high and value < inf):
         bounds = f"from {low:,} to {high:,}" if high < inf else f"of at least {low:,}"
-        raise ValueError(f"{name} must be a {'whole ' * whole}number {bounds}; got {value!r}.")
+        raise ValueError(f"`{name}` must be a {'whole ' * whole}number {bounds}; got {value!r}.")
     return int(value) if whole else float(value)
 
 
 def check_choice(name: str, value: Any, choices: Sequence[str]) -> str:
-    """Return a setting that must be one of a few words."""
+    """Return the `value` of the setting `name`, or refuse it unless it is one of the `choices`.
+
+    >>> check_choice("ties", "first", ["first", "average"])
+    'first'
+    """
     if not isinstance(value, str) or value not in choices:
         hint = did_you_mean(value, choices)
-        raise ValueError(f"{name} must be one of {listing(choices, len(choices))}; got {value!r}.{hint}")
+        raise ValueError(f"`{name}` must be one of {listing(choices, len(choices))}; got {value!r}.{hint}")
     return value
 
 
@@ -46,7 +57,11 @@ def find_name(name: object, known: Iterable[Any], kind: str) -> Any:
 
 
 def listing(items: Iterable[object], limit: int = 5) -> str:
-    """Quote the first few items and count the rest."""
+    """Quote the first `limit` of the `items` and count the rest, for use in a message.
+
+    >>> print(listing(["a", "b", "c"], limit=2))
+    'a', 'b' and 1 more
+    """
     names = [repr(str(item)) for item in items]
     rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + rest

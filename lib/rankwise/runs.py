@@ -17,13 +17,12 @@ from rankwise.files import cache_folder, checksum, named_files
 from rankwise.threads import one_blas_thread
 
 MAX_CACHE = "2G"  # the results that were used longest ago go first
-BAR_STREAM: ContextVar[Any] = ContextVar("BAR_STREAM", default=None)  # a form shows its own bars
 _IN_UNIT = ContextVar("IN_UNIT", default=False)  # the run to which a unit belongs has the only bar
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def progress(items: Iterable[Any], label: str, total: int | None = None) -> Iterator[Any]:
-    """Go through the items, and show a bar called `label` once they have taken two seconds.
+    """Go through the `items`, and show a bar called `label` once they have taken two seconds.
 
     `total` is the number of items, for an iterable that has no length.
 
@@ -33,7 +32,7 @@ def progress(items: Iterable[Any], label: str, total: int | None = None) -> Iter
     options = {"delay": 2, "leave": False, "mininterval": 0.5, "smoothing": 0, "position": 0}
     in_kernel = type(sys.stdout).__module__.startswith("ipykernel")
     in_lab = in_kernel and "RANKWISE_OUTPUT" not in os.environ  # where stderr shows red
-    stream = BAR_STREAM.get() or (sys.stdout if in_lab else sys.stderr)
+    stream = sys.stdout if in_lab else sys.stderr
     yield from tqdm(items, label, total, disable=_IN_UNIT.get(), file=stream, **options)
 
 

@@ -1,7 +1,7 @@
 """Controls that ipywidgets lacks."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from html import escape
 from typing import Any
 
@@ -10,11 +10,18 @@ from traitlets import List as ListTrait
 from traitlets import observe
 
 from rankwise.reports import markup
-from rankwise.runs import BAR_STREAM
 
 
 class Sliders(widgets.ValueWidget, widgets.VBox):
-    """A slider for each name; the value is their list, and an empty one leaves them as they are."""
+    """A control with one slider for each of the `names`, from `low` to `high` in steps of `step`.
+
+    Its `value` is the list of the sliders' values. Setting an empty list leaves them as they are.
+
+    >>> sliders = Sliders(["toxicity", "exposure"])
+    >>> sliders.children[0].value = 0.8
+    >>> sliders.value
+    [0.8, 0.5]
+    """
 
     value: Any = ListTrait()
 
@@ -48,7 +55,13 @@ class Sliders(widgets.ValueWidget, widgets.VBox):
 
 
 class Shares(Sliders):
-    """A slider for each level's share but the last, which takes the rest."""
+    """A control for the shares of `n_levels` levels. The last level has no slider, and takes the rest.
+
+    >>> shares = Shares(2)
+    >>> shares.children[0].value = 0.25
+    >>> shares.value
+    [0.25, 0.75]
+    """
 
     def __init__(self, n_levels: int) -> None:
         super().__init__([f"share of level {level}" for level in range(1, n_levels)], 0.05, 0.9, 0.05)
@@ -57,43 +70,28 @@ class Shares(Sliders):
         return [*super()._values(), 1 - sum(super()._values())]
 
 
-class Status(widgets.HTML):
-    """A line that shows the progress of a widget's work, and then its error if it had one."""
-
-    def write(self, text: str) -> None:
-        if line := text.strip().rpartition("\r")[2]:
-            self.value = markup.block(
-                f'<pre role="status" style="white-space:pre-wrap">{escape(line)}</pre>', "prose"
-            )
-
-    def flush(self) -> None:
-        """Progress bars expect a file."""
-
-    @contextmanager
-    def working(self, label: str) -> Iterator[None]:
-        self.write(label)
-        token = BAR_STREAM.set(self)
-        try:
-            yield
-        except Exception as error:  # nothing else would show it: a callback has no cell to fail
-            self.value = markup.alert(str(error) or repr(error))
-        else:
-            self.value = ""
-        finally:
-            BAR_STREAM.reset(token)
-
-
 class FetchButton(widgets.VBox):
+    """A button that downloads data sets, above a line that shows its progress or its error."""
+
     def __init__(self, names: Sequence[str]) -> None:
-        self._names, self._status = names, Status()
+        self._names, self._status = names, widgets.HTML()
         button = widgets.Button(description="Download the real data", layout={"width": "max-content"})
         button.on_click(self._fetch)
         super().__init__([button, self._status])
         self.add_class("rankwise-live")
 
+    def write(self, text: str) -> None:
+        """Progress bars write here, as to a file."""
+        if line := text.strip().rpartition("\r")[2]:
+            self._status.value = markup.block(f'<pre role="status">{escape(line)}</pre>', "prose")
+
     def _fetch(self, _: Any) -> None:
         from rankwise.datasets import fetch_all
 
-        with self._status.working("Downloading…"):
-            fetch_all(self._names, self._status.write)
-        self._status.value = self._status.value or "Downloaded. Run all cells again to use it."
+        self.write("Downloading…")
+        try:
+            with redirect_stderr(self), redirect_stdout(self):  # type: ignore[type-var]
+                fetch_all(self._names, print)
+            self.write("Downloaded. Choose Run ▸ Run All Cells to use the real data.")
+        except Exception as error:  # nothing else would show it: a callback has no cell to fail
+            self._status.value = markup.alert(str(error) or repr(error))

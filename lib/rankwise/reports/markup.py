@@ -130,8 +130,8 @@ def table(frame: pd.DataFrame, caption: str = "") -> str:
             f"<tr>{_cells('th', row[: len(named)])}{_cells('td', row[len(named) :])}</tr>" for row in body
         )
         words = f"<caption>{escape('Continued.' if html else caption)}</caption>"
-        html += f"<table>{words}<thead><tr>{_cells('th', head)}</tr></thead>"
-        html += f"<tbody>{''.join(lines)}</tbody></table>"
+        html += f'<div class="rows"><table>{words}<thead><tr>{_cells("th", head)}</tr></thead>'
+        html += f"<tbody>{''.join(lines)}</tbody></table></div>"
     return html
 
 
