@@ -121,7 +121,8 @@ def test_a_report_is_complete_offline_on_a_phone_and_on_paper(reports, browser, 
         assert (page.locator(".highlight:visible").count() == 0) == (name in TOOLS)
     text = " ".join(page.locator("p, li, td, caption, figcaption, .printed").all_inner_texts())
     assert not re.search(
-        r"it/s|s/it|Warning:|compiling its|\$\$|\\frac|\bnan\b|np\.float|has changed\. Choose|[Mm]ove (the|a) (slider|widget)",
+        r"it/s|s/it|Warning:|compiling its|\$\$|\\frac|\bnan\b|np\.float|has changed\. Choose"
+        r"|[Mm]ove (the|a) (slider|widget)",
         text,
     )
     html = path.read_text(encoding="utf-8")

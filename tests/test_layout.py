@@ -16,7 +16,7 @@ import rankwise
 LIBRARY = Path(rankwise.__file__).parent
 LAYERS = [
     {"checks", "files", "runs", "threads", "drawing", "palette"},
-    {"tables", "kernels"},
+    {"tables", "kernels", "downloads"},
     {"toxpi", "pairs", "geo"},
     {"catalogue"},
     {"expression"},

@@ -92,6 +92,6 @@ class FetchButton(widgets.VBox):
         try:
             with redirect_stderr(self), redirect_stdout(self):  # type: ignore[type-var]
                 fetch_all(self._names, print)
-            self.write("Downloaded. Choose Run ▸ Run All Cells to use the real data.")
+            self._status.value = "Downloaded. Choose Run ▸ Run All Cells to use the real data."
         except Exception as error:  # nothing else would show it: a callback has no cell to fail
             self._status.value = markup.alert(str(error) or repr(error))
