@@ -1,4 +1,6 @@
-"""For the lesson on gene pairs: probes by name, EvoTSP's operators one at a time, and models as arrows."""
+"""For the lessons on gene pairs: probes by name, EvoTSP's operators one at a time, and models as arrows."""
+
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ from rankwise import drawing
 from rankwise.checks import find_name
 from rankwise.kernels.pairs import evotsp as evolution
 from rankwise.pairs.genes import Symbols, gene_label
+from rankwise.palette import COLOURS
 
 MUTATIONS = (
     "add a pair",
@@ -21,63 +24,114 @@ MOST_ARROWS = 6
 
 
 def probes_of(text: str, genes: pd.Index, symbols: Symbols = None) -> list:
-    """The probe that a name or a label such as `1636_g_at (ABL1)` means, or every probe of a gene symbol."""
-    for name in (text.strip(), text.split(" (")[0].strip()):
-        if name in genes:
-            return [name]
+    """Find the probes that a reader means.
+
+    Parameters
+    ----------
+    text : str
+        A probe, a label such as "1636_g_at (ABL1)", or a gene symbol.
+    genes : Index
+        The probes of the study.
+    symbols : mapping, optional
+        The gene symbol of each probe.
+
+    Returns
+    -------
+    list
+        The one probe, or every probe of the symbol. An unknown name raises ValueError.
+
+    Examples
+    --------
+    >>> probes_of("abl1", pd.Index(["1_at", "2_at", "3_at"]), {"2_at": "ABL1", "3_at": "ABL1"})
+    ['2_at', '3_at']
+    """
     known = pd.Series(symbols, dtype=object).reindex(genes).dropna()
-    name = find_name(text, [*known.unique(), *genes], "probe or gene symbol")
+    name = text if text in genes else text.split(" (")[0].strip()
+    if name not in genes:
+        name = find_name(name, [*known.unique(), *genes], "probe or gene symbol")
     return [name] if name in genes else known.index[known == name].tolist()
 
 
 def operators_at_work(X: pd.DataFrame, y: pd.Series, alpha: float, seed: int) -> pd.DataFrame:
-    """A row for a parent of three rules, and one for what each of the search's operators makes of it."""
+    """Apply each operator of the library's EvoTSP to one individual of a first generation.
+
+    Parameters
+    ----------
+    X, y
+        Samples by genes, and the class of each sample.
+    alpha : float
+        The price of size in the fitness.
+    seed : int
+        Decides the individual and the operators' choices.
+
+    Returns
+    -------
+    DataFrame
+        One row for a parent of three rules, and one for its child under each operator. The columns give the
+        parent's rule that is lost (counting from 1), the new rules, and the fitness.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 30)))
+    >>> operators_at_work(X, pd.Series(["a", "b"] * 10), 0.005, 0).index[-1]
+    'switch sign'
+    """
     classes, codes = np.unique(y, return_inverse=True)
     problem = evolution.pose(X.to_numpy(float), np.arange(X.shape[1]), codes, np.ones(len(y)))
     problem, rng = problem._replace(pair_price=2 * alpha, gene_price=alpha), np.random.default_rng(seed)
     first = evolution.first_generation(problem, 200, rng)
-    best, *others = np.argsort(-first.fitness, kind="stable")
-    parent, mate = [one for one in others if first.n_rules[one] == 3][:2]
-
-    rows: dict[str, dict] = {}
+    members = [first.fitness.argmax(), *np.flatnonzero(first.n_rules == 3)[:2]]  # best, parent and mate
+    rows, inherited = {}, list[str]()
     for name in ("the parent", "cross with a mate", "cross with the best", *MUTATIONS):
-        family = evolution.Population(*(part[[best, parent, mate]] for part in first))
+        family = evolution.Population(*(part[members] for part in first))
         if name in MUTATIONS:
             evolution.mutate_child(problem, family, 1, MUTATIONS.index(name), rng)
-        elif name != "the parent":
-            evolution.exchange_rule(family, 1, 2 if name == "cross with a mate" else 0, rng)
+        elif inherited:
+            evolution.exchange_rule(family, 1, 2 if "mate" in name else 0, rng)
         evolution.evaluate(problem, family)
         rules = [
             f"{X.columns[higher]} > {X.columns[lower]} → {classes[votes]} × {weight / evolution.UNIT:g}"
             for higher, lower, votes, weight in family.rules[1, : family.n_rules[1]]
         ]
-        if not rows:
-            inherited = rules
-        lost = [str(number) for number, rule in enumerate(inherited, 1) if rule not in rules]
-        new = [rule for rule in rules if rule not in inherited]
-        if not rows:
-            new = [f"({number}) {rule}" for number, rule in enumerate(rules, 1)]
-        rows[name] = {
-            "loses rule": ", ".join(lost),
-            "new rules": "; ".join(new),
-            "fitness": family.fitness[1],
-        }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("operator")
+        lost = "".join(str(number) for number, rule in enumerate(inherited, 1) if rule not in rules)
+        rows[name] = lost, "; ".join(rule for rule in rules if rule not in inherited), family.fitness[1]
+        inherited = inherited or rules
+    return pd.DataFrame(
+        rows.values(), pd.Index(rows, name="operator"), ["loses rule", "new rules", "fitness"]
+    )
 
 
 def rule_arrows(models: dict[str, pd.DataFrame], symbols: Symbols = None) -> Figure:
-    """Each table of rules as arrows from `higher` to `lower`. A gene of several rules has its own colour."""
+    """Draw each rule as an arrow from its higher gene to its lower one. A gene in several rules has a colour.
+
+    Parameters
+    ----------
+    models : dict
+        The title of each panel, and its rules as a table with the columns `higher`, `lower` and `weight`.
+        The first six rules are drawn.
+    symbols : mapping, optional
+        The gene symbol of each probe.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> chain = pd.DataFrame({"higher": ["A", "B"], "lower": ["B", "C"], "weight": 1})
+    >>> rule_arrows({"A chain": chain}).axes[0].get_title()
+    'A chain'
+    """
     n_rows = min(max(map(len, models.values())), MOST_ARROWS)
     figure, panels = drawing.figure(1, len(models), (7.5, 0.6 + 0.6 * n_rows), squeeze=False)
     for axes, (title, rules) in zip(panels.flat, models.items(), strict=True):
-        uses = rules[["higher", "lower"]].stack().value_counts()
-        colours = dict(zip(uses.index[uses > 1], drawing.colours(len(uses)), strict=False))
+        uses = rules[["higher", "lower"]].stack()
+        colours = dict(zip(uses[uses.duplicated()], cycle(COLOURS)))
         for row, rule in enumerate(rules.head(n_rows).itertuples()):
-            axes.annotate("", (0.62, row), (0.38, row), arrowprops={"arrowstyle": "-|>", "color": "0.3"})
-            axes.text(0.5, row - 0.08, f"{rule.weight:g}", ha="center", va="bottom")
-            for gene, x, side in ((rule.higher, 0.35, "right"), (rule.lower, 0.65, "left")):
-                name = "\n(".join(drawing.short(part, 11) for part in gene_label(gene, symbols).split(" ("))
+            axes.text(0.5, row, f"{rule.weight:g}\n⟶\n", ha="center", va="center")
+            for gene, x, side in ((rule.higher, 0.4, "right"), (rule.lower, 0.6, "left")):
                 box = {"boxstyle": "round", "facecolor": colours.get(gene, "0.8"), "alpha": 0.3}
+                name = drawing.wrap(gene_label(gene, symbols), 12)
                 axes.text(x, row, name, ha=side, va="center", size=8, bbox=box, in_layout=False)
         axes.set(xlim=(0, 1), ylim=(n_rows - 0.5, -0.5))
         axes.set_title(title if len(rules) <= n_rows else f"{title}, first {n_rows} rules", loc="center")

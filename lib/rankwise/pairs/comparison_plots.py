@@ -4,62 +4,104 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from rankwise.drawing import COLOURS, figure
+from rankwise import drawing
 from rankwise.pairs.comparison import averages, by_study
 from rankwise.pairs.significance import RankTest
+from rankwise.palette import COLOURS
 
 LABELS = {"accuracy": "Accuracy (%)", "balanced": "Balanced accuracy (%)"}
 
 
 def _colour(method: str) -> str:
-    """EvoTSP and its options, the baselines as the paper ran them, and the rest."""
-    return COLOURS[1] if method.startswith("EvoTSP") else COLOURS[7] if "AUREA" in method else COLOURS[0]
+    """Orange for EvoTSP and its options, grey for the baselines as the paper ran them, and otherwise blue."""
+    return COLOURS[1 if method.startswith("EvoTSP") else 7 if "AUREA" in method else 0]
 
 
 def methods_ranked(results: pd.DataFrame, measure: str = "balanced", chance: float | None = None) -> Figure:
-    """A row a method, best first: a dot a study and a diamond at the mean, beside its number of genes."""
-    scores = by_study(results, measure).dropna()
-    means = averages(results).sort_values(measure)
-    made, (left, right) = figure(1, 2, (7.5, 1.1 + 0.36 * len(means)), sharey=True, width_ratios=(3, 1))
-    spread = np.linspace(-0.15, 0.15, len(scores) + 2)[1:-1]
-    for row, (method, mean) in enumerate(means[measure].items()):
-        left.plot(scores[method], row + spread, "o", color=_colour(method), alpha=0.4, ms=4, mew=0)
-        left.plot(mean, row, "D", color=_colour(method), mec="white", ms=8)
-        left.annotate(f"{mean:.1f}", (mean, row), (0, 5), textcoords="offset points", ha="center", size=8)
+    """Plot each method's scores, best first, beside the mean number of genes that it uses.
+
+    Each dot is a study, and the diamond is their mean.
+
+    Parameters
+    ----------
+    results : DataFrame
+        The result of `compare`.
+    measure : {"balanced", "accuracy"}
+        The score to plot and to sort by.
+    chance : float, optional
+        A score, in percent, to mark with a dashed line.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> from rankwise import datasets
+    >>> methods_ranked(datasets.paper_results(), "accuracy").axes[0].get_yticklabels()[-1].get_text()
+    'EvoTSP'
+    """
+    scores, means = by_study(results, measure).dropna(), averages(results).sort_values(measure)
+    figure, (left, right) = drawing.figure(
+        1, 2, (7.5, 1.1 + 0.36 * len(means)), sharey=True, width_ratios=(3, 1)
+    )
+    for row, (method, mean, genes) in enumerate(means[[measure, "genes"]].itertuples()):
+        colour = _colour(method)
+        left.plot(scores[method], [row] * len(scores), "o", color=colour, alpha=0.4, ms=4, mew=0)
+        left.plot(mean, row, "D", color=colour, mec="white", ms=8)
+        left.text(mean, row + 0.22, f"{mean:.1f}", ha="center", size=8)
+        label = f"{genes:,.{int(genes < 100)}f}"
+        right.bar_label(right.barh(row, genes, 0.5, color=colour), [label], padding=3, size=8)
     if chance is not None:
-        left.axvline(chance, color=COLOURS[7], ls="--", lw=1, zorder=0)
-    left.set(yticks=range(len(means)), yticklabels=means.index, ylim=(-0.5, len(means) - 0.3))
-    left.set_xlabel(LABELS[measure])
-    bars = right.barh(range(len(means)), means["genes"], 0.5, color=[_colour(name) for name in means.index])
-    right.bar_label(bars, [f"{n:,.{int(n < 100)}f}" for n in means["genes"]], padding=3, size=8)
-    right.set(xscale="log", xlabel="Genes used", xticks=[1, 100, 10_000], xticklabels=["1", "100", "10,000"])
-    right.set_xlim(1, means["genes"].max() ** 1.4 * 2)
+        left.axvline(chance, color="0.5", ls="--", lw=1, zorder=0)
+    left.set_yticks(range(len(means)), map(drawing.wrap, means.index))
+    left.set(xlabel=LABELS[measure], ylim=(-0.5, len(means) - 0.3))
+    right.set(xscale="log", xlabel="Genes used", xticks=[1, 100, 10_000], xlim=(1, 2e6))
     right.minorticks_off()
-    return made
+    return figure
 
 
 def critical_difference(test: RankTest) -> Figure:
-    """Demšar's diagram: methods by mean rank, with a bar over each set that Dunn's test cannot part."""
-    ranks, k = test.mean_ranks.to_numpy(), len(test.mean_ranks)
-    reach = np.searchsorted(ranks, ranks + test.critical_difference, side="right") - 1
-    bars = [(first, last) for first, last in enumerate(reach) if last > max([first, *reach[:first]])]
-    top, half, margin = 0.5 + 0.4 * len(bars), (k + 1) // 2, 0.36 * k
-    made, axes = figure(size=(7.5, 1.2 + 0.25 * (top + half)))
+    """Draw Demšar's diagram: methods by mean rank, with a bar over those that the test cannot separate.
+
+    Parameters
+    ----------
+    test : RankTest
+        The result of `rank_test`.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> from rankwise import datasets
+    >>> from rankwise.pairs.significance import rank_test
+    >>> critical_difference(rank_test(by_study(datasets.paper_results(), "accuracy"))).axes[0].get_xlabel()
+    'Mean rank over 8 studies (1 is best)'
+    """
+    ranks, count = test.mean_ranks.to_numpy(), len(test.mean_ranks)
+    # The last method that each one reaches. A bar starts at the first method that reaches it.
+    lasts, firsts = np.unique(np.searchsorted(ranks, ranks + test.critical_difference, "right") - 1, True)
+    bars = ranks[np.column_stack([firsts, lasts])[firsts < lasts]]
+    top, half = 0.8 + 0.4 * len(bars), (count + 1) // 2
+    figure, axes = drawing.figure(size=(7.5, 1.2 + 0.25 * (top + half)))
     for at, (method, rank) in enumerate(test.mean_ranks.items()):
-        on_left = at < half
-        depth, edge = top + (at if on_left else k - 1 - at) + 0.3, 0.9 if on_left else k + 0.1
+        depth, edge, side = (
+            (top + at, 0.9, "right") if at < half else (top + count - 1 - at, count + 0.1, "left")
+        )
         axes.plot([rank, rank, edge], [0, depth, depth], color=_colour(method), lw=1.2)
-        axes.text(edge, depth, f" {method} ({rank:.2f}) ", ha="right" if on_left else "left", va="center")
-    for row, (first, last) in enumerate(bars):
-        axes.plot([ranks[first] - 0.03, ranks[last] + 0.03], [0.45 + 0.4 * row] * 2, color="black", lw=3)
-    floor = top + half + 0.3
+        axes.text(edge, depth, f" {method} ({rank:.2f}) ", ha=side, va="center")
+    for row, ends in enumerate(bars):
+        axes.plot(ends, [0.45 + 0.4 * row] * 2, color="black", lw=3, marker="|")
+    floor = top + half
     axes.plot([1, 1 + test.critical_difference], [floor, floor], "|-", color="black", lw=1)
-    axes.text(
-        1, floor + 0.3, f"Critical difference at {test.level:g}: {test.critical_difference:.2f}", va="top"
+    axes.text(1, floor + 0.8, f"Critical difference at {test.level:g}: {test.critical_difference:.2f}")
+    axes.set(
+        xlim=(1 - 0.36 * count, 1.36 * count), ylim=(floor + 1, 0), xticks=range(1, count + 1), yticks=[]
     )
-    axes.set(xlim=(1 - margin, k + margin), ylim=(floor + 1, 0), xticks=range(1, k + 1), yticks=[])
     axes.xaxis.set(ticks_position="top", label_position="top")
     axes.set_xlabel(f"Mean rank over {test.n_studies} studies (1 is best)")
     axes.spines[["left", "bottom"]].set_visible(False)
-    axes.spines["top"].set(visible=True, bounds=(1, k))
-    return made
+    axes.spines["top"].set(visible=True, bounds=(1, count))
+    return figure

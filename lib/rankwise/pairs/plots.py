@@ -1,5 +1,6 @@
 """Figures of pair rules and of EvoTSP's search."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -9,35 +10,72 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from rankwise import drawing
-from rankwise.pairs.classifiers.base import PairClassifier
-from rankwise.pairs.classifiers.evotsp import EvoTSP
 from rankwise.pairs.genes import Symbols, gene_label
 from rankwise.pairs.inputs import aligned
+from rankwise.palette import COLOURS
 
-MARKERS = "o^sDvPX"
 MOST_PANELS = 12
 
 
 def pair_scatter(X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols = None) -> Figure:
-    """Two genes, a point a sample, with the diagonal above which `higher` > `lower`."""
+    """Plot one gene against another, with one point per sample and the diagonal.
+
+    Parameters
+    ----------
+    X : DataFrame or array
+        Samples by genes.
+    y : array-like
+        The class of each sample.
+    higher, lower
+        Two columns of `X`. The rule "`higher` is above `lower`" holds above the diagonal.
+    symbols : mapping, optional
+        The gene symbol of each probe, for the labels.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"A": [5, 6, 1, 2], "B": [3, 4, 3, 4]})
+    >>> pair_scatter(X, ["ill", "ill", "well", "well"], "A", "B").axes[0].get_ylabel()
+    'A'
+    """
     figure, axes = drawing.figure(size=(4.8, 4.4), margins=(0.16, 0.2))
     figure.legend(*_draw_pair(axes, X, y, higher, lower, symbols), loc="lower center", ncols=4)
     return figure
 
 
-def rule_scatters(model: PairClassifier, X: Any, y: ArrayLike, symbols: Symbols = None) -> Figure:
-    """`pair_scatter` for each rule of a fitted model, up to the first twelve."""
+def rule_scatters(model: Any, X: Any, y: ArrayLike, symbols: Symbols = None) -> Figure:
+    """Draw a `pair_scatter` for each of the first twelve rules of a model.
+
+    Parameters
+    ----------
+    model
+        A fitted classifier whose pairs vote, such as KTSP or EvoTSP.
+    X, y, symbols
+        As for `pair_scatter`.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> from rankwise.pairs import TSP
+    >>> X, y = pd.DataFrame({"A": [5, 6, 1, 2], "B": [3, 4, 3, 4]}), ["ill", "ill", "well", "well"]
+    >>> len(rule_scatters(TSP().fit(X, y), X, y).axes)
+    1
+    """
     rules = model.pairs_.head(MOST_PANELS)
-    columns = min(len(rules), 3)
-    rows = -(-len(rules) // columns)
-    figure, panels = drawing.figure(rows, columns, (max(2.5 * columns, 4.4), 2.6 * rows + 0.5), squeeze=False)
-    for axes, rule in zip(panels.flat, rules.itertuples(), strict=False):
-        key = _draw_pair(axes, X, y, rule.higher, rule.lower, symbols, getattr(rule, "ratio", 1))
-        axes.set_title(f"Above: {drawing.short(rule.votes, 14)}, weight {rule.weight:.3g}", size=9)
-    for axes in panels.flat[len(rules) :]:
-        axes.remove()
-    figure.get_layout_engine().set(wspace=0.08)
-    figure.legend(*key, loc="outside lower center", ncols=4)
+    columns, rows = min(len(rules), 3), (len(rules) + 2) // 3
+    figure = drawing.figure(size=(max(2.5 * columns, 4.4), min(2.6 * rows + 0.5, 9.5)))[0]
+    figure.clear()
+    for place, rule in enumerate(rules.itertuples(), 1):
+        axes = figure.add_subplot(rows, columns, place)
+        legend = _draw_pair(axes, X, y, rule.higher, rule.lower, symbols, getattr(rule, "ratio", 1))
+        axes.set_title(drawing.wrap(f"Above: {rule.votes}, weight {rule.weight:.3g}", 28), size=9)
+    figure.legend(*legend, loc="outside lower center", ncols=4)
     if len(model.pairs_) > MOST_PANELS:
         figure.suptitle(f"The first {MOST_PANELS} of {len(model.pairs_)} rules")
     return figure
@@ -46,12 +84,30 @@ def rule_scatters(model: PairClassifier, X: Any, y: ArrayLike, symbols: Symbols 
 def before_and_after(
     tables: dict[str, Any], y: ArrayLike, higher: Any, lower: Any, symbols: Symbols = None
 ) -> Figure:
-    """`pair_scatter` of one pair in several versions of a study, side by side under their titles."""
+    """Draw a `pair_scatter` of one pair in several versions of a study, side by side.
+
+    Parameters
+    ----------
+    tables : dict
+        The title of each panel, and its table of samples by genes.
+    y, higher, lower, symbols
+        As for `pair_scatter`.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> X, y = pd.DataFrame({"A": [5, 6, 1, 2], "B": [3, 4, 3, 4]}), ["ill", "ill", "well", "well"]
+    >>> len(before_and_after({"Amounts": X, "Logarithms": np.log2(X)}, y, "A", "B").axes)
+    2
+    """
     figure, panels = drawing.figure(1, len(tables), (3.7 * len(tables), 3.7), squeeze=False)
     for axes, (title, X) in zip(panels.flat, tables.items(), strict=True):
-        key = _draw_pair(axes, X, y, higher, lower, symbols)
+        legend = _draw_pair(axes, X, y, higher, lower, symbols)
         axes.set_title(title)
-    panels[0, 0].legend(*key)
+    figure.axes[0].legend(*legend)
     return figure
 
 
@@ -61,24 +117,42 @@ def _draw_pair(
     """Returns the legend's entries, since matplotlib would not collect a class whose name starts with _."""
     values, classes = pd.DataFrame(X)[[lower, higher]].to_numpy(float), aligned(X, y, "y")
     names = np.unique(classes)
-    for at, (name, colour) in enumerate(zip(names, drawing.colours(len(names)), strict=True)):
-        marker = MARKERS[at % len(MARKERS)]
+    for name, colour, marker in zip(names, cycle(COLOURS), cycle("o^sDvPX")):
         axes.plot(*values[classes == name].T, marker, color=colour, markersize=4, alpha=0.8)
-    low, high = np.nanmin(values), np.nanmax(values)
-    axes.plot([low, high], [ratio * low, ratio * high], color="0.3", linewidth=1)
+    low, high = ends = np.nanquantile(values, [0, 1])
+    axes.plot(ends, ratio * ends, color="0.3", linewidth=1)
     if 0 < 50 * low < high:  # The same scale on both axes keeps the diagonal, and so the rule.
-        axes.set(xscale="log", yscale="log")
+        axes.loglog()
         axes.locator_params(numticks=5)
         axes.minorticks_off()
     else:
         axes.locator_params(nbins=4)
-    xlabel, ylabel = (drawing.short(gene_label(gene, symbols)) for gene in (lower, higher))
+    xlabel, ylabel = (drawing.wrap(gene_label(gene, symbols), 28) for gene in (lower, higher))
     axes.set(xlabel=xlabel, ylabel=ylabel, box_aspect=1)
-    return axes.lines[: len(names)], [drawing.short(name) for name in names]
+    return axes.lines[: len(names)], list(map(drawing.wrap, names))
 
 
-def fitness_by_generation(model: EvoTSP, mark: int | None = None) -> Figure:
-    """The best and mean fitness of each generation, with a line at the generation `mark`."""
+def fitness_by_generation(model: Any, mark: int | None = None) -> Figure:
+    """Plot the best and the mean fitness of each generation.
+
+    Parameters
+    ----------
+    model : EvoTSP
+        A fitted model.
+    mark : int, optional
+        A generation to mark with a dashed line.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> from rankwise.pairs import EvoTSP
+    >>> X, y = pd.DataFrame({"A": [5, 6, 1, 2], "B": [3, 4, 3, 4]}), ["ill", "ill", "well", "well"]
+    >>> fitness_by_generation(EvoTSP(max_generations=5).fit(X, y)).axes[0].get_xlabel()
+    'Generation'
+    """
     history = model.history_
     figure, axes = drawing.figure(size=(7, 3.2), margins=(0.1, 0.15))
     axes.plot(history["best"], drawstyle="steps-post", linewidth=2, label="best individual", zorder=3)
@@ -87,6 +161,6 @@ def fitness_by_generation(model: EvoTSP, mark: int | None = None) -> Figure:
         axes.axvline(min(mark, history.index[-1]), color="0.3", linestyle="--", linewidth=1)
     axes.set_xscale("symlog", linthresh=1, linscale=0.3)
     axes.minorticks_off()
-    axes.set(xlabel="generation", ylabel="fitness: accuracy less the price of size", xlim=(0, len(history)))
+    axes.set(xlabel="Generation", ylabel="Fitness", xlim=(0, len(history)))
     axes.legend(loc="lower right")
     return figure
