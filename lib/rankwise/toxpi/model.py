@@ -134,7 +134,8 @@ class Model:
     ) -> Self:
         """Make a model with equal weights: transform each column, sum each slice's columns, and scale."""
         scalings = {
-            name: Scaling.learn(inputs, recipe, gaps, negatives_missing) for name, recipe in recipes.items()
+            name: Scaling.learn(inputs, recipe, gaps, negatives_missing, limits)
+            for name, recipe in recipes.items()
         }
         slices, doubt, missing, _ = apply_scalings(scalings, inputs, limits)
         equal = check_weights(None, slices.columns)
@@ -197,9 +198,7 @@ def apply_scalings(
     scalings: Mapping[str, Scaling], inputs: pd.DataFrame, limits: pd.DataFrame | None
 ) -> list[pd.DataFrame]:
     """One table for each part of what `Scaling.apply` returns, with one column per slice."""
-    applied = [
-        (s.scores(inputs), s.doubt(inputs), s.missing(inputs), s.outside(inputs)) for s in scalings.values()
-    ]
+    applied = [scaling.apply(inputs, limits) for scaling in scalings.values()]
     return [
         pd.DataFrame(np.array(part).T, inputs.index, list(scalings), copy=False)
         for part in zip(*applied, strict=True)

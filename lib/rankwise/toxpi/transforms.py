@@ -1,8 +1,11 @@
 """From input columns to slice scores: the ToxPi GUI's transforms, the sum and the min-max scaling.
 
 Whatever a step learns from the table is kept in a `Scaling`, so that a new sample is scored on the old scale.
+Among the inputs, NaN is a gap, -inf lies below a limit (ND, <10) and inf lies above one (Inf, >100). A table
+of `limits` holds the 10 and the 100. An infinite input that has no limit means "no response".
 """
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -11,12 +14,24 @@ import numpy as np
 import pandas as pd
 
 from rankwise.checks import casefold, did_you_mean, listing
+from rankwise.kernels import Floats
 from rankwise.kernels.toxpi.gaps import GapModel
-from rankwise.toxpi.ranking import Floats, Ints
 
-LINEAR = "linear(x)"
-LARGEST = 1e150  # squares of larger values overflow
-BLOCK_CELLS = 4_000_000
+LINEAR, HIT_COUNT = "linear(x)", "hit count"
+LARGEST = 1e150  # the squares of larger values overflow
+GAP_CODES = (-999, -9999)
+BLOCK_CELLS = 4_000_000  # how many covariances of gaps are held at once
+# A pIC50 is already turned round, and HDAC1 is a gene.
+_POTENCY = re.compile(
+    r"(?<!\bp)(ac|ec|ic|lc|cc|ld|ed|td|id|rd|gi) ?50"
+    r"|\b(log(10)?)?((ac|ec|ic|lc|ld|ed|cv) ?\d+"
+    r"|([nl]oa?e[lc]|bm[dc]l?|pod|lel|acc|oed|aed|mit|mic|ki|rf[dc]|adi|tdi|pnec|dnel|moe)s?\d*)\b"
+)
+
+
+def is_potency(heading: object) -> bool:
+    """Whether a heading, such as AC50 or NOAEL, names the dose at which something happens."""
+    return bool(_POTENCY.search(re.sub(r"[\W_]+", " ", casefold(heading))))
 
 
 class Input(NamedTuple):
@@ -24,7 +39,7 @@ class Input(NamedTuple):
 
     column: str
     transform: str = LINEAR
-    lower_is_worse: bool = False
+    lower_is_worse: bool = False  # applies to the transformed value, which is then negated
 
     @property
     def takes_logarithm(self) -> bool:
@@ -32,46 +47,41 @@ class Input(NamedTuple):
 
     @property
     def falls(self) -> bool:
-        """Whether concern falls as the amount rises."""
-        return self.transform.startswith("-") != self.lower_is_worse
+        """Whether concern falls as the amount rises. A hit is a potency that is low enough to measure."""
+        counts_potencies = self.transform == HIT_COUNT and is_potency(self.column)
+        return (self.transform.startswith("-") or counts_potencies) != self.lower_is_worse
 
 
 class Amounts(NamedTuple):
     """What an input column held when the model was made."""
 
-    below: float = 0.0  # stands for "below the limit": the lowest amount
-    above: float = 0.0  # stands for "above the limit", or "no response up to the top dose": the highest
+    below: float = 0.0  # the lowest amount
+    above: float = 0.0  # the highest
     zero: float = 1.0  # stands for 0 under a logarithm: half of the smallest positive amount
-    mean: float = 0.0  # this and the deviation serve zscore(x) alone
+    mean: float = 0.0  # this and the deviation are kept for zscore(x) alone
     deviation: float = 0.0
+    no_response: tuple[float, float] | None = None  # stand for ND and Inf; by default, below and above
 
     @classmethod
-    def of(cls, column: Floats, own: Input) -> Self:
-        finite = column[np.isfinite(column)]
-        if not len(finite):
-            return cls()
-        below, above = finite.min(), finite.max()
+    def of(cls, x: Floats, source: Input) -> Self:
+        x = x[np.isfinite(x) & ~np.isin(x, GAP_CODES)]
+        below, above = (x.min(), x.max()) if len(x) else (0.0, 0.0)
         if max(-below, above) > LARGEST:
-            raise ValueError(
-                f"A value of {max(below, above, key=abs):g} is too large to add; rescale its column."
-            )
-        if below == above:  # a lone amount must not tie with the samples that gave no response
-            below -= abs(below) / 2 if np.isneginf(column).any() else 0
-            above += (abs(above) or 1) if np.isposinf(column).any() else 0
-        seen = cls(below, above)
-        if own.takes_logarithm and above > 0:
-            seen = seen._replace(zero=finite[finite > 0].min(initial=above) / 2)
-        if own.transform == "zscore(x)" and len(finite) > 1:
-            seen = seen._replace(mean=finite.mean(), deviation=finite.std(ddof=1))
+            raise ValueError(f"{source.column!r} has values that are too large to add. Rescale the column.")
+        seen = cls(below, above, no_response=(below - abs(below) / 2, above + (abs(above) or 1)))
+        if source.takes_logarithm and above > 0:
+            seen = seen._replace(zero=x[x > 0].min() / 2)
+        if source.transform == "zscore(x)" and len(x) > 1:
+            seen = seen._replace(mean=x.mean(), deviation=x.std(ddof=1))
         return seen
 
 
-# Keyed by the names that GUI files use. A name is only ever looked up here.
+# The keys are the names that GUI files use. A name is only ever looked up here, and never evaluated.
 TRANSFORMS: dict[str, Callable[[Floats, Amounts], Floats]] = {
     LINEAR: lambda x, seen: x,
-    "hit count": lambda x, seen: np.abs(np.sign(x)),
+    HIT_COUNT: lambda x, seen: np.abs(np.sign(x)),
     "-log10(x)": lambda x, seen: -np.log10(x),
-    "-log10(x)+log10(max(x))": lambda x, seen: np.log10(seen.above or 1) - np.log10(x),
+    "-log10(x)+log10(max(x))": lambda x, seen: np.log10((seen.above or 1) / x),
     "-log10(x)+6": lambda x, seen: 6 - np.log10(x),
     "-ln(x)": lambda x, seen: -np.log(x),
     "log10(x)": lambda x, seen: np.log10(x),
@@ -82,16 +92,21 @@ TRANSFORMS: dict[str, Callable[[Floats, Amounts], Floats]] = {
 
 
 def transform_name(typed: str) -> str:
-    """The GUI's spelling of a transform. Case, spaces and the `(x)` are optional."""
-
-    def plain(name: str) -> str:
-        return casefold(name).replace(" ", "").replace("(x)", "")
-
+    """The GUI's spelling of a transform. Letter case, spaces and the `(x)` do not matter."""
     for name in TRANSFORMS:
-        if plain(name) == plain(typed):
+        if re.sub(r" |\(x\)", "", name) == re.sub(r" |\(x\)", "", casefold(typed)):
             return name
-    hint = did_you_mean(typed, TRANSFORMS) or f" The transforms are {listing(TRANSFORMS, len(TRANSFORMS))}."
+    hint = did_you_mean(typed, TRANSFORMS) or f" The transforms are {listing(TRANSFORMS, 10)}."
     raise ValueError(f"{typed!r} is not a transform.{hint}")
+
+
+class Scaled(NamedTuple):
+    """What a `Scaling` gives for each sample."""
+
+    scores: Floats  # from 0 to 1, or NaN if no input is measured
+    doubt: Floats  # the standard deviation of a score that lacks some of its inputs
+    missing: Floats  # the share of the inputs that are gaps
+    outside: Floats  # whether the sample lies beyond the range that was learnt, and gets the score of its end
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,112 +123,138 @@ class Scaling:
     negatives_missing: bool = False  # as in a GUI data file
     gap_model: GapModel | None = None  # of the transformed inputs, if there are several
     low: float = 0.0  # the sum that scores 0
-    spread: float = 1.0  # how far above it is the sum that scores 1; 0 for a constant slice
+    spread: float = 1.0  # how far above it lies the sum that scores 1; it is 0 for a constant slice
 
     @classmethod
     def learn(
-        cls, table: pd.DataFrame, inputs: tuple[Input, ...], gaps: str, negatives_missing: bool
+        cls,
+        table: pd.DataFrame,
+        inputs: tuple[Input, ...],
+        gaps: str,
+        negatives_missing: bool,
+        limits: pd.DataFrame | None = None,
     ) -> Self:
-        amounts = tuple(Amounts.of(_column(table, own, negatives_missing), own) for own in inputs)
+        amounts = tuple(Amounts.of(_column(table, limits, one, negatives_missing), one) for one in inputs)
         scaling = cls(inputs, amounts, gaps, negatives_missing)
+        values = scaling._transformed(table, limits)
         if len(inputs) > 1 and gaps == "unknown":
-            scaling = replace(scaling, gap_model=GapModel.learn(scaling.values(table)))
-        low, spread = _range(scaling.sums(table))
+            scaling = replace(scaling, gap_model=GapModel.learn(values))
+        low, spread = _range(scaling._sums(values)[0])
         return replace(scaling, low=low, spread=spread)
 
-    def values(self, table: pd.DataFrame) -> Floats:
-        """The transformed inputs, turned so that higher is worse: a row a sample, with NaN for gaps."""
-        values = np.empty((len(table), len(self.inputs)), order="F")
-        for at, (own, seen) in enumerate(zip(self.inputs, self.amounts, strict=True)):
-            x = _column(table, own, self.negatives_missing)
-            if own.transform == "hit count":
-                x = np.nan_to_num(x, nan=np.nan, neginf=0, posinf=0)  # no response is no hit
-            elif np.isinf(x).any():
-                x = np.nan_to_num(x, nan=np.nan, neginf=seen.below, posinf=seen.above)
-            if (own.takes_logarithm or own.transform == "sqrt(x)") and (x < 0).any():
-                raise ValueError(
-                    f"{own.column!r} is negative for sample {str(table.index[(x < 0).argmax()])!r}, where "
-                    f"{own.transform} has no value. Choose another transform, or leave the cell empty."
-                )
-            if own.takes_logarithm:
-                x = np.where(x == 0, np.nan if self.gaps == "zero" else seen.zero, x)
-            x = TRANSFORMS[own.transform](x, seen)
-            values[:, at] = -x if own.lower_is_worse else x
-        return values
+    def apply(self, table: pd.DataFrame, limits: pd.DataFrame | None = None) -> Scaled:
+        values = self._transformed(table, limits)
+        sums, deviations = self._sums(values)
+        spread, excess = self.spread or np.inf, np.abs(sums - self.low - self.spread / 2) - self.spread / 2
+        return Scaled(
+            scores=((sums - self.low) / spread).clip(0, 1),
+            doubt=deviations / spread,
+            missing=np.isnan(values).mean(axis=1),
+            outside=excess > 1e-9 * (abs(self.low) + self.spread),
+        )
 
-    def sums(self, table: pd.DataFrame) -> Floats:
-        """Each sample's sum of transformed inputs; NaN where none is measured."""
-        values = self.values(table)
-        if len(self.inputs) == 1:
-            return values[:, 0]
-        if self.gap_model is not None:
-            for rows in _partly_measured(values):
-                values[rows] = self.gap_model.fill(values[rows])
-        return np.where(np.isnan(values).all(axis=1), np.nan, np.nansum(values, axis=1))
+    def _transformed(self, table: pd.DataFrame, limits: pd.DataFrame | None) -> Floats:
+        """The inputs after their transforms, turned so that higher is worse, with NaN for gaps."""
+        columns = []
+        for source, seen in zip(self.inputs, self.amounts, strict=True):
+            x = _column(table, limits, source, self.negatives_missing)
+            _check(x, source, seen, table.index)
+            low, high = (0, 0) if source.transform == HIT_COUNT else seen.no_response or seen[:2]
+            x = np.nan_to_num(x, nan=np.nan, neginf=low, posinf=high)
+            if source.takes_logarithm:
+                x[x == 0] = np.nan if self.gaps == "zero" else seen.zero
+            columns.append(TRANSFORMS[source.transform](x, seen) * (-1 if source.lower_is_worse else 1))
+        return np.array(columns).T
 
-    def scores(self, table: pd.DataFrame) -> Floats:
-        """Slice scores. A new sample beyond the range that was learnt gets the score of its end."""
-        return _scaled(self.sums(table), self.low, self.spread).clip(0, 1)
-
-    def outside(self, table: pd.DataFrame) -> Floats:
-        """1 for each sample that lies beyond that range by more than rounding, else 0."""
-        distance = np.abs(self.sums(table) - self.low - self.spread / 2) - self.spread / 2
-        return (distance > 1e-9 * (abs(self.low) + self.spread)).astype(float)
-
-    def missing(self, table: pd.DataFrame) -> Floats:
-        """The share of each sample's inputs that are gaps."""
-        return np.isnan(self.values(table)).mean(axis=1)
-
-    def doubt(self, table: pd.DataFrame) -> Floats:
-        """The standard deviation of each score that rests on some of the inputs only; 0 for the others."""
-        variance = np.zeros(len(table))
-        if self.gap_model is not None:
-            values = self.values(table)
-            for rows in _partly_measured(values):
+    def _sums(self, values: Floats) -> tuple[Floats, Floats]:
+        """Each sample's sum, which is NaN if nothing is measured, and its standard deviation from gaps."""
+        absent = np.isnan(values)
+        sums, variances = (
+            np.where(absent.all(axis=1), np.nan, np.nansum(values, axis=1)),
+            np.zeros(len(values)),
+        )
+        if self.gap_model:
+            partial = np.flatnonzero(absent.any(axis=1) & ~absent.all(axis=1))
+            for rows in np.array_split(partial, 1 + len(partial) * len(self.inputs) ** 2 // BLOCK_CELLS):
+                sums[rows] = self.gap_model.fill(values[rows]).sum(axis=1)
                 owners, errors = self.gap_model.errors(values[rows])
-                variance[rows] = np.bincount(owners, errors.sum(axis=1) ** 2, len(rows))
-        return _scaled(np.sqrt(variance), 0, self.spread)
+                variances[rows] = np.bincount(owners, errors.sum(axis=1) ** 2, len(rows))
+        return sums, np.sqrt(variances)
 
 
 def describe(scalings: Mapping[str, Scaling]) -> pd.DataFrame:
     """What each slice is made of, in words. Inputs that are treated alike share a row."""
     rows = [
-        (name, own.column, own.transform, "lower" if own.falls else "higher")
+        (name, source.transform, "lower" if source.falls else "higher", source.column)
         for name, scaling in scalings.items()
-        for own in scaling.inputs
+        for source in scaling.inputs
     ]
-    inputs = pd.DataFrame(rows, columns=["slice", "columns", "transform", "worse when"])
-    alike = inputs.groupby(["slice", "transform", "worse when"], sort=False)["columns"].agg(" + ".join)
-    return alike.reset_index().set_index("slice")[["columns", "transform", "worse when"]]
+    inputs = pd.DataFrame(rows, columns=["slice", "transform", "worse when", "columns"])
+    alike = inputs.groupby(["slice", "transform", "worse when"], sort=False, as_index=False).agg(" + ".join)
+    return alike.set_index("slice")[["columns", "transform", "worse when"]]
 
 
 def scale_slices(sums: pd.DataFrame) -> pd.DataFrame:
-    """Scale each column to [0, 1] by its minimum and maximum. A constant becomes 0, and a gap stays NaN."""
+    """Scale each column so that its minimum becomes 0 and its maximum 1.
+
+    Parameters
+    ----------
+    sums : DataFrame
+        Finite amounts, with one row per sample and one column per slice. NaN is a gap.
+
+    Returns
+    -------
+    DataFrame
+        The slice scores. A constant column becomes 0, and a gap stays NaN.
+
+    Examples
+    --------
+    >>> scale_slices(pd.DataFrame({"Liver": [10, 20, 50]}))["Liver"].tolist()
+    [0.0, 0.25, 1.0]
+    """
     values = sums.to_numpy(dtype=float)
     if np.isinf(values).any():
-        raise ValueError("scale_slices needs finite numbers or NaN; read_model also takes Inf.")
+        raise ValueError("scale_slices needs finite numbers or NaN. For a table with Inf, use read_model.")
     low, spread = np.array([_range(column) for column in values.T]).T
-    return pd.DataFrame(_scaled(values, low, spread), sums.index, sums.columns)
+    return pd.DataFrame((values - low) / np.where(spread, spread, np.inf), sums.index, sums.columns)
 
 
-def _column(table: pd.DataFrame, own: Input, negatives_missing: bool) -> Floats:
-    x = table[own.column].to_numpy(dtype=float)
+def _column(
+    table: pd.DataFrame, limits: pd.DataFrame | None, source: Input, negatives_missing: bool
+) -> Floats:
+    """An input's amounts, in which a cell such as ">100" has its limit."""
+    x = table[source.column].to_numpy(dtype=float)
+    if limits is not None and source.column in limits:
+        limit = limits[source.column].to_numpy()
+        if source.transform == HIT_COUNT:  # a potency of "<1" is a hit, and so is an amount of ">100"
+            limit = np.where((x < 0) == is_potency(source.column), limit, 0 * limit)
+        x = np.where(np.isnan(limit), x, limit)
     return np.where(np.isfinite(x) & (x < 0), np.nan, x) if negatives_missing else x
 
 
-def _partly_measured(values: Floats) -> list[Ints]:
-    """The rows that have some inputs and lack others, in blocks whose covariances take little memory."""
-    absent = np.isnan(values)
-    rows = np.flatnonzero(absent.any(axis=1) & ~absent.all(axis=1))
-    size = 1 + BLOCK_CELLS // values.shape[1] ** 2
-    return [rows[start : start + size] for start in range(0, len(rows), size)]
+def _check(x: Floats, source: Input, seen: Amounts, samples: pd.Index) -> None:
+    """Refuse cells that would get a wrong score, in the fitted table and in new samples alike."""
+    needs_positive = source.takes_logarithm or source.transform == "sqrt(x)"
+    faults = {
+        # Taken for an amount, -999 would squeeze all the others into one score.
+        "is {:g}, which seems to stand for a missing value. Leave such cells empty.": (
+            np.isin(x, GAP_CODES) & (x < 5 * seen.below)
+        ),
+        f"is negative, where {source.transform} has no value. Change `transforms`, or empty the cell.": (
+            needs_positive and np.isfinite(x) & (x < 0)
+        ),
+        "says 'not detected', which is unclear for a potency. Write Inf if there was no response, or the "
+        "lowest dose tested, as in <0.1. Leave the cell empty if it was not measured.": (
+            source.falls and source.transform != HIT_COUNT and is_potency(source.column) and x == -np.inf
+        ),
+    }
+    for reason, wrong in faults.items():
+        if np.any(wrong):
+            row = np.argmax(wrong)
+            raise ValueError(f"The {source.column!r} of sample {str(samples[row])!r} {reason.format(x[row])}")
 
 
 def _range(column: Floats) -> tuple[float, float]:
     """The least value and the spread. Sums that differ by rounding, like 0.1 + 0.2 and 0.3, have none."""
     low, high = np.nan_to_num([np.fmin.reduce(column), np.fmax.reduce(column)]).tolist()
     return low, high - low if high - low > 1e-14 * max(abs(low), abs(high)) else 0.0
-
-
-def _scaled(values: Floats, low: float | Floats, spread: float | Floats) -> Floats:
-    return (values - low) / np.where(spread, spread, np.inf)

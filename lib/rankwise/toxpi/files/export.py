@@ -110,5 +110,5 @@ def _gui_reproduces(inputs: pd.DataFrame, recipe: tuple[Input, ...], scores: pd.
         return False
     if any(own.lower_is_worse or np.isinf(inputs[own.column]).any() for own in recipe):
         return False
-    made = Scaling.learn(inputs, recipe, "zero", negatives_missing=True).scores(inputs)
+    made = Scaling.learn(inputs, recipe, "zero", negatives_missing=True).apply(inputs).scores
     return np.allclose(np.nan_to_num(made), scores, rtol=0, atol=1e-13)

@@ -1,68 +1,104 @@
 """Reading the ToxPi GUI's files: data in formats A to D, and results."""
 
 import re
-from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
 
 from rankwise import tables
 from rankwise.checks import casefold
 from rankwise.files import PathLike
 from rankwise.tables import Table
-from rankwise.toxpi.files.samples import check_slice_count, other_columns, sample_names
+from rankwise.toxpi.files.samples import check_slice_count, limit_notes, read_inputs, sample_names
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.transforms import Input, transform_name
 
-Rows = dict[int, list[str]]  # the cells on each line above the header
 _NUMBER = r"\s*(\d+(?:[.,]\d*)?(?:[eE][+-]?\d+)?|\.\d+)\s*"
-_HEADING = re.compile(r"(.+)!([^!]*)!\s*0x([0-9a-f]{6}(?:[0-9a-f]{2})?)\s*", re.IGNORECASE | re.DOTALL)
+_HEADING = re.compile(
+    r"\s*(\S.*?)\s*!([^!]*)!\s*0x([0-9a-f]{6}(?:[0-9a-f]{2})?)\s*", re.IGNORECASE | re.DOTALL
+)
+GAPS_DIFFER = (
+    "This file has gaps, so our ranks can differ from those of the ToxPi GUI, which stand beside them as "
+    "'GUI rank' and use the file's own weights. The GUI counts a gap as 0, and treats the logarithm of 0 as "
+    "a gap. We estimate a gap from the sample's other values, and treat 0 as a very small amount. If a blank "
+    "means that the sample was inactive, choose the rule 'zero' for gaps."
+)
+
+
+class Slice(NamedTuple):
+    """A slice as a GUI file declares it."""
+
+    name: str
+    weight: float
+    colour: str
+    inputs: tuple[Input, ...]
 
 
 def read_gui(path: PathLike) -> Model:
-    """The model in a GUI data or results file, with the GUI's own slices and scores."""
-    model = gui_model(path)
-    if model is None:
-        raise ValueError(
-            f"{tables.split_worksheet(path)[0].name} is not a ToxPi GUI file: it has no "
-            "'# name!weight!colour!transform' lines, no weights over a 'Row,Source,CASRN,Name' header and no "
-            "'name!weight!colour' columns. Read a plain table with read_model."
-        )
-    return model
+    """Read a data file or a results file of the ToxPi GUI, and score it exactly as the GUI does.
+
+    A gap counts as 0, and a negative input is a gap. To treat gaps as unknown, use `read_model`.
+
+    Parameters
+    ----------
+    path : path
+        A data file in format A, B, C or D, or a results file.
+
+    Returns
+    -------
+    Model
+        The model, with the file's own weights and colours.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("results.csv").write_text("Name,Liver!3!0xff0000,Kidney!1!0x0000ff\\nA,1,0\\nB,0,1\\n")
+    >>> read_gui("results.csv").scores.to_dict()
+    {'A': 0.75, 'B': 0.25}
+    """
+    if model := gui_model(path):
+        return model
+    raise ValueError(
+        f"{tables.split_worksheet(path)[0].name} is not a ToxPi GUI file: it has no "
+        "'# name!weight!colour!transform' lines, no weights over a 'Row,Source,CASRN,Name' header and no "
+        "'name!weight!colour' columns. Read a plain table with read_model."
+    )
 
 
-def gui_model(path: PathLike) -> Model | None:
-    """The model in a file, or None if the file bears no sign of the GUI."""
+def gui_model(path: PathLike, gaps: str = "zero") -> Model | None:
+    """The model in a file, or None if the file has no sign of the GUI."""
     head = tables.read_head(path)
     first = int((head != "").any().argmax())  # a spreadsheet may add empty columns at the left
-    above: Rows = {}
-    slice_lines: list[int] = []
+    declared: dict[int, list[str]] = {}  # the lines that declare slices, in formats B to D
+    stacked: list[list[str]] = []  # the rows over the inputs, in format A
     for line, row in zip(head.index, head.to_numpy().tolist(), strict=True):
-        if not slice_lines and any(map(_HEADING.fullmatch, row)) and "name" in map(casefold, row):
-            return _results(tables.read(path, header_line=line), line)
-        keys = [casefold(cell) for cell in row[first : first + 5]]
-        if keys[0] == "row" and len(keys) > 4 and (keys[2] == "casrn" or keys[3] == "name"):
-            if slice_lines:
-                return _data(tables.read(path, header_line=line), above, first, first + 3)
-            stacked = {at: cells for at, cells in above.items() if not any(cells[: first + 4])}
-            if len(stacked) < 2:
-                return None
-            return _format_a(tables.read(path, header_line=line), stacked, first + 3)
-        above[line] = row
-        if _is_slice_line(row[first]):
-            slice_lines.append(line)
-    if not slice_lines:
-        return None
-    header = next((line for line, row in above.items() if line > slice_lines[0] and not row[first]), None)
-    if header is None:
+        keys = [casefold(cell) for cell in row]
+        has_header = keys[first] == "row" and ("casrn" in keys or "name" in keys[first + 3 : first + 4])
+        is_results = not declared and "name" in keys and any(map(_HEADING.fullmatch, row))
+        if is_results or (has_header and (declared or len(stacked) > 1)) or (declared and not row[first]):
+            table = tables.read(path, header_line=line)
+            name_at = keys.index("name") if is_results else first + 3 * has_header
+            try:
+                if is_results:
+                    return _results(table, table.columns[name_at], gaps)
+                slices = [_declared(table, *entry, first, name_at) for entry in declared.items()]
+                return _data(table, slices or _stacked(table, *stacked[:2]), table.columns[name_at], gaps)
+            except ValueError as error:
+                named = str(error).startswith(table.name)
+                raise ValueError(error if named else f"{table.name}: {error}") from None
+        if (row[first].startswith("#") and row[first].count("!") > 1) or (
+            declared and "x" in keys[first + 1 :]
+        ):
+            declared[line] = row
+        elif not any(row[: first + 4]):
+            stacked.append(row)
+    if declared:
         raise ValueError(
-            f"{head.attrs['file']} has no header under its slices. It must start 'Row,Source,CASRN,Name', "
-            "or with an empty cell over the names."
+            f"{tables.split_worksheet(path)[0].name} has no header under its slices. The header must start "
+            "with 'Row,Source,CASRN,Name', or with an empty cell over the names."
         )
-    above = {line: row for line, row in above.items() if line < header}
-    return _data(tables.read(path, header_line=header), above, first, first)
-
-
-def _is_slice_line(text: str) -> bool:
-    return text.startswith("#") and text.count("!") > 1
+    return None
 
 
 def _weight(text: str) -> float:
@@ -73,99 +109,90 @@ def _weight(text: str) -> float:
     return top / bottom
 
 
-def _heading(text: str, taken: Collection[str]) -> tuple[str, float, str]:
-    """The name, weight and colour in `name!weight!0xRRGGBB`."""
-    found = _HEADING.fullmatch(text)
-    if not found or not found[1].strip():
-        raise ValueError(f"{text!r} is not of the form name!weight!0xRRGGBB.")
-    if found[1].strip() in taken:
-        raise ValueError(f"there is already a slice {found[1].strip()!r}; give each its own name.")
-    return found[1].strip(), _weight(found[2]), f"#{found[3].lower()}"
+def _slice(heading: str, inputs: tuple[Input, ...]) -> Slice:
+    if not (found := _HEADING.fullmatch(heading)):
+        raise ValueError(f"{heading!r} is not of the form name!weight!0xRRGGBB.")
+    return Slice(found[1], _weight(found[2]), f"#{found[3].lower()}", inputs)
 
 
-def _data(table: Table, above: Rows, first: int, name_at: int) -> Model:
-    recipes: dict[str, tuple[Input, ...]] = {}
-    weights, colours = {}, []
-    for line, row in above.items():
-        text, marks = row[first], {at: casefold(cell) for at, cell in enumerate(row) if at > first and cell}
-        if not _is_slice_line(text) and not (text and "x" in marks.values()):
-            continue  # a title, or format B's notes on the columns
-        try:
-            heading, _, transform = text.removeprefix("#").rpartition("!")
-            if not _HEADING.fullmatch(heading):
-                raise ValueError(f"{text!r} is not of the form # name!weight!0xRRGGBB!transform.")
-            name, weights[name], colour = _heading(heading, recipes)
-            if set(marks.values()) != {"x"} or min(marks) <= name_at or max(marks) >= len(table.columns):
-                raise ValueError(f"slice {name!r} needs an x over each of its columns, and nothing else.")
-            recipes[name] = tuple(Input(table.columns[at], transform_name(transform)) for at in marks)
-        except ValueError as error:
-            raise ValueError(f"{table.name}, line {line}: {error}") from None
-        colours.append(colour)
-    return replace(_assemble(table, name_at, recipes, weights), colours=tuple(colours))
-
-
-def _format_a(table: Table, above: Rows, name_at: int) -> Model:
-    (line, weight_row), (_, slice_row), *_ = above.items()
-    recipes: dict[str, tuple[Input, ...]] = {}
-    weights: dict[str, float] = {}
-    for column, text, name in zip(table.columns, weight_row, slice_row, strict=False):
-        if not text and not name:
-            continue
-        try:
-            if not name:
-                raise ValueError("there is a weight with no slice under it.")
-            if weights.setdefault(name, _weight(text)) != _weight(text):
-                raise ValueError(
-                    f"slice {name!r} has two weights, {weights[name]:g} and {text}; give it one."
-                )
-        except ValueError as error:
-            raise ValueError(f"{table.name}, line {line}, column {column!r}: {error}") from None
-        recipes[name] = (*recipes.get(name, ()), Input(column))
-    return _assemble(table, name_at, recipes, weights)
-
-
-def _assemble(table: Table, name_at: int, recipes: dict[str, tuple[Input, ...]], weights: dict) -> Model:
-    check_slice_count(len(recipes), table.name)
-    samples = sample_names(table, table.columns[name_at])
-    used = {own.column for recipe in recipes.values() for own in recipe}
-    inputs = table.numbers([column for column in table.columns if column in used]).set_axis(samples)
+def _declared(table: Table, line: int, row: list[str], first: int, name_at: int) -> Slice:
+    """The slice of a line `# name!weight!colour!transform`, which has an x over each of its columns."""
+    heading, _, transform = row[first].removeprefix("#").rpartition("!")
+    marked = [at for at, cell in enumerate(row) if at > first and cell]
     try:
-        model = Model.from_inputs(inputs, recipes, "zero", negatives_missing=True).with_weights(weights)
-    except ValueError as error:
-        raise ValueError(f"{table.name}: {error}") from None
-    negatives = int(((inputs < 0) & (inputs > -float("inf"))).sum(axis=None))
-    if negatives:
-        table.notes.append(f"{negatives:,} negative inputs count as missing, as in the ToxPi GUI.")
-    details = other_columns(table, {*used, table.columns[name_at]}, samples)
-    return replace(model, details=details, notes=tuple(table.notes))
-
-
-def _results(table: Table, line: int) -> Model:
-    by_key = {casefold(column): column for column in reversed(table.columns)}
-    headings = [column for column in table.columns if column.count("!") > 1]
-    weights: dict[str, float] = {}
-    colours = []
-    try:
-        for heading in headings:
-            name, weights[name], colour = _heading(heading, weights)
-            colours.append(colour)
-        if not any(weights.values()):
-            raise ValueError("the weights must not all be 0.")
+        found = _slice(heading, ())
+        if not marked or any(
+            casefold(row[at]) != "x" or not name_at < at < len(table.columns) for at in marked
+        ):
+            raise ValueError(f"slice {found.name!r} needs an x over each of its columns, and nothing else.")
+        return found._replace(
+            inputs=tuple(Input(table.columns[at], transform_name(transform)) for at in marked)
+        )
     except ValueError as error:
         raise ValueError(f"{table.name}, line {line}: {error}") from None
-    check_slice_count(len(headings), table.name)
-    samples, slices = sample_names(table, by_key["name"]), table.numbers(headings)
-    outside = ((slices < -1e-9) | (slices > 1 + 1e-9)).any(axis=1)
-    if outside.any():
-        raise ValueError(f"{table.where(outside.argmax())}: scores in a results file must be in [0, 1].")
-    model = Model.from_slices(slices.set_axis(samples).set_axis(list(weights), axis=1), weights, "zero")
-    if "toxpi score" in by_key:
-        off = abs(table.numbers([by_key["toxpi score"]]).to_numpy()[:, 0] - model.scores.to_numpy()) > 0.01
-        if off.any():
+
+
+def _stacked(table: Table, weights: list[str], names: list[str]) -> list[Slice]:
+    """The slices of format A, where each column has its slice's weight and name above it."""
+    slices: dict[str, Slice] = {}
+    for column, weight, name in zip(table.columns, weights, names, strict=False):
+        if weight or name:
+            found = slices.get(name, Slice(name, _weight(weight), "", ()))
+            if not name or found.weight != _weight(weight):
+                raise ValueError(f"column {column!r} has no slice, or gives its slice two weights.")
+            slices[name] = found._replace(inputs=(*found.inputs, Input(column)))
+    return list(slices.values())
+
+
+def _data(table: Table, slices: list[Slice], name_column: str, gaps: str) -> Model:
+    recipes = {one.name: one.inputs for one in slices}
+    check_slice_count(len(recipes))
+    used = {source.column for one in slices for source in one.inputs}
+    inputs, limits = read_inputs(
+        table, sorted(used, key=table.columns.index), sample_names(table, name_column)
+    )
+    if negatives := (np.isfinite(inputs) & (inputs < 0)).sum().sum():
+        table.notes.append(f"Negative inputs count as gaps, as in the ToxPi GUI. The file has {negatives:,}.")
+    table.notes += limit_notes(inputs, limits)
+    gui = _finished(Model.from_inputs(inputs, recipes, "zero", True, limits), table, slices, name_column)
+    if gaps == "zero":
+        return gui
+    model = _finished(Model.from_inputs(inputs, recipes, gaps, True, limits), table, slices, name_column)
+    if gui.missing.any(axis=None):
+        return replace(model, gui_ranks=gui.ranks, notes=(*model.notes, GAPS_DIFFER))
+    return model
+
+
+def _results(table: Table, name_column: str, gaps: str) -> Model:
+    headings = [column for column in table.columns if column.count("!") > 1]
+    slices = [_slice(heading, (Input(heading),)) for heading in headings]
+    scores = table.numbers(headings).set_axis(sample_names(table, name_column))
+    scores.columns = [one.name for one in slices]
+    table.notes.append("A results file shows a gap as 0, so gaps cannot be told from the lowest values.")
+    gui = _finished(Model.from_slices(scores, gaps="zero"), table, slices, name_column)
+    for column in (column for column in table.columns if casefold(column) == "toxpi score"):
+        wrong = np.abs(table.numbers([column])[column].to_numpy() - gui.scores.to_numpy()) > 0.01
+        if wrong.any():
             raise ValueError(
-                f"{table.where(off.argmax())}: the ToxPi Score is not the weighted mean of the slices. "
-                "A slice was lost or a weight changed; if that was meant, delete the ToxPi Score column."
+                f"{table.where(wrong.argmax())}: the ToxPi Score is not the weighted mean of the slices. "
+                "A slice was lost or a weight was changed. If that was meant, delete the ToxPi Score column."
             )
-    table.notes.append("A results file shows a gap as 0, so that it cannot be told from the lowest value.")
-    details = other_columns(table, {*headings, by_key["name"]}, samples)
-    return replace(model, details=details, colours=tuple(colours), notes=tuple(table.notes))
+    if gaps != "zero" and gui.missing.any(axis=None):
+        return replace(gui, gaps=gaps, gui_ranks=gui.ranks, notes=(*gui.notes, GAPS_DIFFER))
+    return replace(gui, gaps=gaps)
+
+
+def _finished(model: Model, table: Table, slices: list[Slice], name_column: str) -> Model:
+    """The model with the file's weights, colours, notes and other columns."""
+    names, weights, colours, recipes = zip(*slices, strict=True)
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"there is already a slice {twice[0]!r}. Give each slice its own name.")
+    used = {name_column, *(source.column for recipe in recipes for source in recipe)}
+    return replace(
+        model.with_weights(weights),
+        details=table.texts([name for name in table.columns if name not in used]).set_axis(
+            model.slices.index
+        ),
+        colours=tuple(filter(None, colours)),
+        notes=tuple(table.notes),
+    )

@@ -1,40 +1,70 @@
-"""What plain tables and GUI files share: the samples' names, their inputs, and their other columns."""
+"""What plain tables and GUI files share: the samples' names, their inputs, and notes on unusual cells."""
 
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 
+from rankwise.checks import listing
 from rankwise.tables import Table
 
-MAX_SLICES = 500
+MAX_SLICES = 500  # the time that gaps take grows with the cube of this
+
+
+@contextmanager
+def about(setting: str) -> Iterator[None]:
+    """Name the setting at fault in any refusal that names none, so that a form can show it in its place."""
+    try:
+        yield
+    except (ValueError, FileNotFoundError) as error:
+        if "`" in str(error):
+            raise
+        kind = ValueError if isinstance(error, ValueError) else FileNotFoundError
+        raise kind(f"Check `{setting}`: {error}") from None
 
 
 def sample_names(table: Table, column: str) -> pd.Index:
-    """An index from a column in which each name must be filled and unique."""
+    """An index from a column in which each name must be filled in and unique."""
     names = pd.Index(table.text(column).to_numpy(), name="sample")
     if (names == "").any():
-        raise ValueError(f"{table.where((names == '').argmax())}: the sample has no name; give it one.")
+        raise ValueError(f"{table.where((names == '').argmax())}: the sample has no name. Give it one.")
     if not names.is_unique:
         name = names[names.duplicated()][0]
-        (first, _), (second, _) = table.typed_rows(np.flatnonzero(names == name)[:2].tolist())
+        first, second = (table.typed_rows([row])[0][0] for row in np.flatnonzero(names == name)[:2])
         raise ValueError(
-            f"{table.name} repeats the sample {name!r}, on lines {first} and {second}; rename or remove one."
+            f"{table.name} repeats the sample {name!r}, on lines {first} and {second}. Rename or remove one."
         )
     return names
 
 
-def other_columns(table: Table, used: Collection[str], samples: pd.Index) -> pd.DataFrame:
-    """The columns that feed no slice, as text. Those that hold fractions are neither labels nor levels."""
-    unused = [column for column in table.columns if column not in used]
-    labels = [name for name in unused if name not in table.slot or not table.has_fractions(name)]
-    return table.texts(labels).set_axis(samples)
+def read_inputs(table: Table, columns: list[str], samples: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The numbers in some columns, and the limits in those of them that have cells such as ">100"."""
+    inputs = table.numbers(columns).set_axis(samples)
+    censored = [column for column in columns if np.isinf(inputs[column]).any()]
+    return inputs, table.limits(censored).set_axis(samples) if hasattr(table, "limits") else inputs[[]]
 
 
-def check_slice_count(count: int, file: str) -> None:
+def check_slice_count(count: int) -> None:
     if not 0 < count <= MAX_SLICES:
-        remedy = "Check that a row is a sample, and group columns into slices." if count else ""
         raise ValueError(
-            f"{file} gives {count:,} slices, and a model has 1 to {MAX_SLICES}. "
-            f"{remedy or 'It needs a column of names and at least one of numbers.'}"
+            f"The table gives {count:,} slices, but a model needs from 1 to {MAX_SLICES}. Check that each "
+            "row is a sample, and that its measurements are numbers. Many columns can share one slice."
         )
+
+
+def limit_notes(inputs: pd.DataFrame, limits: pd.DataFrame | None = None) -> list[str]:
+    """Say what the cells count as that are neither numbers nor gaps."""
+    inputs = inputs.loc[:, np.isinf(inputs).any()]
+    has_limit = (inputs[[]] if limits is None else limits).reindex_like(inputs).notna()
+    kinds = {
+        "A cell such as <10 or >100 counts as its own limit, 10 or 100": has_limit,
+        "A cell such as ND or <LOD counts as lower than any amount measured": (inputs == -np.inf)
+        & ~has_limit,
+        "A cell with Inf counts as higher than any amount measured": (inputs == np.inf) & ~has_limit,
+    }
+    return [
+        f"{rule}. This affects {cells.sum().sum():,} of the cells in {listing(inputs.columns[cells.any()])}."
+        for rule, cells in kinds.items()
+        if cells.any(axis=None)
+    ]

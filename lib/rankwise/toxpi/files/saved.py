@@ -17,8 +17,7 @@ from rankwise.kernels.toxpi.gaps import GapModel
 from rankwise.runs import progress
 from rankwise.tables.cells import as_numbers
 from rankwise.toxpi.files.gui import gui_model
-from rankwise.toxpi.files.samples import sample_names
-from rankwise.toxpi.files.table import limit_notes
+from rankwise.toxpi.files.samples import limit_notes, sample_names
 from rankwise.toxpi.fitting.posterior import Posterior, interval
 from rankwise.toxpi.model import Model, apply_scalings
 from rankwise.toxpi.ranking import rank_among

@@ -1,4 +1,4 @@
-"""What a user knows, from files and typed text: levels, comparisons, prior weights and bounds."""
+"""What a user knows, from files and typed text: levels, comparisons, starting weights and bounds."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,6 +12,7 @@ from rankwise import tables
 from rankwise.checks import casefold, did_you_mean, find_name, listing
 from rankwise.files import PathLike
 from rankwise.toxpi.files.gui import gui_model
+from rankwise.toxpi.files.samples import about
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import by_slice
 
@@ -35,42 +36,71 @@ def read_references(
     given: Mapping[Any, Any] | None = None,
     labels: PathLike = "",
 ) -> pd.Series:
-    """Sample -> level, from a column of the model's file and a second file; `labels` and `given` override.
+    """Collect the known levels of a model's samples. A blank, NA, "-" or "?" means that a level is unknown.
 
-    A blank or NA level means unlabelled. The default column may be absent. Notes are in `attrs["notes"]`.
+    Parameters
+    ----------
+    model : Model
+        The model whose samples are meant.
+    column : str
+        The column that holds the levels, in the model's own file or in `file`. "level" may be absent.
+    file : path, optional
+        A second table, with a header, a column of names and a column of levels. It must agree with the first.
+    given : dict, optional
+        Levels by sample, which override all the others.
+    labels : path, optional
+        The form's labels.csv, with the columns name and level, which overrides both files. A blank waits for
+        its result, and "?" withdraws a level that a file gives.
+
+    Returns
+    -------
+    Series
+        The level of each reference. Notes are in `attrs["notes"]`.
+
+    Examples
+    --------
+    >>> from rankwise import files, toxpi
+    >>> model = toxpi.read_model(files.shipped("data") / "toxpi_example.csv")
+    >>> read_references(model, given={"chem01": "low"})[["chem01", "chem02"]].tolist()
+    ['low', 'moderate']
     """
-    samples, found, notes = model.slices.index, [], list[str]()
-    in_table = casefold(column) in map(casefold, model.details.columns)
-    if column and (in_table or (column != "level" and not file)):
-        found.append(_labelled(model.details[find_name(column, model.details.columns, "column of levels")]))
-    if file:
-        found.append(_reference_file(file, column or "level", samples, notes))
-    known = tables.unify_case(pd.concat(found)) if found else pd.Series([], dtype=object)
-    disputed = known.groupby(level=0).nunique() > 1
-    if disputed.any():
-        name = disputed.idxmax()
-        raise ValueError(f"Reference {name!r} has the levels {listing(known[name].unique())}; give it one.")
+    samples, notes, found = model.slices.index, list[str](), [pd.Series([], dtype=object)]
+    with about("reference_column"):
+        if casefold(column) in map(casefold, model.details) or not (file or column in ("", "level")):
+            found.append(model.details[find_name(column, model.details, "column of levels")])
+    with about("reference_file"):
+        if file:
+            found.append(_reference_file(file, column or "level", samples, notes))
+        known = _labelled(pd.concat(found))
+        for name, count in known.groupby(level=0).nunique().nlargest(1).items():
+            if count > 1:
+                raise ValueError(
+                    f"Reference {name!r} has the levels {listing(known[name].unique())}. Give it one."
+                )
     levels = known.to_dict()
-    entered = {name: level for name, level in read_labels(labels).items() if level}
+    with about("labels"):
+        entered = read_labels(labels)
     for name, level in zip(tables.match_names(entered, samples), entered.values(), strict=True):
-        if name in samples:
+        if level and name in samples:
             levels[name] = level
-        else:  # the table may have been corrected since, and the label is kept for its return
+        elif level:  # the table may have been corrected since, and the label is kept for its return
             notes.append(f"The label of {name!r} is not used, since the table has no such sample.")
-    given = dict(given.items()) if given is not None else {}
-    levels.update(zip(samples_named(given, samples, "reference"), given.values(), strict=True))
-    references = tables.unify_case(_labelled(pd.Series(levels, dtype=object, name="level")))
+    with about("references"):
+        given = dict({} if given is None else given)
+        levels.update(zip(samples_named(given, samples), given.values(), strict=True))
+    references = _labelled(pd.Series(levels, dtype=object, name="level"))
     references.attrs["notes"] = notes
     return references
 
 
 def read_labels(path: PathLike) -> dict[str, str]:
-    """The form's labels.csv. A sample that awaits its level has a blank, and "?" withdraws the table's."""
+    """The level of each sample in the form's labels.csv."""
     if not path:
         return {}
     table = tables.read(path, as_text=["level"], header_line=1)
-    names, levels = (table.text(find_name(name, table.columns, "column")) for name in ("name", "level"))
-    return dict(zip(names, levels, strict=True))
+    return dict(
+        table.texts([find_name(name, table.columns, "column") for name in ("name", "level")]).to_numpy()
+    )
 
 
 def read_statements(
@@ -81,53 +111,84 @@ def read_statements(
     prior_weights: Mapping[str, float] | None = None,
     weights_file: PathLike = "",
 ) -> Statements:
-    """Comparisons such as "A > B" join a file's. Weights, and bounds such as "0.1:0.3", override a file's."""
-    pairs = _comparison_file(above_file) if above_file else []
-    for statement in above:
-        chain = [name.strip() for name in statement.split(">")] if isinstance(statement, str) else statement
-        if len(chain) < 2:
-            raise ValueError(f"Write a comparison as 'A > B', where A is of more concern; got {statement!r}.")
-        pairs.extend(pairwise(chain))
-    names = samples_named([name for pair in pairs for name in pair], model.slices.index, "compared sample")
-    filed_weights, filed_bounds = _weights_file(weights_file) if weights_file else ({}, {})
-    slices, typed_bounds = model.slices.columns, {name: _ends(own) for name, own in (bounds or {}).items()}
-    weights = by_slice(filed_weights, slices, "weights_file") | by_slice(
-        prior_weights or {}, slices, "prior_weights"
-    )
-    limits = by_slice(filed_bounds, slices, "weights_file") | by_slice(typed_bounds, slices, "bounds")
+    """Collect comparisons, bounds and starting weights for a fit, from typed text and from files.
+
+    Parameters
+    ----------
+    model : Model
+        The model whose samples and slices are meant.
+    above : list
+        Comparisons, as "A > B", "A > B > C" or ("A", "B"). The first sample is of more concern.
+    above_file : path, optional
+        More comparisons, under the headings higher and lower, above and below, more and less, or worse and
+        better.
+    bounds : dict, optional
+        Limits on a slice's share of the weight, as "0.1:0.3", ":0.3" or (0.1, None).
+    prior_weights : dict, optional
+        A starting weight for every slice, on any scale.
+    weights_file : path, optional
+        A GUI file, for its weights, or a table with the column slice and any of weight, low and high.
+        `bounds` and `prior_weights` override it.
+
+    Returns
+    -------
+    Statements
+        A named tuple of `above`, `bounds` and `prior_weights`, as `assess` and `fit_weights` take them.
+
+    Examples
+    --------
+    >>> from rankwise import files, toxpi
+    >>> model = toxpi.read_model(files.shipped("data") / "toxpi_example.csv")
+    >>> read_statements(model, ["chem02 > chem03"], bounds={"exposure": ":0.3"})
+    Statements(above=[('chem02', 'chem03')], bounds={'Exposure': (None, 0.3)}, prior_weights=None)
+    """
+    samples, slices = model.slices.index, model.slices.columns
+    with about("above_file"):
+        names = samples_named(_comparison_file(above_file) if above_file else [], samples)
+    with about("above"):
+        names += samples_named([name for one in above for pair in _pairs(one) for name in pair], samples)
+    with about("weights_file"):
+        weights, limits = (by_slice(part, slices, "weights_file") for part in _weights_file(weights_file))
+    weights |= by_slice(prior_weights or {}, slices, "prior_weights")
+    limits |= by_slice({name: _ends(ends) for name, ends in (bounds or {}).items() if ends}, slices, "bounds")
     return Statements(list(zip(names[::2], names[1::2], strict=True)), limits, weights or None)
 
 
-def _labelled(labels: pd.Series) -> pd.Series:
-    return labels[labels.notna() & ~labels.map(casefold).isin(NO_LEVEL)]
-
-
-def samples_named(names: Iterable[Any], samples: pd.Index, what: str) -> list[Any]:
+def samples_named(names: Iterable[Any], samples: pd.Index) -> list[Any]:
+    """The same names, as the samples spell them."""
     matched = tables.match_names(names, samples)
     if unknown := [name for name in matched if name not in samples]:
-        hint = did_you_mean(unknown[0], samples)
-        raise ValueError(f"Each {what} must be in the table; not found: {listing(unknown)}.{hint}")
+        raise ValueError(f"The table has no sample {listing(unknown)}.{did_you_mean(unknown[0], samples)}")
     return matched
 
 
+def _labelled(labels: pd.Series) -> pd.Series:
+    return tables.unify_case(labels[labels.notna() & ~labels.map(casefold).isin(NO_LEVEL)])
+
+
 def _reference_file(path: PathLike, column: str, samples: pd.Index, notes: list[str]) -> pd.Series:
+    """The levels are in the column that is called so, or else in the only one that could hold them."""
     table = tables.read_about(path, samples)
-    if len(table.columns) < 2:
-        raise ValueError(f"{table.name} has one column; it needs the samples' names and their levels.")
     called_so = [name for name in table.columns if casefold(name) == casefold(column)]
     name_column, names = tables.join(table, samples, besides=called_so)
-    others = [name for name in table.columns if name != name_column and name not in table.row_numbers()]
-    if len(table.columns) == 2:
-        others = [name for name in table.columns if name != name_column]
-    if called_so or len(others) != 1:
-        others = [find_name(column, table.columns, "column")]
-    levels = _labelled(table.text(others[0]))
-    notes.extend(table.notes)
-    return levels.set_axis(samples_named(names[levels.index], samples, f"reference of {table.name}"))
+    ignored = [name_column, *(table.row_numbers() if len(table.columns) > 2 else ())]
+    others = [name for name in table.columns if name not in ignored]
+    levels = _labelled(
+        table.text(others[0] if len(others) == 1 else find_name(column, table.columns, "column"))
+    )
+    notes += table.notes
+    return levels.set_axis(samples_named(names[levels.index], samples))
 
 
-def _comparison_file(path: PathLike) -> list[tuple[Any, Any]]:
-    """The headings must say which way round a row reads, since a guess would reverse every statement."""
+def _pairs(statement: str | Sequence[Any]) -> Iterable[tuple[Any, Any]]:
+    chain = [name.strip() for name in statement.split(">")] if isinstance(statement, str) else statement
+    if len(chain) < 2:
+        raise ValueError(f"Write a comparison as 'A > B', where A is of more concern; got {statement!r}.")
+    return pairwise(chain)
+
+
+def _comparison_file(path: PathLike) -> list[Any]:
+    """The names in pairs. The headings must say which is higher, since a guess could reverse them all."""
 
     def columns(table: tables.Table) -> list[str]:
         by_key = {casefold(column): column for column in table.columns}
@@ -138,32 +199,29 @@ def _comparison_file(path: PathLike) -> list[tuple[Any, Any]]:
         raise ValueError(
             f"{table.name} needs the columns 'higher' and 'lower'; it has {listing(table.columns)}."
         )
-    return list(table.texts(columns(table)).itertuples(index=False, name=None))
+    return table.texts(columns(table)).to_numpy().ravel().tolist()
 
 
 def _weights_file(path: PathLike) -> tuple[dict[str, float], dict[str, Any]]:
-    """The weights of a GUI file; or a table with a column of slices and any of weight, low and high."""
+    """The weights and the bounds in a file."""
+    if not path:
+        return {}, {}
     if published := gui_model(path):
         return published.weights.to_dict(), {}
     table = tables.read(path, serves=lambda table: "slice" in map(casefold, table.columns))
-    names = table.text(find_name("slice", table.columns, f"column of {table.name} called"))
-    wanted = [column for column in table.columns if casefold(column) in ("weight", "low", "high")]
-    if not wanted or not names.is_unique:
-        raise ValueError(f"{table.name} needs one row a slice, and a column 'weight', 'low' or 'high'.")
-    values = (
-        table.numbers(wanted)
-        .rename(columns=casefold)
-        .set_axis(names)
-        .reindex(columns=["weight", "low", "high"])
-    )
+    names, known = table.text(find_name("slice", table.columns, "column")), ["weight", "low", "high"]
+    values = table.numbers([column for column in table.columns if casefold(column) in known])
+    if values.empty or not names.is_unique:
+        raise ValueError(f"{table.name} needs one row per slice, and a column 'weight', 'low' or 'high'.")
+    values = values.rename(columns=casefold).set_axis(names).reindex(columns=known)
     limits = values[["low", "high"]].dropna(how="all").replace(np.nan, None)
     return values["weight"].dropna().to_dict(), {name: tuple(ends) for name, ends in limits.iterrows()}
 
 
 def _ends(bounds: Any) -> Any:
+    """The low and the high end, from text or from a list. An open end is None."""
     if not isinstance(bounds, str):
-        return bounds
-    found = _BOUNDS.fullmatch(bounds)
-    if not found:
-        raise ValueError(f"Write bounds as low:high, such as 0.1:0.3, 0.1: or :0.3; got {bounds!r}.")
-    return tuple(float(end) if end else None for end in found.groups())
+        return tuple(bounds) if isinstance(bounds, list) else bounds
+    if not (found := _BOUNDS.fullmatch(bounds)):
+        raise ValueError(f"Write `bounds` as low:high, such as 0.1:0.3, 0.1: or :0.3; got {bounds!r}.")
+    return tuple(end and float(end) for end in found.groups())

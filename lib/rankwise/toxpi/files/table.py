@@ -1,181 +1,217 @@
-"""A model from a user's own table, a row a sample."""
+"""A model from a user's own table, which has one row per sample."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from rankwise import tables
-from rankwise.checks import casefold, check_choice, find_name, listing
+from rankwise.checks import casefold, find_name, listing
 from rankwise.files import PathLike
 from rankwise.tables import Table
 from rankwise.toxpi.files.gui import gui_model
-from rankwise.toxpi.files.samples import check_slice_count, other_columns, sample_names
-from rankwise.toxpi.model import GAP_RULES, Model
-from rankwise.toxpi.transforms import LINEAR, Input, transform_name
+from rankwise.toxpi.files.samples import about, check_slice_count, limit_notes, read_inputs, sample_names
+from rankwise.toxpi.model import Model
+from rankwise.toxpi.transforms import HIT_COUNT, LINEAR, Input, is_potency, transform_name
 
-Groups = dict[str, tuple[str, ...]]  # the columns of each slice
+Slices = Mapping[str, str | Sequence[str]]
 
 
 def read_model(
     path: PathLike,
-    slices: Mapping[str, str | Sequence[str]] | None = None,
+    slices: Slices | None = None,
     transforms: Mapping[str, str] | None = None,
     lower_is_worse: Sequence[str] = (),
     name_column: str = "",
     level_column: str = "level",
     columns: Sequence[str] = (),
     gaps: str = "unknown",
+    *,
+    higher_is_worse: Sequence[str] = (),
+    left_out: Sequence[str] = (),
+    decimal: str = "",
 ) -> Model:
-    """The model in a CSV or Excel table with a row a sample, or in any file that `read_gui` reads.
+    """Read a ToxPi model from a CSV or Excel table with one row per sample, or from a ToxPi GUI file.
 
-    slices: slice -> its columns, as a list or as "a+b". columns: those that are each a slice of their own.
-        With neither, each column that holds numbers is a slice, but for names, levels and identifiers.
-    transforms: slice or input column -> a GUI transform. lower_is_worse: the slices or inputs to turn round.
-    name_column: by default one called name, sample, chemical, substance or compound, or else the first.
-    gaps: a blank is "unknown", or it counts as "zero", the GUI's rule.
+    Parameters
+    ----------
+    path : path
+        The file. Write `book.xlsx#data` for one worksheet. A GUI file defines its own slices and weights.
+    slices : dict, optional
+        For each slice of several columns, those columns, as a list or as "ALT+AST".
+    transforms : dict, optional
+        A transform, such as "-log10(x)", for a slice or for one of its inputs. An input's own transform
+        takes the place of its slice's. A name that belongs to both a slice and a column means the slice.
+    lower_is_worse, higher_is_worse : list of str
+        The slices or inputs in which a low value, or a high one, is of more concern. A high value is the
+        default, except under a transform that starts with a minus sign. A potency, such as an AC50 or a
+        NOAEL, has no default: name it here, or give it such a transform, "hit count" or "linear(x)".
+    name_column : str
+        The samples' names. By default it is a column called name, sample, chemical, substance or compound,
+        or else the first.
+    level_column : str
+        The references' levels, which never feed a slice.
+    columns : list of str
+        The columns that are each a slice. With no `slices` either, every column of numbers is a slice,
+        except identifiers, row numbers, totals and those that are `left_out`.
+    gaps : {"unknown", "zero"}
+        Whether a blank is estimated from the sample's other values, or counts as 0, as in the ToxPi GUI.
+    left_out : list of str
+        Columns of numbers that are not data.
+    decimal : {"", ".", ","}
+        The decimal mark, for a file that does not make it clear.
+
+    Returns
+    -------
+    Model
+        The model, with equal weights unless the file gives others. Its `notes` say what was assumed.
+
+    Examples
+    --------
+    >>> from rankwise import files
+    >>> example = files.shipped("data") / "toxpi_example.csv"
+    >>> read_model(example, {"Activity": "Cytotoxicity+Receptor activity"}, columns=["Exposure"])
+    Model(80 samples; slices 'Activity', 'Exposure')
     """
-    check_choice("gaps", gaps, GAP_RULES)
-    model = gui_model(path)
-    if model is not None:
-        if slices or transforms or lower_is_worse or columns:
+    if model := gui_model(path, gaps):
+        if slices or columns or transforms or lower_is_worse or higher_is_worse:
             raise ValueError(
-                f"{tables.split_worksheet(path)[0].name} is a GUI file and defines its own slices; "
-                "leave slices, columns, transforms and lower_is_worse empty."
+                "A ToxPi GUI file defines its own slices. Leave `columns`, `slices`, `transforms`, "
+                "`lower_is_worse` and `higher_is_worse` empty."
             )
-        return _with_limit_notes(model if gaps == "zero" else _gaps_as_unknown(model))
-    table = tables.read(path, as_text=[name_column, level_column])
-    name_column = find_name(name_column, table.columns, "column") if name_column else table.name_column()
-    samples = sample_names(table, name_column)
-    groups = _groups(table, slices or {}, _listed(columns), name_column, level_column)
-    used = [column for column in table.columns if any(column in own for own in groups.values())]
-    recipes = _recipes(groups, used, transforms or {}, _listed(lower_is_worse))
-    try:
-        inputs = table.numbers(used).set_axis(samples)
-    except ValueError as error:
-        raise ValueError(f"{error}. To leave a column out, name the others in `columns`.") from None
-    _refuse_gap_codes(table, inputs)
-    model = Model.from_inputs(inputs, recipes, gaps)
-    details = other_columns(table, {name_column, *used}, samples)
-    return _with_limit_notes(
-        replace(model, details=details, notes=tuple(table.notes), name_column=name_column)
-    )
-
-
-def _refuse_gap_codes(table: Table, inputs: pd.DataFrame) -> None:
-    """Taken for an amount, -999 would squeeze all the others into one score."""
-    for name, column in inputs.items():
-        lowest = np.fmin.reduce(column.to_numpy())
-        if lowest in (-999, -9999) and column[column > lowest].min() > lowest / 5:
-            raise ValueError(
-                f"{table.where(int(column.argmin()), name)}: {lowest:g} seems to stand for a missing value; "
-                "leave such cells empty."
-            )
-
-
-def _gaps_as_unknown(gui: Model) -> Model:
-    """A GUI file's slices as a fit should see them. Its own scores stay the GUI's."""
-    model = replace(gui, gaps="unknown", gui_ranks=gui.ranks if gui.missing.any(axis=None) else None)
-    if gui.inputs is None:
         return model
-    recipes = {name: scaling.inputs for name, scaling in gui.scalings.items()}
-    again = Model.from_inputs(gui.inputs, recipes, negatives_missing=True)
-    return replace(
-        model,
-        slices=again.slices,
-        scalings=again.scalings,
-        missing=again.missing,
-        doubt=again.doubt,
-        gap_model=again.gap_model,
-    )
+    table = tables.read(path, as_text=[name_column, level_column])
+    [name_column] = _find("name_column", name_column or table.name_column(), table.columns)
+    samples = sample_names(table, name_column)
+    reserved = [name_column, *_find("left_out", left_out, table.columns), *_alike(table, [level_column])]
+    groups = {
+        name: _find("slices", _split(table, part), table.columns) for name, part in (slices or {}).items()
+    }
+    for column in _find("columns", columns, table.columns) or ([] if groups else _measured(table, reserved)):
+        if groups.setdefault(column, [column]) != [column]:
+            raise ValueError(f"{column!r} is in both `columns` and `slices`. Rename the slice.")
+    check_slice_count(len(groups))
+    used = [column for column in table.columns if any(column in group for group in groups.values())]
+    if clash := set(used).intersection(reserved):
+        raise ValueError(
+            f"{listing(clash)} holds the names or the levels, or is left out, so it cannot feed a slice. "
+            "Take it out of `columns` and `slices`."
+        )
+    try:
+        inputs, limits = read_inputs(table, used, samples)
+    except ValueError as error:
+        raise ValueError(
+            f"{str(error).rstrip('.')}. If the column is not data, add it to `left_out`."
+        ) from None
+    recipes = _recipes(groups, [*groups, *used], transforms or {}, lower_is_worse, higher_is_worse)
+    model = Model.from_inputs(inputs, recipes, gaps, limits=limits)
+    details = table.texts([column for column in table.columns if column not in (name_column, *used)])
+    notes = (*table.notes, *limit_notes(inputs, limits), *_input_notes(inputs, limits, recipes, gaps))
+    return replace(model, details=details.set_axis(samples), notes=notes, name_column=name_column)
 
 
-def _listed(names: Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
+def column_roles(
+    path: PathLike,
+    slices: Slices,
+    name_column: str,
+    level_column: str,
+    columns: Sequence[str],
+    left_out: Sequence[str],
+    decimal: str,
+) -> dict[str, str]:
+    """What `read_model` takes each column for. A form shows this even while the settings are refused."""
+    if model := gui_model(path):
+        return {
+            name: "level" if casefold(name) == casefold(level_column) else "left out"
+            for name in model.details
+        }
+    table = tables.read(path, as_text=[name_column, level_column])
+    names, levels = _alike(table, [name_column]), _alike(table, [level_column])
+    with suppress(ValueError):
+        names = names or [table.name_column()]
+    chosen = [*columns, *(column for part in slices.values() for column in _split(table, part))]
+    used = _alike(table, chosen) if chosen else _measured(table, [*names, *levels, *_alike(table, left_out)])
+    roles = (("left out", table.columns), ("slice", used), ("level", levels), ("name", names))
+    return {column: role for role, group in roles for column in group}
 
 
-def _groups(table: Table, slices: Mapping, columns: Sequence[str], names: str, levels: str) -> Groups:
-    groups = {name: _columns(table, own) for name, own in slices.items()}
-    alone = [find_name(name, table.columns, "column") for name in columns]
-    if clash := [name for name in alone if name in groups]:
-        raise ValueError(f"{listing(clash)} is named in both columns and slices; rename the slice.")
-    if not groups and not alone:
-        labels = [column for column in table.columns if casefold(column) in ("level", casefold(levels))]
-        alone = table.measurements(besides=[names, *labels])
-    groups |= {name: (name,) for name in alone}
-    check_slice_count(len(groups), table.name)
-    for column in (column for own in groups.values() for column in own):
-        if column == names:
-            raise ValueError(f"The column {column!r} names the samples, so it cannot be a slice.")
-        if casefold(column) == casefold(levels):
-            raise ValueError(
-                f"The column {column!r} holds the references' levels, so it cannot feed a slice."
-            )
-    return groups
+def _find(setting: str, names: str | Iterable[str], known: list[str], kind: str = "column") -> list[str]:
+    """The names in a setting, each once, as the table spells them."""
+    with about(setting):
+        return list(
+            {find_name(name, known, kind): 0 for name in ([names] if isinstance(names, str) else names)}
+        )
 
 
-def _columns(table: Table, own: str | Sequence[str]) -> tuple[str, ...]:
-    if isinstance(own, str):
-        own = [own] if casefold(own) in map(casefold, table.columns) else own.split("+")
-    found = tuple(find_name(name, table.columns, "column") for name in own)
-    if not found or len(set(found)) < len(found):
-        raise ValueError(f"A slice needs one or more columns, each once; got {listing(found) or 'none'}.")
-    return found
+def _alike(table: Table, names: Iterable[str]) -> list[str]:
+    keys = set(map(casefold, names))
+    return [column for column in table.columns if casefold(column) in keys]
+
+
+def _split(table: Table, part: str | Sequence[str]) -> Sequence[str]:
+    """The columns of "ALT+AST". A heading such as "ER+" stays whole."""
+    return (_alike(table, [part]) or part.split("+")) if isinstance(part, str) else part or [""]
+
+
+def _measured(table: Table, reserved: list[str]) -> list[str]:
+    return table.measurements(besides=[*reserved, *_alike(table, ["level"])])
 
 
 def _recipes(
-    groups: Groups, used: list[str], transforms: Mapping[str, str], lower_is_worse: Sequence[str]
+    groups: dict[str, list[str]],
+    known: list[str],
+    transforms: Mapping[str, str],
+    lower_is_worse: Sequence[str],
+    higher_is_worse: Sequence[str],
 ) -> dict[str, tuple[Input, ...]]:
-    """An input's own transform takes the place of its slice's. A name that is both means the slice."""
-    known = list(dict.fromkeys([*groups, *used]))
-    chosen = {
-        find_name(name, known, "slice or input"): transform_name(own) for name, own in transforms.items()
-    }
-    turned = {find_name(name, known, "slice or input") for name in lower_is_worse}
+    """Each slice's inputs, with the transform and the direction that the settings give them."""
+    with about("transforms"):
+        chosen = {
+            find_name(name, known, "slice or column"): transform_name(to) for name, to in transforms.items()
+        }
+    lower = _find("lower_is_worse", lower_is_worse, known, "slice or column")
+    higher = _find("higher_is_worse", higher_is_worse, known, "slice or column")
+    unstated = {}
 
     def made(slice_name: str, column: str) -> Input:
         key = slice_name if column in groups else column
-        transform = chosen.get(key, chosen.get(slice_name, LINEAR))
-        return Input(column, transform, lower_is_worse=key in turned or slice_name in turned)
-
-    return {name: tuple(made(name, column) for column in columns) for name, columns in groups.items()}
-
-
-def _with_limit_notes(model: Model) -> Model:
-    """Say how many cells were "no response" or a 0 under a logarithm, and what they count as."""
-    if model.inputs is None:
-        return model
-    inputs, notes = model.inputs, limit_notes(model.inputs)
-    zeros, alarming = {}, {}
-    for scaling in model.scalings.values():
-        for own in scaling.inputs:
-            x = inputs[own.column].to_numpy()
-            if own.takes_logarithm and model.gaps == "unknown" and (x == 0).any():
-                zeros[own.column], x = True, np.where(x == 0, -np.inf, x)
-            if own.transform != "hit count" and (x == (-np.inf if own.falls else np.inf)).any():
-                alarming[own.column] = True
-    if zeros:
-        notes.append(
-            f"Under a logarithm, 0 counts as half of the smallest positive amount: {listing(zeros)}."
-        )
-    if alarming:
-        notes.append(
-            f"In {listing(alarming)}, such cells get the most concern. If they mean no response, "
-            "check the transform and whether lower is worse there."
-        )
-    return replace(model, notes=(*model.notes, *notes))
-
-
-def limit_notes(inputs: pd.DataFrame) -> list[str]:
-    notes = []
-    for limit, words in (
-        (-np.inf, "below a limit (such as ND or <LOD) count as their column's lowest amount"),
-        (np.inf, "above a limit (such as Inf or >100) count as their column's highest amount"),
-    ):
-        counts = (inputs == limit).sum()
-        if counts.any():
-            notes.append(
-                f"{counts.sum():,} cells {words}, and not as gaps: {listing(counts.index[counts > 0])}."
+        transform = chosen.get(key, chosen.get(slice_name))
+        source = Input(column, transform or LINEAR)
+        stated = key if key in lower + higher else slice_name
+        if stated in higher and (stated in lower or source.falls):
+            raise ValueError(
+                f"{stated!r} is in `higher_is_worse`, but `lower_is_worse` or its transform disagrees."
             )
-    return notes
+        if is_potency(column) and not (source.falls or stated in lower + higher or transform == LINEAR):
+            unstated[column] = True
+        return source._replace(lower_is_worse=stated in lower and not source.falls)
+
+    recipes = {name: tuple(made(name, column) for column in group) for name, group in groups.items()}
+    if unstated:
+        raise ValueError(
+            f"Say which direction is worse in {listing(unstated, 30)}. Such a heading names a potency, where "
+            "a low dose is usually of more concern. If so, add the column to `lower_is_worse`, or give it "
+            "-log10(x) in `transforms`. If a high value is of more concern, add it to `higher_is_worse`."
+        )
+    return recipes
+
+
+def _input_notes(
+    inputs: pd.DataFrame, limits: pd.DataFrame, recipes: dict[str, tuple[Input, ...]], gaps: str
+) -> list[str]:
+    """Say what a 0 counts as under a logarithm, and where "no response" would get the most concern."""
+    zeros, alarming = {}, {}
+    for source in (source for recipe in recipes.values() for source in recipe):
+        x = inputs[source.column]
+        if source.takes_logarithm and gaps == "unknown" and (x == 0).any():
+            zeros[source.column] = True
+        if source.column in limits and not source.falls and source.transform != HIT_COUNT:
+            alarming |= {source.column: True} if (x[limits[source.column].isna()] == np.inf).any() else {}
+    notes = {
+        f"Under a logarithm, 0 counts as half of the smallest positive amount, in {listing(zeros)}.": zeros,
+        f"Higher values are worse in {listing(alarming)}, so Inf is of the most concern there. If Inf means "
+        "that there was no response, say that lower values are worse.": alarming,
+    }
+    return [note for note, columns in notes.items() if columns]
