@@ -1,0 +1,48 @@
+"""Links to a report and its files. Jupyter's sandbox forbids the downloads inside a report that it serves."""
+
+import json
+from functools import cache
+from html import escape
+from pathlib import Path
+from urllib.parse import quote
+
+import psutil
+from jupyter_core.paths import jupyter_runtime_dir
+
+from rankwise.apps.work import BATCHES, Work
+from rankwise.reports import markup
+
+
+def report_links(work: Work, folder: Path, calls: str) -> str:
+    """The last report in `folder` with its files, and then the results of every batch of new samples."""
+    name, html = work.notebook.name, ""
+    page = folder / f"{name}.html"
+    if page.exists():
+        place = escape(str(page.relative_to(work.folder.parent)))
+        html = (
+            f'<p><a href="{address(page)}" target="_blank">Open the report</a>. It is saved as {place}.</p>'
+        )
+        if max(work.stamps().values()) > page.stat().st_mtime_ns:
+            html += "<p><strong>The report is older than your last change, so build it again.</strong></p>"
+    for path in [*sorted(folder.glob(f"{name}[_.]*")), *sorted(work.folder.glob(f"{BATCHES}/*_{calls}"))]:
+        html += (
+            f'<li><a href="{address(path)}" download>{escape(str(path.relative_to(work.folder)))}</a></li>'
+        )
+    return markup.block(html, "prose")
+
+
+def address(file: Path) -> str:
+    """Where this kernel's Jupyter server has a file. VS Code has no server, and opens the file itself."""
+    for server in _servers():
+        if file.is_relative_to(root := Path(server["root_dir"]).resolve()):
+            return f"{server['base_url']}files/{quote(file.relative_to(root).as_posix())}"
+    return file.as_uri()
+
+
+@cache
+def _servers() -> list[dict[str, str]]:
+    """The server need not be the kernel's parent. On Windows, a launcher stands between them."""
+    paths = (
+        Path(jupyter_runtime_dir(), f"jpserver-{process.pid}.json") for process in psutil.Process().parents()
+    )
+    return [json.loads(path.read_bytes()) for path in paths if path.exists()]
