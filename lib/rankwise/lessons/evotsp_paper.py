@@ -70,7 +70,10 @@ def table_2_verdict(results: pd.DataFrame, papers_protocol: bool) -> dict[str, A
     ours, printed = results.align(datasets.paper_results(), "inner")
     gap, ratio = ours["accuracy"] - printed["accuracy"], ours / printed
     means, their_means = (table["accuracy"].groupby("method").mean() for table in (ours, printed))
-    tests = [gap.abs() <= 2 * printed["deviation"], *(ratio[name].between(0.5, 2) for name in ("deviation", "genes"))]
+    tests = [
+        gap.abs() <= 2 * printed["deviation"],
+        *(ratio[name].between(0.5, 2) for name in ("deviation", "genes")),
+    ]
     n_studies = len(gap) // 4 if papers_protocol else 0
     if n_studies == 8:
         tests.append(((means - their_means).abs() <= 2) & (means.rank() == their_means.rank()))

@@ -22,7 +22,7 @@ def check_delta(function: Callable) -> None:
     inputs = [
         [[5, 6, 1, 2], [3, 4, 3, 4], [0, 0, 1, 1]],
         [[1, 2, 7, 5, 6], [3, 4, 3, 3, 4], [0, 0, 0, 1, 1]],
-        [[3, 5, 3, 1, 3], [3, 3, 3, 2, 3], [1, 0, 1, 0, 0]],  # ties
+        [[3, 5, 3, 1, 3], [3, 3, 3, 2, 3], [1, 1, 1, 0, 0]],  # ties
     ]
     cases = [{"a": a, "b": b, "classes": classes} for a, b, classes in map(np.array, inputs)]
     check(function, cases, expected=lambda a, b, classes: np.ptp(pd.Series(a > b).groupby(classes).mean()))
