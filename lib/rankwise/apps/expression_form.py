@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from rankwise.apps.fields import Field, TextBox, prose, table
+from rankwise.apps.fields import Field, TextBox, note, prose, table
 from rankwise.apps.form import MENUS, Form, Results
 from rankwise.reports import markup
 
@@ -74,6 +74,7 @@ class ExpressionForm(Form):
                 self.outputs["samples"],
             ],
             "Classes": self.training(
+                note("Samples from one person stay together in every test. Each cohort is left out once."),
                 *self.controls(
                     class_column="Classes",
                     classes="Keep only these classes",
@@ -84,6 +85,7 @@ class ExpressionForm(Form):
                 self.outputs["candidates"],
             ),
             "Method": self.training(
+                note("A target is some samples, with no classes, from where you will use the rules."),
                 *self.controls(
                     method="Method",
                     max_genes="Most genes",
@@ -94,7 +96,7 @@ class ExpressionForm(Form):
                     repeats="Repeats",
                     permutations="Shuffles in the report",
                     seed="Seed",
-                )
+                ),
             ),
             "Rules": [
                 *self.controls(positive="Positive class", prevalence="Its prevalence"),

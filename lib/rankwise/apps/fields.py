@@ -101,6 +101,10 @@ def prose(words: str, notes: Iterable[str] = ()) -> str:
     return markup.block(f"<p>{escape(words)}</p>{markup.bullets(dict.fromkeys(notes))}", "prose")
 
 
+def note(words: str) -> Any:
+    return widgets.HTML(prose(words))
+
+
 def table(frame: Any, caption: str) -> str:
     """The first rows of a table. The report has all of them."""
     if len(frame) > ROWS_SHOWN:

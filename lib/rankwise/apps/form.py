@@ -13,7 +13,7 @@ from typing import Any, get_args
 import ipywidgets as widgets
 
 from rankwise import files, tables
-from rankwise.apps.fields import Field, Grid, TextBox, Upload, menu, prose
+from rankwise.apps.fields import Field, Grid, TextBox, Upload, menu, note, prose
 from rankwise.apps.links import report_links
 from rankwise.apps.work import Work
 from rankwise.apps.worker import Task, Worker
@@ -50,7 +50,7 @@ class Form(widgets.VBox):
         self._lock = RLock()  # Jupyter, the worker and a build each call from a thread of their own
         self._worker = Worker(folder, self._receive)
         self._version: Any = None  # of the folder, when the preview was started
-        self._status, self._links = widgets.HTML(), widgets.HTML()
+        self._status, self._alerts, self._links = widgets.HTML(), widgets.HTML(), widgets.HTML()
         self._build = self.button("Build the report", self._start_build)
         steps = self.steps() | {
             "Report": [
@@ -59,14 +59,17 @@ class Form(widgets.VBox):
                 self._links,
             ],
             "Files": [
+                note("Nothing is deleted. Removed files and earlier reports go to the folder “previous”."),
                 *self._file_action("File to remove", self.work.inputs, "Remove", self.work.remove),
                 *self._file_action("Removed file", self.work.removed, "Put back", self.work.restore),
             ],
         }
         titles = [f"{number}. {title}" for number, title in enumerate(steps, 1)]
-        self.tabs = widgets.Tab(list(map(widgets.VBox, steps.values())), titles=titles)
+        self.tabs = widgets.Tab(
+            [widgets.VBox([*parts, self._alerts]) for parts in steps.values()], titles=titles
+        )
         self.tabs.observe(lambda _: self.refresh(), "selected_index")
-        self._last_used = self.tabs.children[0].children[0]
+        self._last_used = self.fields[1]  # the control for the data
         super().__init__([self._status, self.tabs])
 
     # Making the controls
@@ -164,10 +167,10 @@ class Form(widgets.VBox):
 
     def training(self, *parts: Any) -> list[Any]:
         """These parts of a step give way to a note while a saved model is chosen."""
-        note = widgets.HTML(prose("This work uses a model that was saved earlier, so nothing is learnt."))
+        instead = note("This work uses a model that was saved earlier, so nothing is learnt.")
         return [
             *(part.add_class("rankwise-training") for part in parts),
-            note.add_class("rankwise-untrained"),
+            instead.add_class("rankwise-untrained"),
         ]
 
     def _file_action(
@@ -253,10 +256,9 @@ class Form(widgets.VBox):
             for number, step in enumerate(self.tabs.children):
                 if reason and field in step.children and number != self.tabs.selected_index:
                     alerts += markup.alert(f"Step {number + 1}: {reason}")
+        self._alerts.value = alerts
         name, progress = escape(self.work.folder.name), escape(" ".join(self.progress.values()))
-        self._status.value = markup.block(
-            f'<h2>{name}</h2><p role="status">{progress}</p>{alerts}', "heading"
-        )
+        self._status.value = markup.block(f'<h2>{name}</h2><p role="status">{progress}</p>', "heading")
 
     def _in_labels(self, message: str) -> str:
         return SETTING.sub(lambda name: f"“{self.labels.get(name[1], name[1])}”", message)
@@ -271,7 +273,7 @@ class Form(widgets.VBox):
         if not (self.settings[self.data] or self.settings[self.saved]):
             raise ValueError(f"There is nothing to build. Choose a file under `{self.data}`.")
         if self._problem or any(field.refused for field in self.fields):
-            raise ValueError("The report cannot be built until you have answered the message above.")
+            raise ValueError("The report cannot be built until you have answered the other message.")
         if "build" not in self.progress:  # so that a double click builds once
             self._tell("")
             Thread(target=self._run_build, args=[self._report_folder()], daemon=True).start()

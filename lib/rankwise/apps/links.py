@@ -24,11 +24,12 @@ def report_links(work: Work, folder: Path, calls: str) -> str:
         )
         if max(work.stamps().values()) > page.stat().st_mtime_ns:
             html += "<p><strong>The report is older than your last change, so build it again.</strong></p>"
+    html += "<ul>"
     for path in [*sorted(folder.glob(f"{name}[_.]*")), *sorted(work.folder.glob(f"{BATCHES}/*_{calls}"))]:
         html += (
             f'<li><a href="{address(path)}" download>{escape(str(path.relative_to(work.folder)))}</a></li>'
         )
-    return markup.block(html, "prose")
+    return markup.block(f"{html}</ul>", "prose")
 
 
 def address(file: Path) -> str:

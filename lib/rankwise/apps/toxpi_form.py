@@ -7,7 +7,7 @@ import ipywidgets as widgets
 import pandas as pd
 
 from rankwise import files, tables
-from rankwise.apps.fields import Field, menu, prose, table
+from rankwise.apps.fields import Field, menu, note, prose, table
 from rankwise.apps.form import MENUS, NO_FILE, Form, Results
 from rankwise.apps.toxpi_columns import Columns
 from rankwise.checks import find_name, listing
@@ -23,7 +23,7 @@ COLUMNS = {
         [], {"": "(not stated)", "higher_is_worse": "higher is worse", "lower_is_worse": "lower is worse"}
     ),
 }
-COMPARISONS = dict.fromkeys(["Comparison", "Higher > lower"])
+COMPARISONS = dict.fromkeys(["Comparison", "Statement"])
 WEIGHTS = dict.fromkeys(["Slice", "Starting weight", "Lowest share", "Highest share"])
 NO_LEVEL = {"": "(waiting)", "?": "(unknown, whatever the files say)"}
 NAMES_OFFERED = 5000  # more would make the browser slow
@@ -68,6 +68,7 @@ class ToxPiForm(Form):
                 self.outputs["read"],
             ],
             "Columns": self.training(
+                note("A slice is one line of evidence. Columns with the same name under Slice are added up."),
                 self.grid(
                     lambda: COLUMNS | {"Transform": menu(self.found["transforms"], NO_FILE)},
                     lambda: columns().rows(),
@@ -92,6 +93,7 @@ class ToxPiForm(Form):
                     shares="Share in each level",
                     suggestions="Samples to suggest",
                 ),
+                note("Enter levels as you learn them. The samples that are waiting would teach the most."),
                 self.grid(
                     lambda: {
                         "Sample": None,
@@ -105,9 +107,11 @@ class ToxPiForm(Form):
                 self.button("Suggest afresh", self._drop_waiting),
                 self.outputs["references"],
             ),
-            "Weights": self.training(
-                self.grid(COMPARISONS.copy, self._comparisons, self._set_comparison, above="Higher > lower"),
+            "Comparisons and weights": self.training(
+                note("If you know that Alpha is of more concern than Beta, type Alpha > Beta."),
+                self.grid(COMPARISONS.copy, self._comparisons, self._set_comparison, above="Statement"),
                 *self.controls(above_file="File of comparisons"),
+                note("Give a starting weight to every slice, or to none. Shares lie between 0 and 1."),
                 self.grid(
                     WEIGHTS.copy,
                     self._weights,

@@ -17,9 +17,10 @@ function render({ model, el }) {
       control.ariaLabel = `${heading}: ${name}`;
       control.oninput = () => (control.isTyping = true);
       control.onchange = () => {
+        if (control.isTyping || control.options) model.send([name, heading, control.value.trim()]);
         control.isTyping = false;
-        model.send([name, heading, control.value.trim()]);
       };
+      control.onkeydown = ({ key }) => key === "Enter" && control.isTyping && control.onchange();
     }
     return row;
   }
