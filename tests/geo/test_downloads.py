@@ -82,6 +82,15 @@ def test_a_cut_file_in_the_cache_is_replaced(server, mend):
     assert path.read_bytes() == GOOD and len(geo.read_geo("GSE12345").symbols) == 2
 
 
+def test_a_file_in_the_cache_stays_until_its_replacement_has_arrived(server):
+    server.answers[FOLDER + NAME] = [GOOD, 404]
+    path = datasets.files("GSE12345")[0]
+    path.write_bytes(GOOD[:50])
+    with pytest.raises(FileNotFoundError, match="404"):
+        geo.read_geo("GSE12345")
+    assert path.read_bytes() == GOOD[:50]
+
+
 def test_a_cut_file_in_the_users_own_folder_is_left_alone(server, tmp_path, monkeypatch):
     monkeypatch.setenv("RANKWISE_DATA", str(tmp_path))
     (tmp_path / "geo").mkdir()

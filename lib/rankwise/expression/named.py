@@ -59,8 +59,14 @@ def _read_arff(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The values and the classes of an ARFF file. It does not name its samples."""
     from scipy.io import arff  # slow to import
 
-    table = _numbered(pd.DataFrame(arff.loadarff(path)[0]))
-    return table, table.pop("class").str.decode("ascii").to_frame()
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            table = _numbered(pd.DataFrame(arff.loadarff(file)[0]))
+        return table, table.pop("class").str.decode("ascii").to_frame()
+    except (arff.ArffError, ValueError, LookupError, StopIteration):
+        raise ValueError(
+            f"{path.name} is cut short or damaged. Delete it, and it will be downloaded."
+        ) from None
 
 
 def _read_rdata(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:

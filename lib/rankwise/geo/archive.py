@@ -62,8 +62,7 @@ def whole_records(path: Path) -> list[Record]:
         if not (is_cached(path) and SERVED.fullmatch(path.name)):
             reason = str(error).removeprefix(path.name + " ")
             raise ValueError(f"{path.name}: {reason}") from None
-    path.unlink(missing_ok=True)
-    return read_records(_download(path.name))
+    return read_records(_download(path.name, ending=".new").replace(path))
 
 
 def choose_platform(accession: str, known: list[str], asked: str | None = None) -> ValueError:
@@ -107,9 +106,9 @@ def _address(accession: str) -> str:
     return f"{base.rstrip('/')}/{kind}/{accession[:3]}{accession[3:-3]}nnn/{accession}/{folder}/"
 
 
-def _download(file: str) -> Path:
+def _download(file: str, ending: str = "") -> Path:
     accession = re.split("[-_.]", file)[0]
-    return download(_address(accession) + file, f"geo/{file}", check=read_records)
+    return download(_address(accession) + file, f"geo/{file}{ending}", check=read_records)
 
 
 def _download_series(accession: str, platform: str | None) -> Path:

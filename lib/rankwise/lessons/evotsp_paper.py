@@ -37,6 +37,7 @@ def table_1_verdict(found: pd.DataFrame) -> dict[str, Any]:
     return _verdict(
         close,
         len(close),
+        "the eight whole studies from GEO",
         item="evotsp-table-1",
         paper="8 GEO studies of 93 to 192 samples and 18,631 to 54,676 features",
         ours=f"{close.sum()} of the {len(close)} studies that were read have the paper's counts",
@@ -81,6 +82,7 @@ def table_2_verdict(results: pd.DataFrame, papers_protocol: bool) -> dict[str, A
     return _verdict(
         close,
         n_studies,
+        "eight whole GEO studies that were run with the paper's 20 repeats of 10 plain folds",
         item="evotsp-table-2",
         paper="mean accuracy of TSP 67.4 %, TST 69.3 %, k-TSP 71.5 % and EvoTSP 76.2 %",
         ours=", ".join(f"{method} {mean:.1f} %" for method, mean in means.sort_values().items())
@@ -91,10 +93,8 @@ def table_2_verdict(results: pd.DataFrame, papers_protocol: bool) -> dict[str, A
     )
 
 
-def _verdict(close: pd.Series, n_studies: int, **words: str) -> dict[str, Any]:
+def _verdict(close: pd.Series, n_studies: int, needs: str, **words: str) -> dict[str, Any]:
     if n_studies == 8 or (n_studies and not close.all()):
         return words | {"agrees": bool(close.all())}
-    why = (
-        f"It needs the eight whole GEO studies and the paper's protocol, and this run has {n_studies} of them"
-    )
-    return words | {"ours": words["ours"] if n_studies else "", "not_run": f"{why}. To run it: {COMMAND}"}
+    why = f'The test needs {needs}, and this run has {n_studies}. The command "{COMMAND}" runs it'
+    return words | {"ours": words["ours"] if n_studies else "", "not_run": why}
