@@ -5,6 +5,13 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from naive import pair_rules as naive
+from rankwise.pairs import folds
+from rankwise.pairs.inputs import Training
+
+
+def inner_folds(codes, count, people):
+    """The inner folds of a study that has no near copies."""
+    return folds.inner_folds(Training.of(np.zeros((len(codes), 2)), codes, people, None, False), count)
 
 
 @st.composite

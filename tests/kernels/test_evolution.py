@@ -14,9 +14,9 @@ def rng():
     return np.random.default_rng(0)
 
 
-def pose(X, y, alpha=0.005, weights=None):
-    problem = evolution.pose(X, np.arange(X.shape[1]), y, np.ones(len(y)) if weights is None else weights)
-    return problem._replace(pair_price=2 * alpha, gene_price=alpha)
+def problem_of(X, y, alpha=0.005, weights=None):
+    weights = np.ones(len(y)) if weights is None else weights
+    return evolution.make_problem(X, np.arange(X.shape[1]), y, weights, 2 * alpha, alpha)
 
 
 def population_of(individuals):
@@ -47,18 +47,18 @@ def test_fitness_equals_its_twin(seed, classes, n, gaps):
         (*rng.choice(8, 2, replace=False), rng.integers(classes), rng.choice([1, UNIT, UNIT, UNIT**2]))
         for _ in range(rng.choice([1, 2, 4, MAX_RULES]))
     ]
-    found = evolution.fitness(pose(X, y, 0.01, weights), np.array(rules, np.int32))
+    found = evolution.fitness(problem_of(X, y, 0.01, weights), np.array(rules, np.int32))
     assert found == pytest.approx(naive.fitness(X, y, rules, 0.01, weights, fallback=0))
 
 
 def test_equal_accuracies_are_equal_fitnesses(rng):
-    population = evolution.first_generation(pose(*study(97), alpha=0.0), 2000, rng)
+    population = evolution.first_generation(problem_of(*study(97), alpha=0.0), 2000, rng)
     assert len(set(population.fitness)) == len(set((population.fitness * 97).round()))
 
 
 def test_the_first_generation_has_one_to_five_dipoles_of_weight_one(rng):
     X = rng.normal(size=(2, 50)) + np.arange(50) / 4
-    population = evolution.first_generation(pose(X, np.array([0, 1])), 500, rng)
+    population = evolution.first_generation(problem_of(X, np.array([0, 1])), 500, rng)
     assert set(population.n_rules) == {1, 2, 3, 4, 5}
     for higher, lower, votes, weight in (rule for one in rules_of(population) for rule in one):
         assert X[votes, higher] > X[votes, lower] and X[1 - votes, higher] < X[1 - votes, lower]
@@ -67,7 +67,7 @@ def test_the_first_generation_has_one_to_five_dipoles_of_weight_one(rng):
 
 def test_dipoles_draw_their_samples_by_weight(rng):
     X, y = study(6, classes=3)
-    population = evolution.first_generation(pose(X, y, weights=np.array([1, 0, 0, 0, 3, 6])), 2000, rng)
+    population = evolution.first_generation(problem_of(X, y, weights=np.array([1, 0, 0, 0, 3, 6])), 2000, rng)
     votes = [rule[evolution.VOTES] for one in rules_of(population) for rule in one]
     np.testing.assert_allclose(np.bincount(votes) / len(votes), [0.1, 0.3, 0.6], atol=0.02)
 
@@ -100,7 +100,7 @@ def test_crossover_swaps_with_a_mate_nine_times_in_ten_and_else_copies_from_the_
 
 @pytest.mark.parametrize("mutation", range(6))
 def test_each_mutation_does_what_it_says(mutation, rng):
-    problem, before = pose(*study(genes=5000)), [(0, 1, 0, UNIT), (2, 3, 1, 2 * UNIT), (4, 5, 0, UNIT)]
+    problem, before = problem_of(*study(genes=5000)), [(0, 1, 0, UNIT), (2, 3, 1, 2 * UNIT), (4, 5, 0, UNIT)]
     seen, touched = set(), set()
     for _ in range(60):
         child = population_of([before])
@@ -122,17 +122,17 @@ def test_each_mutation_does_what_it_says(mutation, rng):
 
 def test_the_six_mutations_are_equally_likely_and_spare_the_best(rng):
     children = population_of([[(0, 1, 0, UNIT)] * 2] * 12_000)
-    evolution.mutate(pose(*study()), children, 0.5, rng)
+    evolution.mutate(problem_of(*study()), children, 0.5, rng)
     switched = (children.rules[:, :2, :2] == [1, 0]).all(axis=2).any(axis=1)
     kinds = [children.n_rules == 3, children.n_rules == 1, switched]
     np.testing.assert_allclose(np.mean(kinds, axis=1), 0.5 / 6, atol=0.01)
     for _ in range(20):
-        evolution.mutate(pose(*study()), children, 1.0, rng)
+        evolution.mutate(problem_of(*study()), children, 1.0, rng)
     assert rules_of(children)[0] == [(0, 1, 0, UNIT)] * 2
 
 
 def test_an_individual_stays_within_its_limits(rng):
-    problem, extremes = pose(*study(genes=10)), [[(0, 1, 0, 1)], [(0, 1, 0, UNIT**2)] * MAX_RULES]
+    problem, extremes = problem_of(*study(genes=10)), [[(0, 1, 0, 1)], [(0, 1, 0, UNIT**2)] * MAX_RULES]
     children = population_of(extremes * 500)
     for _ in range(3):
         evolution.mutate(problem, children, 1.0, rng)
@@ -143,7 +143,7 @@ def test_an_individual_stays_within_its_limits(rng):
 
 @pytest.mark.parametrize("local_every", [None, 10])
 def test_kept_fitnesses_are_never_stale_and_history_records_them(local_every, rng):
-    problem, history, settings = pose(*study()), np.empty((30, 4)), evolution.Settings(0.5, 0.5, 1000)
+    problem, history, settings = problem_of(*study()), np.empty((30, 4)), evolution.Settings(0.5, 0.5, 1000)
     population = evolution.first_generation(problem, 100, rng)
     for at in range(20):
         expected = [population.fitness.max(), population.fitness.mean()]

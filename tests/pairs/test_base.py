@@ -5,14 +5,25 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from rankwise.pairs import KTSP, TSN, TSP, TSPDT, TST, EvoTSP, WeightKTSP, within_sample_ranks
-from rankwise.pairs.classifiers import base
+from pair_studies import inner_folds
+from rankwise.pairs import (
+    KTSP,
+    TSN,
+    TSP,
+    TSPDT,
+    TST,
+    EvoTSP,
+    PairPanel,
+    WeightKTSP,
+    folds,
+    within_sample_ranks,
+)
 
 MODELS = [TSP(), KTSP(), TST(), TSN(candidates=8), TSPDT(), EvoTSP(patience=30, random_state=0)]
 
@@ -95,9 +106,10 @@ def test_a_series_goes_with_x_by_its_index(model, X, y):
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 9)), min_size=2, max_size=40), st.integers(2, 5))
 def test_inner_folds_keep_groups_whole_and_every_class_in_training(samples, count):
     codes, people = np.transpose(samples)
-    folds = base.inner_folds(codes, count, people)
-    assert not folds or (np.sum(folds, axis=0) == 1).all()
-    for held in folds:
+    assume(np.ptp(codes))
+    masks = inner_folds(codes, count, people)
+    assert not masks or (np.sum(masks, axis=0) == 1).all()
+    for held in masks:
         assert not set(people[held]) & set(people[~held]) and set(codes[~held]) == set(codes)
 
 
@@ -106,8 +118,8 @@ def test_inner_folds_keep_groups_whole_and_every_class_in_training(samples, coun
 )
 def test_every_inner_cross_validation_gets_the_groups(model, monkeypatch):
     X, y, people = np.random.default_rng(0).random((40, 12)), np.arange(40) // 20, np.arange(40) // 4
-    given_groups, make_folds = [], base.make_folds
-    monkeypatch.setattr(base, "make_folds", lambda *args: given_groups.append(args[1]) or make_folds(*args))
+    given_groups, make_folds = [], folds.make_folds
+    monkeypatch.setattr(folds, "make_folds", lambda *args: given_groups.append(args[1]) or make_folds(*args))
     model.fit(X, y, groups=people)
     assert given_groups[0].tolist() == people.tolist()
     assert all(len(set(groups)) < len(groups) for groups in given_groups)
@@ -154,7 +166,7 @@ def test_constant_data_gives_the_larger_class(model, X, y):
         (lambda X, y: (X, y.mask(y.index == "s5")), "NaN for samples 's5'"),
         (lambda X, y: (X, ["ill"] * 40), "one class only, 'ill'"),
         (lambda X, y: (X, pd.Series([1, "a"] * 20)), "mixes"),
-        (lambda X, y: (np.zeros((20_001, 2)), np.arange(20_001) % 2), "limits are 20,000"),
+        (lambda X, y: (np.zeros((20_001, 2)), np.arange(20_001) % 2), "samples.*to 20,000"),
     ],
 )
 def test_bad_input_says_what_and_where(model, X, y, spoil, message):

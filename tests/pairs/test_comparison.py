@@ -55,12 +55,12 @@ def test_bad_requests_are_named():
     study = simulated()
     with pytest.raises(ValueError, match="simulated: The class 'b' has only one sample"):
         comparison.compare([simulated(sizes=(9, 1))])
-    with pytest.raises(ValueError, match="only one group"):
+    with pytest.raises(ValueError, match="only one sample, or one group"):
         comparison.compare([replace(study, groups=study.classes)])
     with pytest.raises(ValueError, match="Did you mean 'EvoTSP'"):
         comparison.compare([study], ["evotps"])
     with pytest.raises(ValueError, match="repeats must be"):
-        comparison.compare([study], repeats=10**6)
+        comparison.compare([study], repeats=0)
     with pytest.raises(ValueError, match="need two classes"):
         comparison.compare([simulated(sizes=(5, 5, 5))], ["TSP"])
     with pytest.raises(ValueError, match="infinite value at sample 's0', gene 'g1'"):

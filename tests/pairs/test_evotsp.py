@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score, recall_score
 
-from pair_studies import study
+from pair_studies import inner_folds, study
 from rankwise import datasets
 from rankwise.pairs import EvoTSP
 from rankwise.pairs.classifiers import evotsp
@@ -49,7 +49,7 @@ def test_both_stopping_rules():
 def test_pauses_for_ctrl_c_do_not_change_the_search(monkeypatch):
     X, y = study()
     whole = EvoTSP(patience=50, random_state=0).fit(X, y)
-    monkeypatch.setattr(evotsp, "CHILDREN_A_CALL", 300)
+    monkeypatch.setattr(evotsp, "CHILDREN_PER_CALL", 300)
     pieces = EvoTSP(patience=50, random_state=0).fit(X, y)
     assert pieces.history_.equals(whole.history_) and pieces.pairs_.equals(whole.pairs_)
 
@@ -88,7 +88,7 @@ def test_auto_alpha_is_the_best_on_held_out_samples():
     model, right = EvoTSP(alpha="auto", patience=60, random_state=3).fit(X, y, groups=people), {}
     for alpha in evotsp.ALPHAS:
         fixed = EvoTSP(alpha=alpha, patience=60, random_state=3)
-        folds = evotsp.inner_folds(y, 5, people)
+        folds = inner_folds(y, 5, people)
         right[alpha] = sum(
             (fixed.fit(X[~held], y[~held]).predict(X[held]) == y[held]).sum() for held in folds
         )

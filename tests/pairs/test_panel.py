@@ -170,8 +170,8 @@ def test_a_target_may_be_one_sample_or_an_array():
         (lambda new: new.T, "measures 0 of the genes"),
         (lambda new: new * np.nan, "measures 0 of the genes"),
         (lambda new: new.to_numpy()[:, 1:], "299 genes"),
-        (lambda new: new.assign(kind="tumour"), "target cannot be used.*kind"),
-        (lambda new: new[:0], "target cannot be used"),
+        (lambda new: new.assign(kind="tumour"), "target must hold numbers.*kind"),
+        (lambda new: new[:0], "0 sample"),
     ],
 )
 def test_refuses_a_bad_target(spoil, message):

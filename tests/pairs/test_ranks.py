@@ -25,7 +25,7 @@ def test_wilcoxon_is_the_rank_sum_statistic():
     X, in_class = np.random.default_rng(0).integers(0, 6, (30, 4000)), np.arange(30) < 12
     statistic = mannwhitneyu(X[in_class], X[~in_class]).statistic
     np.testing.assert_allclose(
-        wilcoxon(X, in_class, np.ones(30))[0], 2 * statistic / (12 * 18) - 1, atol=1e-12
+        wilcoxon(X * 1.0, in_class, np.ones(30))[0], 2 * statistic / (12 * 18) - 1, atol=1e-12
     )
 
 
@@ -47,7 +47,7 @@ def test_the_filter_keeps_the_strongest_genes_and_the_first_of_equals(count):
 def test_one_pass_filters_each_fold_as_if_it_were_alone(seed, n_folds):
     X, y = np.random.default_rng(seed).integers(0, 5, (20, 30)) * 1.0, np.arange(20) % 2
     folds = [np.arange(20) // 2 % n_folds == fold for fold in range(n_folds)]
-    whole, *without = best_genes_by_fold(within_sample_ranks(X), y, 6, folds)
+    whole, *without = best_genes_by_fold(within_sample_ranks(X), y, 6, folds, np.ones(20))
     assert whole.tolist() == naive.filtered(X, y, 6)
     assert [own.tolist() for own in without] == [naive.filtered(X[~held], y[~held], 6) for held in folds]
 

@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given, settings
 
 from naive import pair_rules as naive
-from pair_studies import tied_studies, wide_study
+from pair_studies import inner_folds, tied_studies, wide_study
 from rankwise.pairs import TSN, TSP, TST
 from rankwise.pairs.classifiers import tsn
-from rankwise.pairs.classifiers.base import inner_folds
 
 pytestmark = pytest.mark.filterwarnings("ignore:Mean of empty slice")
 
@@ -37,7 +36,7 @@ def test_two_genes_are_tsp_and_three_are_tst():
 
 def test_the_filter_and_pauses_for_ctrl_c(monkeypatch):
     X, y = wide_study("levels")
-    monkeypatch.setattr(tsn, "WORDS_A_CALL", 50)
+    monkeypatch.setattr(tsn, "WORDS_PER_CALL", 50)
     scores = naive.group_scores(X, y, naive.filtered(X, y, 8), 3)
     assert scores[tuple(TST(candidates=8).fit(X, y).genes_)] == max(scores.values())
 

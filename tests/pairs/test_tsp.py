@@ -4,11 +4,10 @@ import pytest
 from hypothesis import given
 
 from naive import pair_rules as naive
-from pair_studies import tied_studies, wide_study
+from pair_studies import inner_folds, tied_studies, wide_study
 from rankwise import datasets
 from rankwise.pairs import KTSP, TSP
 from rankwise.pairs.classifiers import search
-from rankwise.pairs.classifiers.base import inner_folds
 
 pytestmark = pytest.mark.filterwarnings("ignore:Mean of empty slice")
 
@@ -73,7 +72,7 @@ def test_a_gene_that_is_off_in_one_class_still_classifies():
 def test_threads_change_nothing(monkeypatch):
     X, y = wide_study("counts")
     alone = KTSP(k=5, candidates=None, n_jobs=1).fit(X, y)
-    monkeypatch.setattr(search, "COMPARISONS_A_CALL", 3_000_000)
+    monkeypatch.setattr(search, "COMPARISONS_PER_CALL", 3_000_000)
     pd.testing.assert_frame_equal(KTSP(k=5, candidates=None, n_jobs=3).fit(X, y).pairs_, alone.pairs_)
 
 

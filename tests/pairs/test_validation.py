@@ -142,7 +142,7 @@ def test_shuffles_stay_within_cohorts():
 
 @pytest.mark.parametrize(
     ("test", "setting"),
-    [(permutation_test, {"permutations": 10_001}), (validate, {"sizes": [4]}), (validate, {"folds": 1})],
+    [(permutation_test, {"permutations": 0}), (validate, {"folds": 1})],
 )
 def test_a_bad_setting_fails_before_any_fit(test, setting):
     class Untouched(pairs.TSP):

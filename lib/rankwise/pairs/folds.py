@@ -2,31 +2,48 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from inspect import signature
-from typing import Any, NamedTuple, Self
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import clone
-from sklearn.utils import get_tags
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from rankwise.checks import check_number, listing
-from rankwise.pairs.inputs import aligned, numbers
-from rankwise.pairs.ranks import within_sample_ranks
-from rankwise.pairs.rules.votes import margins_by_class
+from rankwise.pairs.inputs import Training, aligned
 from rankwise.runs import run_units
 
-MAX_REPEATS = 1000
+MOST_LISTED = 1000  # genes of one fit
 
 
 def make_folds(
     classes: ArrayLike, groups: ArrayLike | None = None, n_folds: int = 10, repeats: int = 1, seed: int = 0
 ) -> NDArray[np.intp]:
-    """The fold of each sample, a row a repeat. Folds keep the classes' shares and never split a group."""
+    """Split samples into folds at random, keeping the classes' shares and never splitting a group.
+
+    Parameters
+    ----------
+    classes, groups : sequence
+        Each sample's class and, optionally, its person.
+    n_folds, repeats, seed : int
+        The number of folds, how many splits to make, and their seed. More repeats keep the first ones.
+
+    Returns
+    -------
+    array
+        Repeats by samples: each sample's fold, from 0.
+
+    Examples
+    --------
+    >>> make_folds(list("aaaabbbb"), groups=[1, 1, 2, 2, 3, 3, 4, 4], n_folds=2)
+    array([[1, 1, 0, 0, 1, 1, 0, 0]])
+    """
     check_number("folds", n_folds, 2)
-    check_number("repeats", repeats, 1, MAX_REPEATS)
+    check_number("repeats", repeats, 1)
     check_number("seed", seed, 0)
     codes, labels = pd.factorize(np.asarray(classes, object))
     people = np.arange(len(codes)) if groups is None else pd.factorize(np.asarray(groups, object))[0]
@@ -36,12 +53,12 @@ def make_folds(
     np.add.at(counts, (people, codes), 1)
     if len(lonely := labels[(counts > 0).sum(axis=0) < 2]):
         raise ValueError(
-            f"The class {listing(lonely)} has only one {'sample' if groups is None else 'group'}, so it "
+            f"The class {listing(lonely)} has only one sample, or one group of samples, so it "
             "cannot be both learnt and tested. Leave it out, or merge it with another."
         )
     folds, rarity = np.empty((repeats, len(counts)), np.intp), counts / counts.sum(axis=0) ** 2
-    for fold_of, own_seed in zip(folds, np.random.SeedSequence(seed).spawn(repeats), strict=True):
-        order = np.random.default_rng(own_seed).permutation(len(counts))
+    for fold_of, repeat_seed in zip(folds, np.random.SeedSequence(seed).spawn(repeats), strict=True):
+        order = np.random.default_rng(repeat_seed).permutation(len(counts))
         filled = np.zeros((min(n_folds, len(counts)), len(labels)))
         # Large groups go first, each to the fold that is shortest of its classes, rare ones counting most.
         for person in order[np.argsort(-counts[order].sum(axis=1), kind="stable")]:
@@ -50,137 +67,164 @@ def make_folds(
     return folds[:, people]
 
 
+def inner_folds(data: Training, count: int = 5) -> list[NDArray[np.bool_]]:
+    """Masks that divide the training samples. There are none if one would hold a whole class."""
+    fold_of, classes = np.full(len(data.codes), -1), set(data.codes[data.rows])
+    try:
+        fold_of[data.rows] = make_folds(data.codes[data.rows], data.people[data.rows], count)[0]
+    except ValueError:  # a class has only one person
+        return []
+    folds = [fold_of == fold for fold in range(fold_of.max() + 1)]
+    return folds if all(set(data.codes[data.rows & ~held]) == classes for held in folds) else []
+
+
 @dataclass(frozen=True)
 class CrossValidation:
-    """What each method did on the samples that it had not seen.
-
-    `predictions` has a row for each method, repeat and sample: `fold`, `truth`, `predicted`, and `score`,
-    the confidence in every class in sorted order, which is a probability if the method has them.
-    `fits` has a row for each method, repeat and fold: `size` in genes, CPU `seconds`, and the lists `genes`
-    and `pairs` of (higher, lower), which are empty for a method that uses every gene.
-    """
+    """What each method did on the samples that it had not seen. `cross_validate` returns one."""
 
     predictions: pd.DataFrame
     fits: pd.DataFrame
+    notes: list[str]
 
     def scores(self) -> pd.DataFrame:
-        """A row a method and repeat: accuracy and balanced accuracy in percent, genes, and seconds a fit."""
-        keys = ["method", "repeat"]
-        right = self.predictions.assign(right=100.0 * (self.predictions.truth == self.predictions.predicted))
-        recall = right.groupby([*keys, "truth"], sort=False).right.mean()
-        fits = self.fits.groupby(keys, sort=False)
-        return pd.DataFrame(
-            {
-                "accuracy": right.groupby(keys, sort=False).right.mean(),
-                "balanced": recall.groupby(keys, sort=False).mean(),
-                "genes": fits["size"].mean(),
-                "seconds": fits["seconds"].mean(),
-            }
-        ).reset_index()
+        """One row per method and repeat: `accuracy` and `balanced` in percent, `genes` and `seconds`."""
+        keys, rows = ["method", "repeat"], self.predictions
+        rows = rows.assign(accuracy=100.0 * (rows["truth"] == rows["predicted"]))
+        table = rows.groupby(keys, sort=False)[["accuracy"]].mean()
+        table["balanced"] = rows.groupby([*keys, "truth"])["accuracy"].mean().groupby(keys).mean()
+        table[["genes", "seconds"]] = self.fits.groupby(keys)[["size", "seconds"]].mean()
+        return table.reset_index()
 
 
 class Outcome(NamedTuple):
-    """What one method did with one fold. Genes are positions."""
+    """What one method did with one fold."""
 
     predicted: NDArray
     confidence: NDArray
-    size: int
+    size: float
     seconds: float
-    genes: list[int]
-    pairs: list[tuple[int, int]]
+    genes: list
+    pairs: list[tuple]
 
 
-def is_ours(method: Any) -> bool:
-    """Whether the classifier is the library's own, unaltered. A user's may do anything, and be edited."""
-    return type(method).__module__.startswith("rankwise.") and not any(map(callable, vars(method).values()))
-
-
-@dataclass(frozen=True)
 class Trial:
-    """Methods and checked data, ranked once, on which any fold can be held out."""
+    """Methods and a study, from which any fold can be held out.
 
-    methods: dict[str, Any]
-    values: Any  # an array, kept only if a method needs more than ranks
-    ranks: NDArray[np.float32]
-    classes: NDArray
-    people: NDArray[np.intp] | None
-    cohorts: NDArray | None
-    seed: int
+    A classifier that is marked `built_in` shares the study's checks and ranks between its folds, through its
+    methods `prepare`, `learn` and `test`. Any other gets arrays through `fit` and `predict`. It also gets
+    `groups` and `cohorts` if its `fit` names them, which is scikit-learn's convention.
+    """
 
-    @classmethod
-    def of(
-        cls, methods: Mapping[str, Any], X: Any, classes: Any, groups: Any, cohorts: Any, seed: int
-    ) -> Self:
-        check_number("seed", seed, 0)
-        values = numbers(X, all(get_tags(method).input_tags.allow_nan for method in methods.values()))
-        classes = aligned(X, classes, "classes")
-        people = None if groups is None else pd.factorize(aligned(X, groups, "groups"))[0]
-        cohorts = None if cohorts is None else aligned(X, cohorts, "cohorts")
-        methods = {name: clone(method) for name, method in methods.items()}
-        if not np.isnan(values.min()):  # so that no fit of a PairPanel need look for gaps again
-            for method in methods.values():
-                if is_ours(method) and method.missing == "abstain":
-                    method.set_params(missing="refuse")
-        ranks_serve = all(is_ours(method) and not method.needs_values for method in methods.values())
-        # A sample's ranks depend on no other sample, so ranking before the split leaks nothing.
-        ranks = within_sample_ranks(values)
-        return cls(methods, None if ranks_serve else values, ranks, classes, people, cohorts, seed)
-
-    def training(self, test: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """The samples from which a fold may be predicted: none of its own, and none of its people's."""
-        return ~test if self.people is None else ~np.isin(self.people, self.people[test])
+    def __init__(self, methods: Mapping[str, Any], data: Training, seed: int) -> None:
+        self.methods = {name: clone(method, safe=False) for name, method in methods.items()}
+        self.data, self.seed = data.ranked(), check_number("seed", seed, 0)
+        self.prepared = {
+            name: method.prepare(self.data)
+            for name, method in self.methods.items()
+            if getattr(method, "built_in", False)
+        }
 
     def run(self, work: Callable[..., Any], units: Sequence[Any], label: str, **running: Any) -> list:
-        """`work(self, unit)` for each unit. Stored results serve only while the code is all ours."""
-        if not all(map(is_ours, self.methods.values())):
+        """`work(self, unit)` for each unit. A user's classifier may be edited, so it is never stored."""
+        if len(self.prepared) < len(self.methods):
             running["cache"] = False
         return run_units(work, units, label=label, shared=(self,), **running)
 
-    def hold_out(self, unit: tuple[int, int, ArrayLike]) -> dict[str, Outcome]:
-        """Fit each method without one (repeat, fold, samples), and predict those samples."""
-        repeat, fold, samples = unit
-        test = np.isin(np.arange(len(self.classes)), samples)
-        seed = int(np.random.SeedSequence([self.seed, repeat, fold]).generate_state(1)[0])
-        results = {}
+    def hold_out(self, unit: tuple[int, int, NDArray], codes: NDArray | None = None) -> dict[str, Outcome]:
+        """Fit each method without the people of one (repeat, fold, samples), and predict those samples."""
+        repeat, fold, test = unit
+        data, codes = self.data, self.data.codes if codes is None else codes
+        train = ~np.isin(data.people, data.people[test])
+        if len(lost := np.delete(data.classes, codes[train])):
+            raise ValueError(f"Fold {fold} holds all of the class {listing(lost)}. Use more `folds`.")
+        outcomes = {}
         for name, method in self.methods.items():
-            model, settings = clone(method), method.get_params()
-            if "random_state" in settings:
-                model.set_params(random_state=seed)
-            if settings.get("n_jobs"):  # the folds already share the cores
-                model.set_params(n_jobs=1)
-            results[name] = self._try(model, test)
-        return results
+            model, names, started = deepcopy(method), {}, time.thread_time()
+            if hasattr(model, "random_state"):
+                model.random_state = int(
+                    np.random.SeedSequence([self.seed, repeat, fold]).generate_state(1)[0]
+                )
+            if getattr(model, "n_jobs", None):  # the folds already share the cores
+                model.n_jobs = 1
+            if name in self.prepared:
+                part = replace(self.prepared[name], codes=codes, weights=1.0 * train)
+                calls = model.learn(part).test(part, test)
+            else:
+                facts = {"groups": data.people[train], "cohorts": data.cohorts[train]}
+                facts = {key: fact for key, fact in facts.items() if has_fit_parameter(model, key)}
+                model.fit(data.values[train], data.classes[codes[train]], **facts)
+                calls, names = _calls(model, data.values[test], data.classes), dict(enumerate(data.names))
+            outcomes[name] = Outcome(*calls, *_describe(model, time.thread_time() - started, names))
+        return outcomes
 
-    def _try(self, model: Any, test: NDArray[np.bool_]) -> Outcome:
-        ours, train = is_ours(model), self.training(test)
-        fit, X = (model.fit_ranked, self.ranks) if ours else (model.fit, self.values)
-        takes = signature(fit).parameters
-        given = {"groups": self.people, "cohorts": self.cohorts, "values": self.values if ours else None}
-        facts = {name: fact for name, fact in given.items() if name in takes and fact is not None}
-        started = time.thread_time()
-        if ours and "rows" in takes:  # a permutation test of a large study cannot afford copies of X
-            fit(X, self.classes, rows=train, **facts)
-        else:
-            fit(X[train], self.classes[train], **{name: fact[train] for name, fact in facts.items()})
-        seconds = time.thread_time() - started
-        if ours:
-            predicted, confidence = model.judge(facts.get("values", X)[np.ix_(test, model.genes_)])
-        else:
-            predicted, confidence = model.predict(X[test]), _confidence(model, X[test])
-        if not hasattr(model, "rules"):
-            return Outcome(predicted, confidence, X.shape[1], seconds, [], [])
-        pairs = model.pairs_ if hasattr(model, "pairs_") else {"higher": [], "lower": []}
-        chosen = list(dict.fromkeys(zip(pairs["higher"], pairs["lower"], strict=True)))
-        return Outcome(predicted, confidence, len(model.genes_), seconds, model.genes_, chosen)
+    def cross_validate(self, folds: Any, label: str = "Cross-validating", **running: Any) -> CrossValidation:
+        """Hold out every fold of every repeat."""
+        units = [
+            (repeat, fold, np.flatnonzero(row == fold))
+            for repeat, row in enumerate(folds)
+            for fold in np.unique(row).tolist()
+        ]
+        results = self.run(Trial.hold_out, units, label, **running)
+        predictions, fits, samples, truth = [], [], self.data.samples, self.data.classes[self.data.codes]
+        for method in self.methods:
+            for (repeat, fold, test), outcomes in zip(units, results, strict=True):
+                predicted, confidence, *fit = outcomes[method]
+                fits.append((method, repeat, fold, *fit))
+                for at, call, score in zip(test, predicted, confidence.tolist(), strict=True):
+                    predictions.append((method, repeat, fold, samples[at], truth[at], call, score))
+        return CrossValidation(
+            pd.DataFrame(
+                predictions, columns=["method", "repeat", "fold", "sample", "truth", "predicted", "score"]
+            ),
+            pd.DataFrame(fits, columns=["method", "repeat", "fold", *Outcome._fields[2:]]),
+            self.data.notes,
+        )
 
 
-def _confidence(model: Any, X: NDArray) -> NDArray:
-    """Samples by classes: probabilities if the model has them, else whatever orders its samples."""
+def _describe(model: Any, seconds: float, names: dict) -> tuple:
+    """The last fields of an `Outcome`. `names` has the name of each position, if the model saw an array."""
+    genes = list(dict.fromkeys(getattr(model, "genes_", ())))
+    pairs = getattr(model, "pairs_", None)
+    sides = (
+        zip(pairs["higher"].tolist(), pairs["lower"].tolist(), strict=True)
+        if hasattr(pairs, "higher")
+        else ()
+    )
+    return (
+        len(genes) or np.nan,
+        seconds,
+        [names.get(gene, gene) for gene in genes] if len(genes) <= MOST_LISTED else [],
+        [(names.get(a, a), names.get(b, b)) for a, b in dict.fromkeys(sides)],
+    )
+
+
+def _calls(model: Any, X: NDArray, classes: NDArray) -> tuple[NDArray, NDArray]:
+    """The predicted classes, and samples by classes: probabilities, or else whatever orders the samples."""
+    predicted = np.asarray(model.predict(X))
     if hasattr(model, "predict_proba"):
-        return model.predict_proba(X)
+        return predicted, model.predict_proba(X)
     if hasattr(model, "decision_function"):
-        return margins_by_class(model.decision_function(X))
-    return (model.predict(X)[:, None] == model.classes_).astype(float)
+        return predicted, margins_by_class(model.decision_function(X))
+    return predicted, 1.0 * (predicted[:, None] == classes)
+
+
+def margins_by_class(margin: NDArray) -> NDArray:
+    """Samples by classes, from a `decision_function`, which scores only the second of two classes."""
+    return margin if margin.ndim == 2 else np.column_stack([-margin, margin])
+
+
+def tags_of(model: Any) -> Tags:
+    """scikit-learn's tags, which say what data a model takes. A plain class has the default ones."""
+    return get_tags(model if isinstance(model, BaseEstimator) else BaseEstimator())
+
+
+def read_study(
+    methods: Mapping[str, Any], X: Any, classes: Any, groups: Any, cohorts: Any = None
+) -> Training:
+    """Check a study. It may have gaps only if every method takes them."""
+    return Training.of(
+        X, classes, groups, cohorts, all(tags_of(m).input_tags.allow_nan for m in methods.values())
+    )
 
 
 def cross_validate(
@@ -188,40 +232,52 @@ def cross_validate(
     expression: Any,
     classes: ArrayLike,
     folds: ArrayLike,
-    *,
     groups: ArrayLike | None = None,
     cohorts: ArrayLike | None = None,
     seed: int = 0,
-    label: str = "Cross-validating",
     **running: Any,
 ) -> CrossValidation:
-    """Fit each method without each fold and predict that fold. `folds` has a row a repeat.
+    """Fit each method without each fold, and predict that fold.
 
-    Each fit gets its samples' `groups` and `cohorts` if it takes them, and sees no group of its test fold.
-    `running` holds `n_jobs`, `scheduler` and `cache` for `runs.run_units`; they do not change the result.
+    No fit sees a person who is in its test fold, or a near copy of a test sample (see `near_copies`). Each
+    fold has its own seed. Finished folds are stored in the cache, so a run that was stopped resumes. A run
+    with a classifier or a subclass of your own is never stored, because you may edit it.
+
+    Parameters
+    ----------
+    methods : dict
+        Classifiers by name. Any object with `fit(X, y)` and `predict(X)` will do, and it is given arrays. To
+        have its genes counted, its `fit` should set `genes_` to the positions of the columns that it uses.
+    expression : DataFrame or array
+        Samples by genes.
+    classes, groups, cohorts : sequence
+        Each sample's class and, optionally, its person and its cohort. A Series is matched by its index.
+    folds : array
+        Each sample's fold, or one row of them per repeat, as `make_folds` gives.
+    seed : int
+        The seed from which each fold's `random_state` is drawn.
+    **running
+        `n_jobs=-1` (threads), `scheduler=None` (a Dask address) and `cache=True`. They change no result.
+
+    Returns
+    -------
+    CrossValidation
+        `predictions` has one row per method, repeat and sample: its `fold`, `truth`, `predicted` and `score`.
+        The score is the confidence in each class in sorted order, which is a probability if the method has
+        them. `fits` has one row per method, repeat and fold: its `size` in genes (NaN if unknown), CPU
+        `seconds`, and lists of its `genes` (unless there are over 1,000) and `pairs`. `scores()` has the
+        accuracy of each method and repeat, and `notes` says if near copies were found.
+
+    Examples
+    --------
+    >>> from rankwise.pairs import TSP
+    >>> X, y = [[9, 5], [8, 5], [1, 5], [2, 5]], ["ill", "ill", "well", "well"]
+    >>> cross_validate({"TSP": TSP()}, X, y, [0, 1, 0, 1]).scores()[["method", "accuracy", "genes"]]
+      method  accuracy  genes
+    0    TSP     100.0    2.0
     """
-    trial = Trial.of(methods, expression, classes, groups, cohorts, seed)
-    units = []
-    for repeat, row in enumerate([folds] if np.ndim(folds) == 1 else np.asarray(folds)):
-        fold_of = aligned(expression, row, "folds")
-        for fold in np.unique(fold_of).tolist():
-            if lost := set(trial.classes) - set(trial.classes[trial.training(fold_of == fold)]):
-                raise ValueError(f"Fold {fold} holds all of the class {listing(lost)}; use more folds.")
-            units.append((repeat, fold, tuple(np.flatnonzero(fold_of == fold).tolist())))
-    results = trial.run(Trial.hold_out, units, label, **running)
-
-    table = expression if isinstance(expression, pd.DataFrame) else pd.DataFrame(trial.ranks, copy=False)
-    names, samples = table.columns.tolist(), table.index.tolist()
-    predictions, fits = [], []
-    for method in methods:
-        for (repeat, fold, test), result in zip(units, results, strict=True):
-            found = result[method]
-            genes, pairs = [names[at] for at in found.genes], [(names[a], names[b]) for a, b in found.pairs]
-            fits.append((method, repeat, fold, found.size, found.seconds, genes, pairs))
-            for at, predicted, score in zip(test, found.predicted, found.confidence.tolist(), strict=True):
-                predictions.append((method, repeat, fold, samples[at], trial.classes[at], predicted, score))
-    keys = ["method", "repeat", "fold"]
-    return CrossValidation(
-        pd.DataFrame(predictions, columns=[*keys, "sample", "truth", "predicted", "score"]),
-        pd.DataFrame(fits, columns=[*keys, "size", "seconds", "genes", "pairs"]),
-    )
+    trial = Trial(methods, read_study(methods, expression, classes, groups, cohorts), seed)
+    rows = [
+        aligned(expression, row, "folds") for row in ([folds] if np.ndim(folds) == 1 else np.asarray(folds))
+    ]
+    return trial.cross_validate(rows, **running)

@@ -1,36 +1,186 @@
-"""Checks of what a classifier is given: expression values, and a class or a group for each sample."""
+"""What a classifier is given: expression values, and each sample's class, person and cohort."""
 
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse.csgraph import connected_components
+from scipy.special import ndtri
+from sklearn.metrics import euclidean_distances
 from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
 
-from rankwise.checks import listing
+from rankwise.checks import check_number, listing
+from rankwise.pairs.genes import CENTRED, centred_by_gene, match_genes
+from rankwise.pairs.ranks import best_genes_by_fold, within_sample_ranks
+
+MAX_SAMPLES = 20_000  # the gene filter and the search for near copies compare every two samples
+NEAR, NEIGHBOUR, FEWEST_GENES, GENES_COMPARED = 0.2, 10, 15, 1000  # see near_copies
+
+
+@dataclass(frozen=True)
+class Training:
+    """A checked study. A fold is the same study with other `weights`, so no fold copies the values.
+
+    A sample's ranks depend on no other sample, so sharing them between folds leaks nothing.
+    """
+
+    values: NDArray  # samples by genes
+    samples: list  # their names, or their positions in an array
+    names: pd.Index  # the same for the genes
+    classes: NDArray  # in sorted order
+    codes: NDArray  # each sample's place in `classes`
+    people: NDArray  # the number of each sample's group, with near copies joined
+    cohorts: NDArray  # the number of each sample's cohort
+    weights: NDArray  # nothing is learnt from a sample of weight 0
+    notes: list[str]
+    ranks: Any = None  # within each sample; see `ranked`
+    target: Any = None  # unlabelled samples by the same genes; see `for_target`
+
+    @classmethod
+    def of(cls, X: Any, y: Any, groups: Any, cohorts: Any, gaps_allowed: bool) -> Self:
+        values = numbers(X, gaps_allowed, fewest_genes=2)
+        X = X if isinstance(X, pd.DataFrame) else values
+        samples, names = getattr(X, "axes", map(pd.RangeIndex, values.shape))
+        refuse_repeats(names)
+        if y is None:
+            raise ValueError("A classifier requires y to be passed, but the target y is None.")
+        labels = aligned(X, y, "y")
+        size = check_number("The number of samples (rows)", len(values), 1, MAX_SAMPLES)
+        if len({isinstance(label, str) for label in labels}) > 1:
+            raise ValueError(f"y mixes text and numbers: {listing(pd.unique(labels))}. Use y.astype(str).")
+        check_classification_targets(labels)
+        classes, codes = np.unique(labels, return_inverse=True)
+        if len(classes) < 2:
+            raise ValueError(f"y has one class only, {listing(classes)}, and a classifier needs two.")
+        groups = pd.factorize(aligned(X, range(size) if groups is None else groups, "groups"))[0]
+        cohorts = pd.factorize(aligned(X, [0] * size if cohorts is None else cohorts, "cohorts"))[0]
+        same_group = groups[:, None] == groups
+        copies = near_copies(values, codes) & ~same_group
+        people = connected_components(same_group | copies)[1] if copies.any() else groups
+        note = (
+            f"{copies.any(axis=0).sum():,} samples are near copies of others, as technical replicates are. "
+            f"Copies stay in one fold, so the {size:,} samples count as {people.max() + 1:,} individuals."
+        )
+        notes = [note] if copies.any() else []
+        return cls(values, samples.tolist(), names, classes, codes, people, cohorts, np.ones(size), notes)
+
+    @property
+    def rows(self) -> NDArray[np.bool_]:
+        """Marks the samples to learn from."""
+        return self.weights > 0
+
+    @property
+    def largest_class(self) -> Any:
+        return self.classes[np.bincount(self.codes, self.weights).argmax()]
+
+    def without(self, held_out: NDArray[np.bool_]) -> Self:
+        return replace(self, weights=self.weights * ~held_out)
+
+    def ranked(self) -> Self:
+        return replace(self, ranks=within_sample_ranks(self.values)) if self.ranks is None else self
+
+    def with_genes(self, genes: ArrayLike) -> Self:
+        """The study as if it had only the genes at these positions."""
+        target = None if self.target is None else self.target[:, genes]
+        return replace(self, values=self.values[:, genes], names=self.names[genes], ranks=None, target=target)
+
+    def best_genes(self, count: int | None, folds: Any = ()) -> list[NDArray[np.intp]]:
+        """The genes that pass the filter, and then those that pass it without each of the `folds`."""
+        return best_genes_by_fold(
+            self.ranks if count else self.values, self.codes, count, folds, self.weights
+        )
+
+    def for_target(self, target: Any) -> Self:
+        """The study with a target (see `PairPanel.fit`), and only the genes that the target measures."""
+        if target is None:
+            return self
+        target, notes = target.to_frame().T if isinstance(target, pd.Series) else target, []
+        values = numbers(target, gaps_allowed=True, name="The target")
+        if isinstance(target, pd.DataFrame) and not isinstance(self.names, pd.RangeIndex):
+            matched, notes = match_genes(self.names.tolist(), pd.DataFrame(values, columns=target.columns))
+            values = matched.to_numpy()
+        elif values.shape[1] != len(self.names):
+            raise ValueError(
+                f"The target has {values.shape[1]:,} genes (columns) and X has {len(self.names):,}. "
+                "To match genes by name, pass both as DataFrames."
+            )
+        # A sample's least value is often a count of 0, and a gene that is never above it could only tie.
+        detected = values > np.fmin.reduce(values, axis=1, keepdims=True)
+        values = values[detected.any(axis=1)]
+        genes = np.flatnonzero(detected.any(axis=0) & (2 * np.isfinite(values).sum(axis=0) >= len(values)))
+        if len(genes) < 2:
+            raise ValueError(
+                f"The target measures {len(genes)} of the genes of X, and a rule needs two. It must be "
+                f"samples by genes, with gene names like {listing(self.names[:2])}."
+            )
+        notes.append(
+            f"The rules are made for the platform of {len(values):,} unlabelled target samples. "
+            f"They measure {len(genes):,} of the {len(self.names):,} genes."
+        )
+        if centred_by_gene(values[:, genes]):
+            notes.append(f"In the target: {CENTRED}")
+        return replace(self, target=values, notes=self.notes + notes).with_genes(genes)
+
+
+def near_copies(expression: ArrayLike, classes: ArrayLike) -> NDArray[np.bool_]:
+    """Find the samples that are nearly the same, as technical replicates are.
+
+    A copy in the training fold gives away the class of its twin in the test fold, so every cross-validation
+    keeps copies together. Up to 1,000 evenly spaced genes are turned into normal scores within each sample.
+    Two samples are near copies if their squared distance is under a fifth of the squared distance from
+    either to its tenth nearest neighbour (a nearer one, if its class has ten samples or fewer). So a
+    tight class or a large batch is not taken for copies. With G genes the fifth is multiplied by 1 - 15 / G,
+    because few genes often agree by chance. With 15 genes or fewer, no copy is found.
+
+    Parameters
+    ----------
+    expression : DataFrame or array
+        Samples by genes.
+    classes : sequence
+        The class of each row.
+
+    Returns
+    -------
+    array of bool
+        Samples by samples. It is True for two near copies, and for a sample that is compared with itself.
+
+    Examples
+    --------
+    >>> animals = np.random.default_rng(0).normal(size=(12, 100))
+    >>> twice = animals.repeat(2, axis=0)
+    >>> np.flatnonzero(near_copies(twice, ["ill"] * 12 + ["well"] * 12)[4])
+    array([4, 5])
+    """
+    values, codes = np.asarray(expression), pd.factorize(np.asarray(classes))[0]
+    ranks = within_sample_ranks(values[:, :: 1 + values.shape[1] // GENES_COMPARED])
+    distances = euclidean_distances(np.nan_to_num(ndtri(ranks / (ranks.shape[1] + 1))), squared=True)
+    neighbour = np.minimum(np.bincount(codes)[codes] - 1, NEIGHBOUR)
+    limits = np.sort(distances)[range(len(codes)), neighbour] * NEAR * (1 - FEWEST_GENES / ranks.shape[1])
+    return distances < np.minimum.outer(limits, limits)
 
 
 def aligned(X: Any, labels: Any, name: str) -> NDArray:
-    """A label for each row of X. A Series goes with a DataFrame by its index, and all else by position."""
-    values = column_or_1d(labels, warn=True)
-    n_samples, n_genes = np.shape(X)
+    """One label for each row of X. A Series is matched to a DataFrame by index, and all else by position."""
+    values, (n_samples, n_genes) = column_or_1d(labels, warn=True), np.shape(X)
     if len(values) != n_samples:
         hint = " X must be samples by genes: pass X.T." if len(values) == n_genes else ""
         raise ValueError(f"X has {n_samples:,} samples (rows) but {name} has {len(values):,} values.{hint}")
+    samples = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(n_samples)
     if isinstance(X, pd.DataFrame) and isinstance(labels, pd.Series | pd.DataFrame):
-        values = values[_rows(X.index, labels.index, name)]
-    unlabelled = np.flatnonzero(pd.isna(values))
-    if len(unlabelled):
-        samples = X.index[unlabelled] if isinstance(X, pd.DataFrame) else unlabelled
-        raise ValueError(f"{name} is NaN for samples {listing(samples)}. Fill it in or remove them.")
+        values = values[_places(samples, labels.index, name)]
+    if len(unlabelled := samples[pd.isna(values)]):
+        raise ValueError(f"{name} is NaN for samples {listing(unlabelled)}. Fill it in or remove them.")
     return values
 
 
-def _rows(samples: pd.Index, labelled: pd.Index, name: str) -> NDArray[np.intp]:
+def _places(samples: pd.Index, labelled: pd.Index, name: str) -> Any:
     """The place of each sample among the labelled ones."""
-    places, known = np.arange(len(samples)), samples.isin(labelled)
+    places, known = pd.RangeIndex(len(samples)), samples.isin(labelled)
     # pandas numbers rows that have no names, so an index of 0, 1, 2... may or may not mean the samples.
-    numbered = samples.equals(pd.Index(places)) or labelled.equals(pd.Index(places))
+    numbered = samples.equals(places) or labelled.equals(places)
     if samples.equals(labelled) or not known.any() or (numbered and not known.all()):
         return places
     if known.all() and samples.is_unique and not numbered:
@@ -42,41 +192,36 @@ def _rows(samples: pd.Index, labelled: pd.Index, name: str) -> NDArray[np.intp]:
     )
 
 
-def numbers(X: Any, gaps_allowed: bool, **options: Any) -> NDArray:
-    """X as floats. `options` go to scikit-learn, whose own check of a DataFrame outlasts most fits."""
-    is_frame = isinstance(X, pd.DataFrame)
-    values = _frame_values(X) if is_frame else X
-    values = check_array(values, dtype=[np.float64, np.float32], ensure_all_finite=False, **options)
+def numbers(X: Any, gaps_allowed: bool, fewest_genes: int = 1, name: str = "X") -> NDArray:
+    """X as an array of floats, or an error that says which value is not one."""
+    values = X
+    if isinstance(X, pd.DataFrame):  # scikit-learn's own check of a wide DataFrame takes longer than a fit
+        values = X.to_numpy()
+        if values.dtype == object:
+            try:
+                values = X.to_numpy(float, na_value=np.nan)
+            except (TypeError, ValueError):
+                text = listing(X.select_dtypes(exclude="number").columns)
+                raise ValueError(f"{name} must hold numbers only, but has other values in {text}.") from None
+    values = check_array(
+        values, dtype=[np.float64, np.float32], ensure_all_finite=False, ensure_min_features=fewest_genes
+    )
     bad = np.isinf(values) if gaps_allowed else ~np.isfinite(values)
     if not bad.any():
         return values
-    row, column = np.unravel_index(bad.argmax(), bad.shape)
-    sample, gene = (X.index[row], X.columns[column]) if is_frame else (row, column)
-    where = f"at sample {listing([sample])}, gene {listing([gene])} ({bad.sum():,} bad in all)"
-    if np.isnan(values[row, column]):
-        raise ValueError(
-            f"X has a missing value (NaN) {where}. "
-            'Pass missing="abstain", so that a comparison with a gap casts no vote.'
-        )
+    row, column = np.argwhere(bad)[0]
+    table = pd.DataFrame(X)
+    where = f"at sample '{table.index[row]}', gene '{table.columns[column]}' ({bad.sum():,} in all)"
     raise ValueError(
-        f"X has an infinite value {where}. The logarithm of 0 is a common cause, and ranks need no logarithm."
+        f'{name} has a missing value (NaN) {where}. Pass missing="abstain", so that a gap casts no vote.'
+        if np.isnan(values[row, column])
+        else f"{name} has an infinite value {where}. Is it the logarithm of 0? Ranks need no logarithm."
     )
-
-
-def _frame_values(frame: pd.DataFrame) -> NDArray:
-    values = frame.to_numpy()
-    if values.dtype.kind in "fiubc":
-        return values
-    try:
-        return np.where(pd.isna(values), np.nan, values).astype(float)
-    except (TypeError, ValueError) as error:
-        text = listing(frame.select_dtypes(exclude="number").columns)
-        raise ValueError(f"X must hold numbers only, but has other values in {text}: {error}.") from None
 
 
 def refuse_repeats(genes: pd.Index) -> None:
     if not genes.is_unique:
         raise ValueError(
             f"X repeats the gene names {listing(genes[genes.duplicated()].unique())}, so a rule could not "
-            "say which column it means. Keep one column a name, or use probe names."
+            "say which column it means. Keep one column per name, or use probe names."
         )

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rankwise.kernels.pairs.ranks import average_ranks, net_wins
+from rankwise.kernels.pairs.wilcoxon import average_ranks, net_wins
 from rankwise.runs import progress
 
 VALUES_IN_CACHE = 50_000  # the kernels get blocks of about this size
-LARGEST = np.finfo(np.float64).max
 
 
 def spans(total: int, size: int, label: str) -> Iterable[slice]:
@@ -21,45 +20,55 @@ def spans(total: int, size: int, label: str) -> Iterable[slice]:
 
 
 def within_sample_ranks(values: ArrayLike) -> NDArray[np.float32]:
-    """Rank the genes (columns) of each sample (row) from 1, the lowest. Ties share their average rank.
+    """Rank the genes of each sample, from 1 for the lowest.
 
-    A gap stays NaN, and the other ranks of its sample are stretched to the scale of a complete sample.
+    Parameters
+    ----------
+    values : DataFrame or array
+        Samples by genes.
+
+    Returns
+    -------
+    array
+        The ranks, in the same shape. Ties share their average rank. A gap stays NaN, and the other ranks of
+        its sample are stretched to the scale of a complete sample.
+
+    Examples
+    --------
+    >>> within_sample_ranks([[7.5, 0, 0, 2.1]]).tolist()
+    [[4.0, 1.5, 1.5, 3.0]]
     """
     values = np.asarray(values)
     ranks = np.empty(values.shape, np.float32)
     for rows in spans(len(values), max(8, VALUES_IN_CACHE // values.shape[1]), "Ranking genes"):
-        block = np.minimum(values[rows], LARGEST, dtype=np.float64, order="C")
+        block = np.minimum(values[rows], np.finfo(float).max, dtype=float, order="C")
         block[np.isnan(block)] = np.inf  # NaN would slow NumPy's sort
-        average_ranks(block, np.argsort(block, axis=1).view(np.uint64), ranks[rows])
+        average_ranks(block, np.argsort(block).view(np.uint64), ranks[rows])
     return ranks
 
 
 def wilcoxon(ranks: NDArray, in_class: NDArray, weights: NDArray, folds: Sequence[NDArray] = ()) -> NDArray:
     """Each gene's Wilcoxon statistic, from -1 (always lower in the class than outside it) to 1.
 
-    This is 2 AUC - 1. A gap wins and loses no comparison, and a sample of weight 0 is left out. The first row
-    is of all samples. `folds` are masks that share the samples out, and a row follows without each of them.
+    This is 2 AUC - 1. A gap neither wins nor loses, and a sample of weight 0 is left out. The first row is
+    for all samples. `folds` are masks that divide the samples, and one more row leaves out each of them.
     """
-    ranks, weights = np.ascontiguousarray(ranks, np.float32), np.asarray(weights, np.float64)
-    fold_of = np.argmax(folds, axis=0) if folds else np.zeros(len(ranks), np.intp)
-    inside, outside, n_folds = in_class & (weights > 0), ~in_class & (weights > 0), max(len(folds), 1)
-    kept = 1 - np.eye(1 + len(folds), n_folds, k=-1)  # which folds count in each row
-    pairs_kept, wins = (kept[:, :, None] * kept[:, None]).reshape(len(kept), -1), []
+    fold_of = np.argmax(folds or [in_class], axis=0)
+    sides, n_folds = (in_class & (weights > 0), ~in_class & (weights > 0)), max(len(folds), 1)
+    kept, wins = 1 - np.eye(1 + len(folds), n_folds, k=-1), []  # which folds count in each row
     for genes in spans(ranks.shape[1], max(64, VALUES_IN_CACHE // len(ranks)), "Filtering genes"):
-        sides = [(ranks[side, genes], weights[side], fold_of[side]) for side in (inside, outside)]
-        wins.append(pairs_kept @ net_wins(*sides, n_folds).reshape(n_folds**2, -1))
-    sizes = [(kept[:, fold_of[side]] * weights[side]).sum(axis=1) for side in (inside, outside)]
-    return np.hstack(wins) / (sizes[0] * sizes[1])[:, None]
+        parts = [(ranks[side, genes], weights[side], fold_of[side]) for side in sides]
+        wins.append(net_wins(*parts, n_folds))
+    inside, outside = (kept[:, fold_of] @ (weights * side) for side in sides)
+    return np.einsum("ra,rb,abg->rg", kept, kept, np.dstack(wins)) / (inside * outside)[:, None]
 
 
 def measured_genes(values: NDArray, codes: NDArray, weights: Any = 1) -> NDArray[np.intp]:
     """Positions of the genes that have a value in at least half of the samples of every class."""
     if not np.isnan(values.min()):
         return np.arange(values.shape[1])
-    gaps, usable = np.isnan(values), np.ones(values.shape[1], bool)
-    for code in np.unique(codes):
-        members = (codes == code) & (weights > 0)
-        usable &= 2 * gaps[members].sum(axis=0) <= members.sum()
+    members = (codes == np.unique(codes)[:, None]) & (weights > 0)
+    usable = np.all([2 * np.isnan(values[rows]).sum(axis=0) <= rows.sum() for rows in members], axis=0)
     if usable.sum() < 2:
         raise ValueError(
             f"Only {usable.sum()} of {len(usable):,} genes have a value in at least half of the training "
@@ -68,25 +77,40 @@ def measured_genes(values: NDArray, codes: NDArray, weights: Any = 1) -> NDArray
     return np.flatnonzero(usable)
 
 
-def best_genes(
-    ranks: NDArray, codes: NDArray, count: int | None, weights: NDArray | None = None
-) -> NDArray[np.intp]:
-    """Ascending positions of the `count` best measured genes by Wilcoxon; None keeps all that are measured.
+def best_genes(ranks: NDArray, codes: NDArray, count: int | None) -> NDArray[np.intp]:
+    """The gene filter: find the genes that differ most between the classes, by Wilcoxon's statistic.
 
-    `codes` numbers the classes from 0. With more than two, each class in turn names its next best gene
-    against the rest. Equal genes go by position.
+    With more than two classes, each class in turn names its next best gene against the rest. Of equal
+    genes, the first wins. A gene that is missing in more than half of any class is left out.
+
+    Parameters
+    ----------
+    ranks : array
+        The result of `within_sample_ranks`.
+    codes : array
+        Each sample's class, numbered from 0.
+    count : int or None
+        How many genes to keep. None keeps them all.
+
+    Returns
+    -------
+    array
+        The positions of the genes, in ascending order.
+
+    Examples
+    --------
+    >>> ranks = within_sample_ranks([[1, 5, 9], [2, 5, 8], [9, 5, 1], [8, 5, 2]])
+    >>> best_genes(ranks, np.array([0, 0, 1, 1]), 2)
+    array([0, 2])
     """
-    return best_genes_by_fold(ranks, codes, count, [], weights)[0]
+    return best_genes_by_fold(ranks, codes, count, [], np.ones(len(codes)))[0]
 
 
 def best_genes_by_fold(
-    ranks: NDArray, codes: NDArray, count: int | None, folds: list[NDArray], weights: NDArray | None = None
+    ranks: NDArray, codes: NDArray, count: int | None, folds: list[NDArray], weights: NDArray
 ) -> list[NDArray[np.intp]]:
     """`best_genes` of all samples, and then without each of the `folds`, from one pass over the ranks."""
-    weights = np.ones(len(codes)) if weights is None else weights
-    measured = [
-        measured_genes(ranks, codes, part) for part in (weights, *(weights * ~held for held in folds))
-    ]
+    measured = [measured_genes(ranks, codes, weights * ~held) for held in (np.False_, *folds)]
     if count is None or count >= ranks.shape[1]:
         return measured
     classes = np.unique(codes[weights > 0])
@@ -95,10 +119,9 @@ def best_genes_by_fold(
     return [genes[_strongest(strengths[:, at, genes], count)] for at, genes in enumerate(measured)]
 
 
-def _strongest(strengths: NDArray, count: int) -> list[int]:
+def _strongest(strengths: NDArray, count: int) -> NDArray[np.intp]:
     leaders, count = [], min(count, strengths.shape[1])
     for strength in strengths:
         contenders = np.flatnonzero(strength >= np.partition(strength, -count)[-count])
         leaders.append(contenders[np.argsort(-strength[contenders], kind="stable")[:count]])
-    in_turn = dict.fromkeys(np.column_stack(leaders).ravel().tolist())
-    return sorted(list(in_turn)[:count])
+    return np.sort(list(dict.fromkeys(np.ravel(leaders, "F")))[:count])

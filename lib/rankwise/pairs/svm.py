@@ -4,54 +4,66 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.utils import gen_batches
 
-from rankwise.pairs.classifiers.base import RuleClassifier
-from rankwise.pairs.ranks import measured_genes, within_sample_ranks
-from rankwise.pairs.rules.votes import margins_by_class
-
-SAMPLES_AT_ONCE = 100
+from rankwise.pairs.classifiers.base import Candidates, RuleClassifier
+from rankwise.pairs.folds import margins_by_class
+from rankwise.pairs.inputs import Training
+from rankwise.pairs.ranks import within_sample_ranks
 
 
-class RankSVM(RuleClassifier):
-    """A linear SVM on within-sample ranks, each gene standardised on the training samples.
+class RankSVM(RuleClassifier, built_in=True):
+    """A linear support vector machine on within-sample ranks, with each gene standardised in training.
 
-    With missing="abstain" a gap stands at its gene's training mean, where it pulls toward no class.
+    It takes any number of classes. It has no rules, and new samples must have every gene in `genes_`.
+
+    Parameters
+    ----------
+    missing : "refuse" or "abstain"
+        Whether NaN is an error or a gap. A gap stands at its gene's training mean, where it favours no class.
+    candidates : int, list or None
+        The number of genes to use, or a list of them. None uses all.
+
+    Examples
+    --------
+    >>> model = RankSVM().fit([[9, 5], [8, 5], [1, 5], [2, 5]], ["ill", "ill", "well", "well"])
+    >>> model.predict([[70, 30]]).tolist()
+    ['ill']
     """
 
     many_classes = True
-    candidates = None
 
-    def __init__(self, missing: str = "refuse") -> None:
+    def __init__(self, missing: str = "refuse", candidates: Candidates = None) -> None:
         self.missing = missing
+        self.candidates = candidates
 
-    def _learn(self, ranks: NDArray[np.float32], codes: NDArray[np.intp], people: NDArray) -> None:
-        self._keep_genes(np.arange(ranks.shape[1]))
-        self._usable = measured_genes(ranks, codes)
-        self._scaler = StandardScaler(copy=False)
-        for rows in gen_batches(len(ranks), SAMPLES_AT_ONCE):  # a whole fit would triple the memory
-            self._scaler.partial_fit(ranks[rows].take(self._usable, axis=1))
-        self._training = self._standardised(ranks)
+    def _learn(self, data: Training) -> None:
+        self._keep_genes(data, np.arange(len(data.names)))
+        (self._used,) = data.best_genes(self._count)
+        ranks = data.ranks[data.rows].take(self._used, axis=1)
+        counts = np.isfinite(ranks).sum(axis=0)
+        self._means = np.nansum(ranks, axis=0, dtype=float) / counts
+        self._training = self._centred(ranks)
+        variances = np.einsum("sg,sg->g", self._training, self._training) / counts
+        self._scales = np.sqrt(np.where(variances, variances, 1), dtype=np.float32)
+        self._training /= self._scales
         # With far more genes than samples, one matrix product is much quicker than libsvm's own kernel.
-        self._machine = SVC(kernel="precomputed").fit(self._training @ self._training.T, codes)
+        self._machine = SVC(kernel="precomputed").fit(
+            self._training @ self._training.T, data.codes[data.rows]
+        )
 
-    def _standardised(self, ranks: NDArray) -> NDArray:
-        scores = self._scaler.transform(ranks.take(self._usable, axis=1))
-        scores[np.isnan(scores)] = 0
-        return scores
+    def _centred(self, ranks: NDArray) -> NDArray:
+        ranks -= self._means.astype(np.float32)
+        ranks[np.isnan(ranks)] = 0
+        return ranks
 
-    def gene_values(self, X: Any) -> NDArray:
-        """The ranks. X must hold every gene of the training data."""
-        return within_sample_ranks(super().gene_values(X))
-
-    def judge(self, values: NDArray) -> tuple[NDArray, NDArray]:
-        products = self._standardised(values) @ self._training.T
+    def classify(self, values: NDArray) -> tuple[NDArray, NDArray]:
+        scores = self._centred(within_sample_ranks(values).take(self._used, axis=1)) / self._scales
+        products = scores @ self._training.T
         confidence = margins_by_class(self._machine.decision_function(products))
         return self.classes_[self._machine.predict(products)], confidence
 
     def decision_function(self, X: Any) -> NDArray:
-        """scikit-learn's SVC score: for two classes, positive on the side of the second."""
-        confidence = self.judge(self.gene_values(X))[1]
+        """The score of scikit-learn's SVC. With two classes, it is positive on the side of the second."""
+        confidence = self.classify(self.gene_values(X))[1]
         return confidence[:, 1] if len(self.classes_) == 2 else confidence

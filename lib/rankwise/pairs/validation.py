@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
@@ -12,77 +12,126 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
-from sklearn.utils import get_tags
 
 from rankwise.checks import check_choice, check_number
 from rankwise.pairs.cohorts import batch_warning
-from rankwise.pairs.folds import CrossValidation, Trial, cross_validate, make_folds
+from rankwise.pairs.comparison import can_learn, classifier
+from rankwise.pairs.folds import CrossValidation, Trial, make_folds, read_study
 from rankwise.pairs.genes import Symbols, gene_label
 from rankwise.pairs.inputs import aligned
-from rankwise.pairs.performance import performance
-from rankwise.pairs.svm import RankSVM
+from rankwise.pairs.rules.performance import performance
 
 SVM, MAJORITY = "SVM on all genes", "Always the largest class"
-MAX_PERMUTATIONS, PERMUTATION_FOLDS = 10_000, 5
-CELLS_AT_ONCE = 30_000_000  # each worker copies its training fold, so a large study gets fewer workers
+PERMUTATION_FOLDS = 5
+WIDENING = 1.7  # of a cross-validation's intervals; benchmarks/measure_intervals.py measures their coverage
+CELLS_AT_ONCE = 30_000_000  # the SVM copies its training fold, so a large study gets fewer workers
+
+
+class CohortWarning(UserWarning):
+    """The cohorts cannot check the rules as they should. `validate` gives it, and keeps it in its notes.
+
+    >>> warnings.simplefilter("ignore", CohortWarning)
+    """
 
 
 @dataclass(frozen=True)
 class Validation:
-    """One cross-validation of the classifier `name`, of the SVM and of other `sizes`, on the same folds.
+    """The result of `validate`.
 
-    If each fold is a cohort, `cohorts` names them in order. `notes` holds any warning about them.
+    Attributes
+    ----------
+    name : str
+        The classifier's name in the tables.
+    predictions : DataFrame
+        Every held-out call: its `repeat`, `fold`, `sample`, `truth`, `predicted`, `score` and any `cohort`.
+    cohorts : list
+        The cohorts in the order of the folds, if each was left out in turn.
+    notes, warnings : list of str
+        All that was noticed, such as near copies; and those notes that warn about the cohorts.
+
+    Methods
+    -------
+    summary(), performance(positive=None, prevalence=None, seed=0), confusion()
+        Accuracy beside the yardsticks; a diagnostic test's measures with intervals; true by predicted class.
+    by_sample(), by_size(), by_cohort()
+        The results for each sample, for each of `sizes`, and for each cohort that was left out.
+    probabilities(), confidence()
+        The held-out probabilities; the same, or the lead in votes for a classifier that has none.
+    recurrence(of="genes", symbols=None)
+        The percentage of folds that chose each of the "genes" or "pairs".
+
+    Examples
+    --------
+    >>> result = validate("TSP", [[9, 5], [8, 5], [1, 5], [2, 5]], ["ill", "ill", "well", "well"])
+    >>> result.recurrence("pairs").to_dict()
+    {'gene 1 above gene 0': 100.0}
     """
 
     name: str
     run: CrossValidation = field(repr=False)
-    sizes: dict[int, str]  # each one's method in `run`
+    shown: list[str]  # the methods of `run` that the tables show
+    sizes: dict[int, str]  # the method of `run` that has each value of max_genes
     has_probabilities: bool
     people: NDArray = field(repr=False)  # of each row of `predictions`
     cohorts: list
     notes: list[str]
+    warnings: list[str]
 
     @property
     def predictions(self) -> pd.DataFrame:
-        """The classifier's own rows of `run.predictions`."""
         return self.run.predictions[self.run.predictions["method"] == self.name]
 
     def summary(self) -> pd.DataFrame:
-        """Mean accuracy and balanced accuracy in percent, the latter's deviation over repeats, and genes."""
+        """Accuracy and balanced accuracy in percent, the latter's deviation over repeats, and mean genes.
+
+        The rows are the classifier's `name`, any yardsticks, `SVM` and `MAJORITY`.
+        """
         scores = self.run.scores().groupby("method")
-        table = scores[["accuracy", "balanced", "genes"]].mean().loc[[self.name, SVM]]
+        table = scores[["accuracy", "balanced", "genes"]].mean().loc[self.shown]
         shares = self.predictions["truth"].value_counts(normalize=True)
         table.loc[MAJORITY] = 100 * shares.max(), 100 / len(shares), 0
         table.insert(2, "deviation", scores["balanced"].std())
         return table
 
-    def performance(self, **settings: Any) -> pd.DataFrame:
-        """The table of an external validation, for the held-out samples. See `performance`."""
+    def performance(
+        self, positive: Any = None, prevalence: float | None = None, seed: int = 0
+    ) -> pd.DataFrame:
+        """Sensitivity, specificity, predictive values, AUC and balanced accuracy, with 95 % intervals.
+
+        The measures are in percent, for the `positive` class or for each against the rest. Predictive values
+        hold at `prevalence`, or else at the class's share of the samples. The intervals resample people, as
+        in an external validation. But the held-out calls are not independent, since their models share
+        training samples. So each interval is widened 1.7 times, which in simulated studies is enough to hold
+        the true accuracy of the rules that are fitted to all samples.
+        """
         rows = self.predictions
+        settings = {"positive": positive, "prevalence": prevalence, "seed": seed, "widen": WIDENING}
         return performance(rows["truth"], rows["predicted"], self.confidence(), self.people, **settings)
 
     def by_size(self) -> pd.DataFrame:
-        """The mean, least and greatest balanced accuracy over the repeats, for each `max_genes`."""
-        spread = self.run.scores().groupby("method")["balanced"].agg(["mean", "min", "max"])
-        spread = spread.loc[list(self.sizes.values())]
-        return spread.set_axis(pd.Index(list(self.sizes), name="max_genes"))
+        """For each `max_genes`: the `mean`, `min` and `max` balanced accuracy over repeats, and `genes`.
+
+        `genes` is the mean number that the cards use in all. With many classes it exceeds `max_genes`.
+        """
+        scores = self.run.scores().groupby("method")
+        table = scores["balanced"].agg(["mean", "min", "max"]).assign(genes=scores["genes"].mean())
+        return table.loc[list(self.sizes.values())].set_axis(pd.Index(self.sizes, name="max_genes"))
 
     def by_cohort(self) -> pd.DataFrame:
         """Balanced accuracy in percent on each cohort when it was left out, over the classes that it has."""
         if not self.cohorts:
             raise ValueError(
-                f"No cohort was left out. {' '.join(self.notes) or 'Give validate the cohorts.'}"
+                f"No cohort was left out. {' '.join(self.warnings) or 'Give validate the cohorts.'}"
             )
         rows = self.run.predictions
-        recall = (
-            (rows["truth"] == rows["predicted"]).groupby([rows["fold"], rows["method"], rows["truth"]]).mean()
-        )
-        table = 100 * recall.groupby(["fold", "method"]).mean().unstack()[[self.name, SVM]]
-        table.insert(0, "samples", self.predictions.groupby("fold").size())
-        return table.set_axis(pd.Index(self.cohorts, name="cohort")).rename_axis(columns=None)
+        rows = rows.assign(right=100 * (rows["truth"] == rows["predicted"]))
+        recall = rows.pivot_table("right", ["cohort", "truth"], "method")
+        table = recall.groupby("cohort").mean().loc[self.cohorts, self.shown]
+        table.insert(0, "samples", self.predictions["cohort"].value_counts())
+        return table.rename_axis(columns=None)
 
     def by_sample(self) -> pd.DataFrame:
-        """A row a sample: its class, commonest call, share of right calls and any mean probabilities."""
+        """One row per sample: its class, commonest call, share of right calls and any mean probabilities."""
         rows = self.predictions.set_index("sample")
         calls = rows.groupby(["sample", "predicted"]).size().unstack(fill_value=0)
         table = rows.loc[~rows.index.duplicated(), ["truth"]].assign(predicted=calls.idxmax(axis=1))
@@ -99,12 +148,12 @@ class Validation:
         return counts / rows["repeat"].nunique()
 
     def confidence(self) -> pd.DataFrame:
-        """The held-out probability or lead in votes of each class, a row for each row of `predictions`."""
+        """The held-out probability or lead in votes of each class, for each row of `predictions`."""
         rows = self.predictions
         return pd.DataFrame(rows["score"].tolist(), rows["sample"], np.unique(rows["truth"]))
 
     def probabilities(self) -> pd.DataFrame:
-        """The held-out probability of each class, a row for each row of `predictions`."""
+        """The held-out probability of each class, with a row for each row of `predictions`."""
         if not self.has_probabilities:
             raise ValueError(f"{self.name} gives no probabilities; confidence() has its lead in votes.")
         return self.confidence()
@@ -126,64 +175,101 @@ def validate(
     expression: Any,
     classes: ArrayLike,
     groups: ArrayLike | None = None,
-    *,
     cohorts: ArrayLike | None = None,
     sizes: Sequence[int] = (),
     folds: int = 10,
     repeats: int = 3,
     seed: int = 0,
+    *,
+    yardsticks: Sequence[str] = (),
+    target: Any = None,
+    name: str = "",
 ) -> Validation:
-    """Nested cross-validation of any classifier: genes, rules and settings are learnt without the test fold.
+    """Cross-validate a classifier beside an SVM. Genes, rules and settings are learnt without the test fold.
 
-    With `cohorts`, each is left out once in place of `folds` and `repeats`, unless that would lose a class.
+    A person's samples stay in one fold, and so do near copies (see `near_copies`).
+
+    Parameters
+    ----------
+    panel : classifier or str
+        Any classifier that `folds.cross_validate` takes, or the name of a method of `compare`.
+    expression : DataFrame or array
+        Samples by genes.
+    classes, groups : sequence
+        Each sample's class and, optionally, its person. A Series is matched by its index.
+    cohorts : sequence, optional
+        Each sample's cohort. Each cohort is then left out once, in place of `folds` and `repeats`. If that
+        would leave a class with nothing to learn from, ordinary folds are used, with a `CohortWarning`.
+    sizes : list of int
+        Further values of a PairPanel's `max_genes` to try. Other classifiers ignore them.
+    folds, repeats, seed : int
+        The number of folds, how often to split the samples, and the seed.
+    yardsticks : list of str
+        Methods of `compare` to run on the same folds, such as "k-TSP". One that cannot run is left out.
+    target : DataFrame, optional
+        As in `PairPanel.fit`. Each fold's card is adapted to it, and all methods use only its genes.
+    name : str, optional
+        The classifier's name in the tables.
+
+    Returns
+    -------
+    Validation
+
+    Examples
+    --------
+    >>> from rankwise import datasets
+    >>> study = datasets.load_study("ALL")
+    >>> result = validate("PairPanel", study.expression, study.classes, repeats=1, yardsticks=["k-TSP"])
+    >>> result.summary().index.tolist()
+    ['PairPanel', 'k-TSP', 'SVM on all genes', 'Always the largest class']
     """
-    name = type(panel).__name__
-    if len(sizes) and "max_genes" not in panel.get_params():
-        raise ValueError(f"sizes are values of max_genes, which {name} does not have.")
-    methods = {name: panel, SVM: RankSVM("abstain" if get_tags(panel).input_tags.allow_nan else "refuse")}
-    by_size = {size: name if size == panel.max_genes else f"{size} genes" for size in sorted(sizes)}
-    for size, label in by_size.items():
-        methods.setdefault(label, _uncalibrated(panel).set_params(max_genes=size))
-    classes = aligned(expression, classes, "classes")
-    groups = None if groups is None else aligned(expression, groups, "groups")
-    people = np.arange(len(classes)) if groups is None else groups
-    split, left_out, notes = make_folds(classes, groups, folds, repeats, seed), [], []
+    model = classifier(panel, calibrate=True) if isinstance(panel, str) else panel
+    name = name or (panel if isinstance(panel, str) else type(model).__name__)
+    methods = {name: model}
+    for other in yardsticks:
+        if can_learn(classifier(other), expression, classes):
+            methods.setdefault(other, classifier(other))
+    methods[SVM] = classifier("SVM")
+    shown, by_size = list(methods), {}
+    for size in sorted(sizes) if hasattr(model, "max_genes") else ():
+        by_size[size] = name if size == model.max_genes else f"{size} genes"
+        methods.setdefault(by_size[size], _uncalibrated(model).set_params(max_genes=size))
+
+    data = read_study(methods, expression, classes, groups, cohorts)
+    classes, people, notes = data.classes[data.codes], data.people, data.notes
+    split, left_out, cautions = make_folds(classes, people, folds, repeats, seed), [], []
     if cohorts is not None:
         cohorts = aligned(expression, cohorts, "cohorts")
-        cohort_of, names = pd.factorize(cohorts)
-        if warning := batch_warning(classes, cohorts, "cohort"):
-            notes.append(warning)
-        if all({*classes[~np.isin(people, people[cohorts == one])]} == {*classes} for one in names):
-            split, left_out = cohort_of[None], names.tolist()
+        cautions = [*filter(None, [batch_warning(classes, cohorts, "cohort")])]
+        if all({*classes[~np.isin(people, people[cohorts == one])]} == {*classes} for one in set(cohorts)):
+            split, left_out = data.cohorts[None], pd.unique(cohorts).tolist()
         else:
-            notes.append(
-                "A class is in one cohort alone, so ordinary folds stand in for leaving cohorts out."
-            )
-    for note in notes:
-        warnings.warn(note, CohortWarning, stacklevel=2)
-    workers = int(np.clip(CELLS_AT_ONCE // np.size(expression), 1, joblib.cpu_count()))
-    run = cross_validate(
-        methods, expression, classes, split, groups=groups, cohorts=cohorts, seed=seed, n_jobs=workers
+            cautions.append("A class is in only one cohort, so ordinary folds replace leaving cohorts out.")
+    for caution in cautions:
+        warnings.warn(caution, CohortWarning, stacklevel=2)
+    workers = int(np.clip(CELLS_AT_ONCE // data.values.size, 1, joblib.cpu_count()))
+    run = Trial(methods, data.for_target(target), seed).cross_validate(split, n_jobs=workers)
+    held_out = np.argsort(split, kind="stable").ravel()
+    if cohorts is not None:
+        run.predictions["cohort"] = np.tile(cohorts[held_out], len(methods))
+    has_probabilities = hasattr(model, "predict_proba")
+    return Validation(
+        name, run, shown, by_size, has_probabilities, people[held_out], left_out, notes + cautions, cautions
     )
-    held_out = np.argsort(split, axis=1, kind="stable").ravel()
-    return Validation(name, run, by_size, hasattr(panel, "predict_proba"), people[held_out], left_out, notes)
-
-
-class CohortWarning(UserWarning):
-    """The cohorts cannot check the rules as they should."""
 
 
 def _uncalibrated(model: Any) -> Any:
     """A copy that predicts the same classes, without the cost of probabilities."""
-    return clone(model).set_params(calibrate=False) if "calibrate" in model.get_params() else clone(model)
+    return clone(model).set_params(calibrate=False) if hasattr(model, "calibrate") else model
 
 
 @dataclass(frozen=True)
 class Permutations:
-    """Balanced accuracy in percent with the true classes, and with each shuffle of them."""
+    """The result of `permutation_test`, which explains its fields."""
 
     observed: float
     shuffled: NDArray[np.float64]
+    notes: Sequence[str] = ()
 
     @property
     def p_value(self) -> float:
@@ -196,24 +282,47 @@ def permutation_test(
     expression: Any,
     classes: ArrayLike,
     groups: ArrayLike | None = None,
-    *,
     cohorts: ArrayLike | None = None,
     permutations: int = 99,
     seed: int = 0,
 ) -> Permutations:
     """Repeat a whole five-fold cross-validation, the choice of genes included, on shuffled classes.
 
-    Classes are shuffled within `cohorts`, so that knowing a sample's cohort counts as no skill.
+    A person of one class trades it whole, and near copies count as one person. A person with samples of
+    several classes has those shuffled among their own samples.
+
+    Parameters
+    ----------
+    panel, expression, classes, groups, seed
+        As in `validate`.
+    cohorts : sequence, optional
+        Classes are shuffled within each cohort, so knowing a sample's cohort counts as no skill.
+    permutations : int
+        The number of shuffles. The least possible p value is 1 / (permutations + 1).
+
+    Returns
+    -------
+    Permutations
+        `observed` and `shuffled` are the balanced accuracies in percent with the true classes and with each
+        shuffle. It also has the `p_value`, and `notes` on any near copies.
+
+    Examples
+    --------
+    >>> from rankwise import datasets
+    >>> study = datasets.load_study("ALL")
+    >>> permutation_test("PairPanel", study.expression, study.classes, permutations=4).p_value
+    0.2
     """
-    check_number("permutations", permutations, 1, MAX_PERMUTATIONS)
-    trial = Trial.of({"tested": _uncalibrated(panel)}, expression, classes, groups, cohorts, seed)
-    make_folds(trial.classes, trial.people)  # names a class that is too small
-    observed, *shuffled = trial.run(_score_shuffle, range(permutations + 1), "Shuffling")
-    return Permutations(observed, np.array(shuffled))
+    check_number("permutations", permutations, 1)
+    methods = {"tested": classifier(panel) if isinstance(panel, str) else _uncalibrated(panel)}
+    data = read_study(methods, expression, classes, groups, cohorts)
+    make_folds(data.classes[data.codes], data.people)  # names a class that is too small
+    observed, *shuffled = Trial(methods, data, seed).run(_score_shuffle, range(permutations + 1), "Shuffling")
+    return Permutations(observed, np.array(shuffled), data.notes)
 
 
 def shuffle_classes(classes: NDArray, people: NDArray, cohorts: NDArray, rng: np.random.Generator) -> NDArray:
-    """People of one class trade it, within a cohort. A person with several shuffles them among their own."""
+    """People of one class trade it, within a cohort. A person with several classes has those shuffled."""
     shuffled = classes.copy()
     shuffled[np.argsort(people, kind="stable")] = classes[np.lexsort((rng.random(len(people)), people))]
     first = np.unique(people, return_index=True)[1]
@@ -225,17 +334,15 @@ def shuffle_classes(classes: NDArray, people: NDArray, cohorts: NDArray, rng: np
     return np.where(is_mixed[people], shuffled, classes[first][donor][people])
 
 
-def _score_shuffle(trial: Trial, at: int) -> float:
+def _score_shuffle(trial: Trial, number: int) -> float:
     """Balanced accuracy in one cross-validation. Shuffle 0 has the true classes."""
-    rng, n_samples = np.random.default_rng([trial.seed, at]), len(trial.classes)
-    if at:
-        people = np.arange(n_samples) if trial.people is None else trial.people
-        cohorts = np.zeros(n_samples) if trial.cohorts is None else trial.cohorts
-        trial = replace(trial, classes=shuffle_classes(trial.classes, people, cohorts, rng))
-    fold_of = make_folds(trial.classes, trial.people, PERMUTATION_FOLDS, seed=int(rng.integers(2**31)))[0]
-    right = np.zeros(n_samples)
+    rng, data = np.random.default_rng([trial.seed, number]), trial.data
+    codes = shuffle_classes(data.codes, data.people, data.cohorts, rng) if number else data.codes
+    (fold_of,) = make_folds(codes, data.people, PERMUTATION_FOLDS, seed=rng.integers(2**31))
+    right = np.zeros(len(codes))
     for fold in np.unique(fold_of):
-        test = np.flatnonzero(fold_of == fold)
-        right[test] = trial.hold_out((at, fold, test))["tested"].predicted == trial.classes[test]
-    codes = pd.factorize(trial.classes)[0]
+        test = fold_of == fold
+        right[test] = (
+            trial.hold_out((number, fold, test), codes)["tested"].predicted == data.classes[codes[test]]
+        )
     return float(100 * np.mean(np.bincount(codes, right) / np.bincount(codes)))

@@ -40,8 +40,8 @@ class Problem(NamedTuple):
     credit: NDArray  # room for two rows of samples' weights
     cumulative: NDArray  # of the weights, without the padding
     class_starts: NDArray  # the weight before each class, and then 1
-    pair_price: float = 0.0
-    gene_price: float = 0.0
+    pair_price: float
+    gene_price: float
 
 
 class Population(NamedTuple):
@@ -56,7 +56,14 @@ class Settings(NamedTuple):
     patience: int
 
 
-def pose(values: NDArray, genes: NDArray, codes: NDArray, weights: NDArray) -> Problem:
+def make_problem(
+    values: NDArray,
+    genes: NDArray,
+    codes: NDArray,
+    weights: NDArray,
+    pair_price: float = 0,
+    gene_price: float = 0,
+) -> Problem:
     """The problem of some genes, which its rules number from 0, and of the samples that have a weight."""
     counted = np.flatnonzero(weights)
     # An order that follows from the samples, so that shuffling them changes nothing.
@@ -75,7 +82,12 @@ def pose(values: NDArray, genes: NDArray, codes: NDArray, weights: NDArray) -> P
         credit=np.empty((2, len(samples))),
         cumulative=cumulative[1:],
         class_starts=cumulative[np.searchsorted(codes[order], np.arange(codes.max() + 2))],
+        pair_price=float(pair_price),
+        gene_price=float(gene_price),
     )
+
+
+pose = make_problem
 
 
 @kernel

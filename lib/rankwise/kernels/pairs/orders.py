@@ -69,18 +69,17 @@ def _tally(above: NDArray, word_class: NDArray, stem: NDArray, orders: NDArray, 
 @kernel
 def best_group(
     above: NDArray, word_class: NDArray, sizes: NDArray, shifts: NDArray, stems: NDArray, orders: NDArray
-) -> tuple[float, float, int, int]:
+) -> tuple[float, float, NDArray, int]:
     """Try each stem of N - 1 genes with each later gene. `orders` lists the permutations of a stem.
 
     Returns the best distance, its tie-break (the spread of the genes' `shifts`), its stem and its last gene.
     With gaps the distance shrinks as a pair's delta does.
     """
-    n_genes, n_places, best = len(shifts), stems.shape[1] + 1, (-1.0, 0.0, 0, 0)
+    n_genes, n_places, best = len(shifts), stems.shape[1] + 1, (-1.0, 0.0, stems[0], 0)
     under = np.zeros((2, len(orders), n_places + 1, n_genes), np.int32)  # nothing is under the last place
     seen_0, seen_1, totals = np.empty((3, n_genes), np.int32)
     distances, size_0, size_1 = np.empty(n_genes), float(sizes[0]), float(sizes[1])
-    for at in range(len(stems)):
-        stem = stems[at]
+    for stem in stems:
         first = stem[-1] + 1
         n_later = n_genes - first
         _tally(above, word_class, stem, orders, under)
@@ -104,5 +103,5 @@ def best_group(
                 for member in stem:
                     low, high = min(low, shifts[member]), max(high, shifts[member])
                 if (distance, high - low) > best[:2]:
-                    best = (distance, high - low, at, first + gene)
+                    best = (distance, high - low, stem, first + gene)
     return best

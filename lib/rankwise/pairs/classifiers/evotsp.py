@@ -1,5 +1,6 @@
 """EvoTSP: weighted pair rules found by evolution."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,31 +11,74 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from rankwise.checks import check_number, listing
 from rankwise.kernels.pairs import evotsp as evolution
-from rankwise.pairs.classifiers.base import PairClassifier, TiesAbstain, inner_folds
-from rankwise.pairs.inputs import aligned
-from rankwise.pairs.ranks import best_genes, spans, within_sample_ranks
+from rankwise.pairs.classifiers.base import Candidates, VoteClassifier
+from rankwise.pairs.folds import inner_folds
+from rankwise.pairs.inputs import Training, aligned
+from rankwise.pairs.ranks import spans
+from rankwise.pairs.rules.votes import Vote
 from rankwise.runs import progress
 
 PAPERS_ALPHA = 0.005
 ALPHAS = (0.02, PAPERS_ALPHA, 0.00125)  # what "auto" tries; the first of equals wins
-MAX_POPULATION, MAX_GENERATIONS = 10_000, 1_000_000
-CHILDREN_A_CALL = 5_000
+MAX_POPULATION, MAX_GENERATIONS = 10_000, 1_000_000  # the population and the history are kept in memory
+CHILDREN_PER_CALL = 5_000
 
 
-class EvoTSP(TiesAbstain, PairClassifier):
-    """Evolutionary top-scoring pairs (Czajkowski and Kretowski 2014). The defaults are the paper's.
+class EvoTSP(VoteClassifier, built_in=True):
+    """EvoTSP (Czajkowski and Kretowski 2014): a weighted vote of pairs that is found by evolution.
 
-    Fitness is training accuracy - alpha * (pair_cost * pairs + gene_cost * distinct genes). The search stops
-    after `patience` generations without a gain, or at `max_generations`. `crossover` and `mutation` are each
-    individual's chances of them. `fitness_` is the result and `history_` has a row a generation.
+    fitness = training accuracy - alpha × (pair_cost × pairs + gene_cost × distinct genes)
 
-    Beyond the paper: any number of classes; `class_weight` ("balanced" or a dict) and sample weights, which
-    weigh the accuracy; `local_search`, which tunes single genes of one child in a hundred; and
-    alpha="auto", chosen by inner cross-validation and kept in `alpha_`.
-    `RuleClassifier` explains `candidates` and `missing`.
+    A training sample that gets no vote counts as wrong, so the rules do not rest on ties. With more than two
+    classes, a rule adds its weight to its class when it holds, and takes it away when it fails. The defaults
+    are the paper's. `RuleClassifier` explains what all classifiers share.
+
+    Parameters
+    ----------
+    alpha : float or "auto"
+        The penalty on size. "auto" tries 0.02, 0.005 and 0.00125 in five inner folds, in 15 more searches.
+    population : int
+        The number of individuals.
+    patience, max_generations : int
+        The search stops after so many generations without a gain, or after so many in all.
+    crossover, mutation : float
+        Each individual's chance of them in a generation.
+    pair_cost, gene_cost : float
+        See the formula above.
+    local_search : bool
+        Not in the paper. In each generation, one child in a hundred may have a rule replaced or two added.
+        Then each of its genes is set to the best of 1,000 others.
+    class_weight : "balanced", dict or None
+        Not in the paper. Together with the `sample_weight` of `fit`, it weighs the accuracy, the drawing of
+        dipoles and the gene filter.
+    candidates : int, list or None
+        The number of genes to search, or a list of them. The paper searches all.
+    missing : "refuse" or "abstain"
+        Whether NaN is an error or a gap.
+    random_state : int or None
+        The seed of the search.
+
+    Attributes
+    ----------
+    pairs_, fitness_, alpha_
+        The best individual's rules, its fitness, and the alpha in use.
+    history_ : DataFrame
+        One row per generation: the `best` and `mean` fitness, and the best individual's `pairs` and `genes`.
+
+    Methods
+    -------
+    fitness(individual, X, y)
+        The fitness of rules that you give.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"A": [9, 8, 1, 2], "B": [5, 5, 5, 5], "C": [7, 3, 7, 3]})
+    >>> EvoTSP(random_state=0).fit(X, ["tumour", "tumour", "normal", "normal"]).fitness_
+    0.98
     """
 
     many_classes = True
+    needs_ranks = False  # only the filter needs them, since a rule can compare the values themselves
 
     def __init__(
         self,
@@ -48,7 +92,7 @@ class EvoTSP(TiesAbstain, PairClassifier):
         gene_cost: float = 1,
         local_search: bool = False,
         class_weight: dict | str | None = None,
-        candidates: int | None = None,
+        candidates: Candidates = None,
         missing: str = "refuse",
         random_state: Any = None,
     ):
@@ -67,23 +111,49 @@ class EvoTSP(TiesAbstain, PairClassifier):
         self.random_state = random_state
 
     def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        groups: ArrayLike | None = None,
+        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, cohorts: Any = None
     ) -> Self:
         """As `RuleClassifier.fit`, with a weight for each sample if they should not count equally."""
-        values, codes, people = self._training_data(X, y, groups)
-        if isinstance(sample_weight, pd.Series):
-            sample_weight = aligned(X, sample_weight, "sample_weight")
-        if self.candidates is not None:  # only the filter needs ranks; a rule compares the values themselves
-            values = within_sample_ranks(values)
-        self._learn(values, codes, people, sample_weight)
-        return self
+        data = self._read(X, y, groups, cohorts)
+        if sample_weight is not None:
+            weights = aligned(
+                X if isinstance(X, pd.DataFrame) else data.values, sample_weight, "sample_weight"
+            )
+            data = replace(data, weights=weights.astype(float))
+            if not (np.isfinite(data.weights) & (data.weights >= 0)).all():
+                raise ValueError("sample_weight must hold finite numbers, none of them negative.")
+        return self._fit(data)
 
-    def _check_search(self, n_samples: int, n_candidates: int) -> None:
+    def fitness(self, individual: Any, X: ArrayLike, y: ArrayLike) -> float:
+        """Score an individual of your own, as the search would. The model need not be fitted.
+
+        Parameters
+        ----------
+        individual : list or DataFrame
+            Rules of the form (higher gene, lower gene, the class that it votes for, weight), or a `pairs_`.
+            Genes are column names, or positions for an array.
+        X, y
+            The training samples and their classes.
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"A": [9, 8, 1, 7], "B": [5, 5, 5, 5]})
+        >>> EvoTSP(alpha=0.01).fitness([("A", "B", "ill", 1)], X, ["ill", "ill", "well", "well"])
+        0.71
+        """
+        data, vote = Training.of(X, y, None, None, self.missing == "abstain"), Vote()
+        vote.pairs_ = pd.DataFrame(individual, columns=["higher", "lower", "votes", "weight"])
+        vote.pairs_["otherwise"], vote.classes_, vote.fallback_ = None, data.classes, data.largest_class
+        vote.genes_ = list({*vote.pairs_["higher"], *vote.pairs_["lower"]})
+        if unknown := ({*vote.genes_} - {*data.names}) | ({*vote.pairs_["votes"]} - {*data.classes}):
+            raise ValueError(f"The individual names genes or classes that the data lack: {listing(unknown)}.")
+        calls = vote.judge(vote.compare(data.values[:, data.names.get_indexer(vote.genes_)]))
+        right = (calls.predicted == data.classes[data.codes]) & (calls.evidence > 0)
+        size = self.pair_cost * len(vote.pairs_) + self.gene_cost * len(vote.genes_)
+        alpha = self.alpha_ if self.alpha == "auto" else self.alpha
+        return round(float(np.average(right, weights=self._weights(data)) - alpha * size), 12)
+
+    def _check_search(self, data: Training, n_candidates: int) -> None:
         if self.alpha != "auto":
             check_number('alpha, unless "auto",', self.alpha, 0, 1, whole=False)
         check_number("population", self.population, 2, MAX_POPULATION)
@@ -94,71 +164,57 @@ class EvoTSP(TiesAbstain, PairClassifier):
         if self.local_search not in (True, False):
             raise ValueError(f"local_search must be True or False; got {self.local_search!r}.")
 
-    def _learn(
-        self, ranks: NDArray, codes: NDArray, people: NDArray, sample_weight: ArrayLike | None = None
-    ) -> None:
-        weights = self._weights(codes, sample_weight)
+    def _learn(self, data: Training) -> None:
         seed = check_random_state(self.random_state).randint(2**63, dtype=np.uint64)
         # The kernel gives a draw to the first class in it, so the fallback goes first.
         by_priority = np.argsort(self.classes_ != self.fallback_, kind="stable")
-        codes = np.argsort(by_priority)[codes]
-        alpha = self._best_alpha(ranks, codes, people, weights, seed) if self.alpha == "auto" else self.alpha
-        self.alpha_ = float(alpha)
-        genes = best_genes(ranks, codes, self.candidates, weights)
-        rules, history = self._evolve(evolution.pose(ranks, genes, codes, weights), self.alpha_, seed)
+        data = replace(data, codes=np.argsort(by_priority)[data.codes], weights=self._weights(data))
+        self.alpha_ = self._best_alpha(data, seed) if self.alpha == "auto" else float(self.alpha)
+        (genes,) = data.best_genes(self._count)
+        rules, history = self._evolve(data, genes, self.alpha_, seed)
         higher, lower, votes, weight = rules[np.argsort(-rules[:, evolution.WEIGHT], kind="stable")].T
-        self._keep_pairs(genes[higher], genes[lower], weight / weight.min(), by_priority[votes])
-        self.history_ = pd.DataFrame(history, columns=["best", "mean", "pairs", "genes"])
-        self.history_.index.name = "generation"
+        self._keep_pairs(data, genes[higher], genes[lower], weight / weight.min(), by_priority[votes])
+        self.history_ = pd.DataFrame(history, columns=["best", "mean", "pairs", "genes"]).rename_axis(
+            "generation"
+        )
         self.fitness_ = float(history[-1, 0])
 
-    def _weights(self, codes: NDArray, sample_weight: ArrayLike | None) -> NDArray[np.float64]:
-        """Each sample's weight times its class's. Also gives draws to the class with most sample weight."""
-        weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, float)
-        if weights.shape != codes.shape or not (np.isfinite(weights) & (weights >= 0)).all():
-            raise ValueError(
-                f"sample_weight must be {len(codes)} finite numbers, none negative, one a sample."
-            )
-        totals = np.bincount(codes, weights)
-        self.fallback_ = self.classes_[totals.argmax()]
+    def _weights(self, data: Training) -> NDArray:
+        """Each sample's weight times that of its class."""
+        totals, weights = np.bincount(data.codes, data.weights), data.weights
         if self.class_weight == "balanced":
-            weights = weights / np.where(totals, totals, 1)[codes]
-        elif isinstance(self.class_weight, dict):
-            for label, weight in self.class_weight.items():
-                check_number(f"class_weight[{label!r}]", weight, 0, whole=False)
-            by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
-            weights = weights * by_class[codes]
-        elif self.class_weight is not None:
-            raise ValueError(f'class_weight must be None, "balanced" or a dict; got {self.class_weight!r}.')
-        weighted = self.classes_[np.bincount(codes, weights) > 0]
-        if len(weighted) < 2:
+            weights = weights / np.where(totals, totals, 1)[data.codes]
+        else:
+            by_class = compute_class_weight(self.class_weight, classes=data.classes, y=data.classes)
+            for weight in by_class:
+                check_number("Each class_weight", weight, 0, whole=False)
+            weights = weights * by_class[data.codes]
+        if len(weighted := np.unique(data.classes[data.codes[weights > 0]])) < 2:
             raise ValueError(f"Two classes must have weights above zero; got {listing(weighted) or 'none'}.")
         return weights
 
-    def _best_alpha(
-        self, ranks: NDArray, codes: NDArray, people: NDArray, weights: NDArray, seed: Any
-    ) -> float:
+    def _best_alpha(self, data: Training, seed: Any) -> float:
         """The one of ALPHAS with the best weighted accuracy in inner folds; the paper's if there are none."""
-        right, counted = np.zeros(len(ALPHAS)), np.flatnonzero(weights)
-        for held in progress(inner_folds(codes[counted], groups=people[counted]), "Choosing alpha"):
-            kept = weights.copy()
-            kept[counted[held]] = 0
-            genes = best_genes(ranks, codes, self.candidates, kept)
-            training, test = (evolution.pose(ranks, genes, codes, part) for part in (kept, weights - kept))
+        right = np.zeros(len(ALPHAS))
+        for held in progress(inner_folds(data), "Choosing alpha"):
+            (genes,) = data.without(held).best_genes(self._count)
+            test = evolution.make_problem(data.values, genes, data.codes, data.weights * held)
             for at, alpha in enumerate(ALPHAS):
-                rules, _ = self._evolve(training, alpha, seed)
-                right[at] += evolution.accuracy(test, rules) * (weights - kept).sum()
+                rules, _ = self._evolve(data.without(held), genes, alpha, seed)
+                right[at] += evolution.accuracy(test, rules) * (data.weights @ held)
         return ALPHAS[right.round(9).argmax()] if right.any() else PAPERS_ALPHA
 
-    def _evolve(self, problem: evolution.Problem, alpha: float, seed: Any) -> tuple[NDArray, NDArray]:
+    def _evolve(self, data: Training, genes: NDArray, alpha: float, seed: Any) -> tuple[NDArray, NDArray]:
         """The best individual's rules, and the history."""
-        problem = problem._replace(pair_price=alpha * self.pair_cost, gene_price=alpha * self.gene_cost)
+        prices = alpha * self.pair_cost, alpha * self.gene_cost
+        problem = evolution.make_problem(data.values, genes, data.codes, data.weights, *prices)
         rng, history = np.random.default_rng(seed), np.empty((self.max_generations + 1, 4))
-        patience = int(min(self.patience, len(history)))
-        settings = evolution.Settings(float(self.crossover), float(self.mutation), patience)
+        settings = evolution.Settings(
+            float(self.crossover), float(self.mutation), int(min(self.patience, len(history)))
+        )
         local_every = evolution.LOCAL_EVERY if self.local_search else None
         population = evolution.first_generation(problem, self.population, rng)
-        for span in spans(len(history), CHILDREN_A_CALL // self.population, "Evolving"):
+        for span in spans(len(history), CHILDREN_PER_CALL // self.population, "Evolving"):
             population, last = evolution.evolve(
                 problem, population, history, span, settings, local_every, rng
             )

@@ -1,73 +1,60 @@
 """Top-scoring pairs: the best one (TSP), or the best k by majority vote (k-TSP)."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from rankwise.checks import check_choice, check_number
-from rankwise.pairs.classifiers.base import PairClassifier, TiesAbstain, inner_folds
+from rankwise.pairs.classifiers.base import Candidates, VoteClassifier
 from rankwise.pairs.classifiers.search import Pairs, top_pairs
-from rankwise.pairs.ranks import best_genes, best_genes_by_fold
+from rankwise.pairs.folds import inner_folds
+from rankwise.pairs.inputs import Training
 
 MAX_COMPARISONS = 2 * 10**13  # pairs times samples; a few minutes on one core
-MAX_K = 99
+MAX_K = 99  # the search keeps 2k - 1 partners of every gene
 
 
-class _TopPairs(TiesAbstain, PairClassifier):
-    n_jobs: int | None
+class KTSP(VoteClassifier, built_in=True):
+    """k-TSP (Tan et al. 2005): a majority vote of the k best pairs that share no gene, for two classes.
 
-    def _check_search(self, n_samples: int, n_candidates: int) -> None:
-        n_pairs = n_candidates * (n_candidates - 1) // 2
-        if n_pairs * n_samples > MAX_COMPARISONS:
-            raise ValueError(
-                f"{n_pairs:,} pairs in {n_samples:,} samples are too many to search. Filter the genes: "
-                f"candidates={int((2 * MAX_COMPARISONS / n_samples) ** 0.5)} is the most allowed here."
-            )
+    Pairs are scored as in `TSP`. `RuleClassifier` explains what all classifiers share.
 
-    def _search(self, values: NDArray, codes: NDArray, k: int, rows: NDArray, genes: NDArray) -> Pairs:
-        """The k best pairs of some genes, on the samples that `rows` marks."""
-        if len(genes) < values.shape[1] or not rows.all():
-            values = values.take(genes, axis=1)[rows]
-        found = top_pairs(values, codes[rows] == 1, k, self.n_jobs)
-        return found._replace(higher=genes[found.higher], lower=genes[found.lower])
+    Parameters
+    ----------
+    k : odd int or None
+        The number of pairs. None chooses the smallest k with the best accuracy.
+    candidates : int, list or None
+        The number of genes to search, or a list of them. None searches all.
+    max_k : int
+        The largest k to try.
+    choose_k : "cv" or "training"
+        Whether that accuracy comes from five inner folds, each with its own filter and search, or from the
+        training samples themselves, as in AUREA.
+    missing : "refuse" or "abstain"
+        Whether NaN is an error or a gap.
+    n_jobs : int
+        The number of threads of the search; -1 uses all cores.
 
-    def _keep_best(self, found: Pairs, k: int) -> None:
-        self._keep_pairs(found.higher[:k], found.lower[:k], np.ones(k), found.votes[:k])
-        self.deltas_ = found.delta[:k]
+    Attributes
+    ----------
+    pairs_, deltas_
+        The rules, best first, and their scores.
+    k_, k_accuracy_
+        The k in use and, if it was chosen, the accuracy of each k.
 
-
-class TSP(_TopPairs):
-    """The pair whose order differs most between two classes (Geman et al. 2004).
-
-    It has the greatest delta = |P(a > b | one class) - P(a > b | the other)|, kept in `deltas_`. Ties go to
-    the pair whose distance in rank differs most between the classes (Tan et al. 2005). The search is exact,
-    on `n_jobs` threads. `RuleClassifier` explains `candidates` and `missing`.
-    """
-
-    def __init__(self, candidates: int | None = None, missing: str = "refuse", n_jobs: int | None = -1):
-        self.candidates = candidates
-        self.missing = missing
-        self.n_jobs = n_jobs
-
-    def _learn(self, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
-        genes = best_genes(ranks, codes, self.candidates)
-        self._keep_best(self._search(ranks, codes, 1, np.ones(len(codes), bool), genes), 1)
-
-
-class KTSP(_TopPairs):
-    """The k best pairs that share no gene, by majority vote (Tan et al. 2005). See `TSP`.
-
-    k is odd. With k=None it is the smallest, up to `max_k`, with the best accuracy. `choose_k="cv"` measures
-    that by five inner folds, each with its own filter and search; "training" measures it on the training
-    samples themselves, as AUREA does. The choice is kept in `k_` and its evidence in `k_accuracy_`.
+    Examples
+    --------
+    >>> from rankwise import datasets
+    >>> study = datasets.load_study("ALL")
+    >>> model = KTSP(k=3).fit(study.expression, study.classes)
+    >>> len(model.rules(study.symbols)), len(model.genes_)
+    (3, 6)
     """
 
     def __init__(
         self,
         k: int | None = None,
-        candidates: int | None = 100,
+        candidates: Candidates = 100,
         max_k: int = 9,
         choose_k: str = "cv",
         missing: str = "refuse",
@@ -80,45 +67,78 @@ class KTSP(_TopPairs):
         self.missing = missing
         self.n_jobs = n_jobs
 
-    def _check_search(self, n_samples: int, n_candidates: int) -> None:
-        super()._check_search(n_samples, n_candidates)
+    def _check_search(self, data: Training, n_candidates: int) -> None:
+        allowed = int((2 * MAX_COMPARISONS / len(data.codes)) ** 0.5)
+        if n_candidates > allowed:
+            raise ValueError(
+                f"{n_candidates:,} genes are too many to search. Use at most candidates={allowed}."
+            )
         check_number("max_k", self.max_k, 1, MAX_K)
-        if self.k is not None:
-            check_number("k", self.k, 1, MAX_K)
-            if self.k % 2 == 0:
-                raise ValueError(f"k must be odd, so that the vote has a winner; got {self.k}.")
         check_choice("choose_k", self.choose_k, ("cv", "training"))
+        if self.k is not None and check_number("k", self.k, 1, MAX_K) % 2 == 0:
+            raise ValueError(f"k must be odd, so that the vote has a winner; got {self.k}.")
 
-    def _learn(self, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
-        self._choose(ranks, ranks, codes, people)
-
-    def _choose(self, values: NDArray, ranks: NDArray, codes: NDArray, people: NDArray) -> None:
-        """Keep the first k of the pairs that `_search` finds in `values`. The filter works on `ranks`."""
-        folds = inner_folds(codes, groups=people) if self.k is None and self.choose_k == "cv" else []
-        genes, *without = best_genes_by_fold(ranks, codes, self.candidates, folds)
-        search, everyone = partial(self._search, values, codes), np.ones(len(codes), bool)
-        found = search(self.k or self.max_k, everyone, genes)
+    def _learn(self, data: Training) -> None:
+        folds = inner_folds(data) if self.k is None and self.choose_k == "cv" else []
+        genes, *fold_genes = data.best_genes(self._count, folds)
+        found = self._search(data, genes, self.k or self.max_k)
         most = len(found.delta)
         if self.k is None:
-            trials = [(search(most, ~held, own), held) for held, own in zip(folds, without, strict=True)]
-            trials = trials or [(found, everyone)]
-            hits = [self._hits_by_k(pairs, values, codes, held) for pairs, held in trials]
-            odd = range(1, min(map(len, hits)) + 1, 2)
-            accuracy = [sum(row[k - 1] for row in hits) / len(codes) for k in odd]
-            self.k_accuracy_ = pd.Series(accuracy, pd.Index(odd, name="k"))
+            searches = zip(folds, fold_genes, strict=True)
+            trials = [(self._search(data.without(held), kept, most), held) for held, kept in searches]
+            hits = [self._hits_by_k(data, *trial) for trial in trials or [(found, data.rows)]]
+            self.k_accuracy_ = sum(hits).dropna() / data.rows.sum()
         elif most < self.k:
-            raise ValueError(
-                f"k={self.k} needs {2 * self.k} genes, but those searched make only {most} "
-                "pairs that share none. Lower k or raise candidates."
-            )
+            raise ValueError(f"k={self.k} needs {2 * self.k} genes, but only {len(genes)} are candidates.")
         self.k_ = self.k or int(self.k_accuracy_.idxmax())
-        self._keep_best(found, self.k_)
+        self._keep(data, Pairs(*(part[: self.k_] for part in found)))
 
-    def _hits_by_k(self, pairs: Pairs, values: NDArray, codes: NDArray, rows: NDArray) -> NDArray:
-        """How many of the marked samples `predict` would get right with the first 1, 2, 3... pairs."""
-        higher, lower = values[:, pairs.higher][rows], values[:, pairs.lower][rows] * pairs.ratio
-        outcomes, toward = (higher > lower).astype(int) - (higher < lower), 2 * pairs.votes - 1
-        by_votes, by_ties = (outcomes * toward).cumsum(axis=1), ((higher == lower) * -toward).cumsum(axis=1)
-        lead = np.where(np.abs(outcomes).cumsum(axis=1) > 0, by_votes, by_ties)
-        predicted = np.where(lead == 0, self.fallback_ == self.classes_[1], lead > 0)
-        return (predicted == codes[rows, None]).sum(axis=0)
+    def _search(self, data: Training, genes: NDArray, k: int) -> Pairs:
+        found = top_pairs(
+            data.ranks.take(genes, axis=1)[data.rows], data.codes[data.rows] == 1, k, self.n_jobs
+        )
+        return found._replace(higher=genes[found.higher], lower=genes[found.lower])
+
+    def _keep(self, data: Training, found: Pairs) -> None:
+        self._keep_pairs(data, found.higher, found.lower, 1.0, found.votes)
+        self.deltas_ = found.delta
+
+    def _hits_by_k(self, data: Training, found: Pairs, rows: NDArray) -> pd.Series:
+        """How many of the samples the first 1, 3, 5... pairs get right. Gaps silence the later pairs."""
+        self._keep(data, found)
+        odd, values = np.arange(1, len(found.delta) + 1, 2), data.values[np.ix_(rows, self._positions)]
+        shown = np.where(np.arange(values.shape[1]) < 2 * odd[:, None, None], values, np.nan)
+        predicted = self.classify(np.vstack(shown))[0].reshape(len(odd), -1)
+        return pd.Series((predicted == data.classes[data.codes[rows]]).sum(axis=1), pd.Index(odd, name="k"))
+
+
+class TSP(KTSP, built_in=True):
+    """The top-scoring pair (Geman et al. 2004): the two genes whose order differs most between two classes.
+
+    The search is exact. It finds the greatest delta = |P(a > b | one class) - P(a > b | the other)|. Of equal
+    pairs it takes the one whose distance in rank differs most between the classes (Tan et al. 2005).
+    `RuleClassifier` explains what all classifiers share.
+
+    Parameters
+    ----------
+    candidates : int, list or None
+        The number of genes to search, or a list of them. None searches all.
+    missing : "refuse" or "abstain"
+        Whether NaN is an error or a gap.
+    n_jobs : int
+        The number of threads of the search; -1 uses all cores.
+
+    Attributes
+    ----------
+    pairs_, deltas_
+        The rule and its delta.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"A": [9, 8, 1, 2], "B": [5, 5, 5, 5]})
+    >>> TSP().fit(X, ["tumour", "tumour", "normal", "normal"]).rules()
+    ['If A is above B, vote tumour; otherwise normal.']
+    """
+
+    def __init__(self, candidates: Candidates = None, missing: str = "refuse", n_jobs: int | None = -1):
+        super().__init__(1, candidates, missing=missing, n_jobs=n_jobs)

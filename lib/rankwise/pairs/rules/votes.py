@@ -1,11 +1,11 @@
 """How fitted rules turn a sample's values into a class.
 
-Every kind of rule takes two steps: comparisons of two genes give `outcomes`, and the outcomes give each class
-its `support`. The classifiers inherit these steps. Saved rules use them bare, with NumPy and pandas alone.
+Every prediction takes the same two steps: `compare` compares genes, and `judge` turns the outcomes into
+calls. The classifiers inherit these steps. Saved rules use them alone, with only NumPy and pandas.
 """
 
 from itertools import combinations, permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,76 +13,94 @@ from numpy.typing import NDArray
 
 Outcomes = NDArray[np.int8]  # samples by comparisons: 1 holds, -1 fails, 0 abstains
 LEAF = -1
+LEAST_EVIDENCE = 0.5
 
 
-def margins_by_class(margin: NDArray) -> NDArray:
-    """Samples by classes, from a `decision_function`, which of two classes scores only the second."""
-    return margin if margin.ndim == 2 else np.column_stack([-margin, margin])
+class Calls(NamedTuple):
+    """What the rules say about each sample."""
+
+    predicted: NDArray  # the class with the most support
+    confidence: NDArray  # samples by classes: a score card's probabilities, or else the lead in support
+    evidence: NDArray  # the share of the rules that voted, by weight
+    called: NDArray  # False if under half of the rules voted, or if abstentions left a draw
 
 
 class Rules:
-    """What all kinds share. `pairs_` has a row a comparison: `higher` against `lower`, times any `ratio`."""
+    """What all kinds share. Each row of `pairs_` compares `higher` with `lower`, times any `ratio`."""
 
     classes_: NDArray
     fallback_: Any
     genes_: list
     pairs_: pd.DataFrame
-    symbols_: dict  # saved rules know their genes' symbols
-    ties_abstain = False
+    ties_abstain = True  # in files of version 1, a tie fails
+    may_rest_on_ties = True  # see `classify`
+    # What a saved file says about its rules.
+    symbols_: dict = {}
+    sources_: dict = {}
+    notes_: list[str] = []
+    description_ = unit_ = ""
+    profile_: Any = None
 
     def gene_values(self, X: Any) -> NDArray:
-        """The values of `genes_`, a row a sample. A classifier also finds them by name, and checks them."""
+        """The values of `genes_`, one row per sample. A classifier also finds them by name."""
         return np.asarray(X, float)
 
     def comparisons(self) -> pd.DataFrame:
         return self.pairs_
 
-    def sides(self, values: NDArray) -> tuple[NDArray, NDArray]:
+    def sides(self, values: NDArray) -> list[NDArray]:
         """The values of each comparison's higher gene and of its lower gene, samples by comparisons."""
-        column = {gene: at for at, gene in enumerate(self.genes_)}
-        higher = [column[gene] for gene in self.pairs_["higher"].tolist()]
-        lower = [column[gene] for gene in self.pairs_["lower"].tolist()]
-        return values[:, higher], values[:, lower]
+        pairs = self.comparisons()
+        return [values[:, list(map(self.genes_.index, pairs[side].tolist()))] for side in ("higher", "lower")]
 
-    def compare(self, values: NDArray) -> Outcomes:
+    def compare(self, values: NDArray, ties_fail: bool = False) -> Outcomes:
         """The outcomes for values of `genes_`."""
         higher, lower = self.sides(values)
         if "ratio" in getattr(self, "pairs_", ()):
             lower = lower * self.pairs_["ratio"].to_numpy()
-        fails = higher < lower if self.ties_abstain else higher <= lower
+        fails = higher < lower if self.ties_abstain and not ties_fail else higher <= lower
         return (higher > lower).astype(np.int8) - fails
 
+    def judge(self, outcomes: Outcomes) -> Calls:
+        support, evidence = self.support(outcomes), self.evidence(outcomes)
+        drawn = (support == support.max(axis=1, keepdims=True)).sum(axis=1) > 1
+        called = (evidence >= LEAST_EVIDENCE) & ~(drawn & (evidence < 1))
+        return Calls(self.winners(support), self.confidence(support), evidence, called)
+
+    def classify(self, values: NDArray) -> tuple[NDArray, NDArray]:
+        """A class for every sample, and the confidence in each class, from values of `genes_`.
+
+        The papers' scores read a tie as "not above", so a rule may rest on a gene that is off in one class.
+        Ties are read in that way for a sample that would otherwise get no vote at all.
+        """
+        predicted, confidence, evidence, _ = self.judge(self.compare(values))
+        if self.may_rest_on_ties and not evidence.all():
+            predicted = np.where(evidence, predicted, self.judge(self.compare(values, True)).predicted)
+        return predicted, confidence
+
     def outcomes(self, X: Any) -> Outcomes:
-        """Samples by rules: 1 where higher > lower, -1 where not, and 0 where the rule abstains."""
+        """Samples by rules: 1 where a rule holds, -1 where it fails, and 0 for a tie or a gap."""
         return self.compare(self.gene_values(X))
-
-    def support(self, outcomes: Outcomes) -> NDArray[np.float64]:
-        """Samples by classes. The class with the most support wins."""
-        raise NotImplementedError
-
-    def confidence(self, support: NDArray) -> NDArray[np.float64]:
-        """Samples by classes: a number by which samples can be ordered for a ROC curve."""
-        return support - support.mean(axis=1, keepdims=True)
-
-    def evidence(self, outcomes: Outcomes) -> NDArray[np.float64]:
-        """For each sample, the share of the rules that voted, by weight."""
-        return np.average(outcomes != 0, axis=1, weights=self.pairs_["weight"].abs())
-
-    def winners(self, support: NDArray) -> NDArray:
-        """The class with the most support in each row; `fallback_` wins any draw that it is in."""
-        fallback = list(self.classes_).index(self.fallback_)
-        leads = support[:, fallback] == support.max(axis=1)
-        return self.classes_[np.where(leads, fallback, support.argmax(axis=1))]
-
-    def judge(self, values: NDArray) -> tuple[NDArray, NDArray]:
-        """Each sample's class, and the confidence in every class, from values of `genes_`."""
-        support = self.support(self.compare(values))
-        return self.winners(support), self.confidence(support)
 
     def predict(self, X: Any) -> NDArray:
         """The class of each sample."""
-        values = self.gene_values(X)
-        return self.judge(values)[0]
+        return self.classify(self.gene_values(X))[0]
+
+    def support(self, outcomes: Outcomes) -> NDArray:
+        """Samples by classes. The class with the most support wins."""
+        raise NotImplementedError
+
+    def confidence(self, support: NDArray) -> NDArray:
+        return support - support.mean(axis=1, keepdims=True)
+
+    def evidence(self, outcomes: Outcomes) -> NDArray:
+        return np.average(outcomes != 0, axis=1, weights=np.abs(self.pairs_["weight"].to_numpy()))
+
+    def winners(self, support: NDArray) -> NDArray:
+        """The class with the most support in each row. `fallback_` wins any draw that it is in."""
+        fallback = list(self.classes_).index(self.fallback_)
+        leads = support[:, fallback] == support.max(axis=1)
+        return self.classes_[np.where(leads, fallback, support.argmax(axis=1))]
 
 
 class Vote(Rules):
@@ -91,37 +109,40 @@ class Vote(Rules):
     If `otherwise` is None, a rule that fails takes its weight away from its own class.
     """
 
-    def support(self, outcomes: Outcomes) -> NDArray[np.float64]:
+    def support(self, outcomes: Outcomes) -> NDArray:
         weights = self.pairs_["weight"].to_numpy()
         if_holds = self.pairs_["votes"].to_numpy()[:, None] == self.classes_
         otherwise = self.pairs_["otherwise"].to_numpy()[:, None] == self.classes_
         if_fails = np.where(otherwise.any(axis=1, keepdims=True), otherwise, -1 * if_holds)
         return (outcomes > 0) * weights @ if_holds + (outcomes < 0) * weights @ if_fails
 
+    def decision(self) -> str:
+        """How the rules decide, in words."""
+        return f"The class with the greatest weight of votes wins, and {self.fallback_} wins a draw."
+
 
 class ScoreCard(Rules):
     """A rule that holds earns `weight` points on the card of the class `votes`; one that abstains earns half.
 
-    `cards_` has a row a card. Its class's score is `slope` times (points - `threshold`), and the
-    probabilities are the softmax of the scores. Of two classes the first has no card, and scores 0.
+    `cards_` has one row per card. Its class's score is `slope` times (points - `threshold`), and the
+    probabilities are the softmax of the scores. Of two classes, the first has no card and scores 0.
     """
 
     cards_: pd.DataFrame
-    ties_abstain = True
+    may_rest_on_ties = False
 
-    def earned(self, outcomes: Outcomes) -> NDArray[np.float64]:
+    def earned(self, outcomes: Outcomes) -> NDArray:
         """Points, samples by cards."""
         on_card = self.pairs_["votes"].to_numpy()[:, None] == self.cards_.index.to_numpy()
         return (1 + outcomes) / 2 * self.pairs_["weight"].to_numpy() @ on_card
 
-    def support(self, outcomes: Outcomes) -> NDArray[np.float64]:
+    def support(self, outcomes: Outcomes) -> NDArray:
         threshold, slope = self.cards_.to_numpy().T
-        scores = slope * (self.earned(outcomes) - threshold)
-        if len(self.cards_) == 1:
-            return np.column_stack([np.zeros(len(scores)), scores])
-        return scores
+        support = np.zeros((len(outcomes), len(self.classes_)))
+        support[:, -len(slope) :] = slope * (self.earned(outcomes) - threshold)
+        return support
 
-    def confidence(self, support: NDArray) -> NDArray[np.float64]:
+    def confidence(self, support: NDArray) -> NDArray:
         """The softmax, by hand: importing SciPy would slow the start of `rankwise predict`."""
         odds = np.exp(support - support.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
@@ -129,21 +150,20 @@ class ScoreCard(Rules):
     def winners(self, support: NDArray) -> NDArray:
         return self.classes_[support.argmax(axis=1)]
 
-    def points(self, X: Any) -> NDArray[np.float64]:
-        """The points that each sample earns, a column for each row of `cards_`."""
+    def points(self, X: Any) -> NDArray:
+        """The points that each sample earns, with a column for each row of `cards_`."""
         return self.earned(self.outcomes(X))
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The probability of each of `classes_`, were all classes equally common."""
-        values = self.gene_values(X)
-        return self.judge(values)[1]
+    def predict_proba(self, X: Any) -> NDArray:
+        """The probability of each of `classes_`, if all classes were equally common."""
+        return self.classify(self.gene_values(X))[1]
 
 
 class Orders(Rules):
     """A sample gets the class in which the order of its `genes_` is the most frequent.
 
-    `orders_` has a column a class, and a row for each of `permutations(genes_)`, highest gene first. Of two
-    equal values, the later gene counts as higher. A sample with a gap has no order, and no support.
+    `orders_` has one column per class, and a row for each of `permutations(genes_)`, highest gene first.
+    A sample with a tie or a gap shows no order, and gives no support.
     """
 
     orders_: pd.DataFrame
@@ -151,47 +171,37 @@ class Orders(Rules):
     def comparisons(self) -> pd.DataFrame:
         return pd.DataFrame(combinations(self.genes_, 2), columns=["higher", "lower"])
 
-    def sides(self, values: NDArray) -> tuple[NDArray, NDArray]:
-        first, second = np.transpose(list(combinations(range(len(self.genes_)), 2)))
-        return values[:, first], values[:, second]
-
-    def support(self, outcomes: Outcomes) -> NDArray[np.float64]:
+    def support(self, outcomes: Outcomes) -> NDArray:
         return self.matches(outcomes) @ self.orders_.to_numpy()
 
     def matches(self, outcomes: Outcomes) -> NDArray[np.bool_]:
         """Samples by orders: whether the sample's genes stand in that order."""
         places = np.argsort(list(permutations(range(len(self.genes_)))))  # of each gene, in each order
-        return (outcomes[:, None, :] == self.compare(-places)).all(axis=2)
+        return (outcomes[:, None] == self.compare(-places)).all(axis=2)
 
-    def evidence(self, outcomes: Outcomes) -> NDArray[np.float64]:
-        return (outcomes != 0).all(axis=1).astype(float)
+    def evidence(self, outcomes: Outcomes) -> NDArray:
+        return outcomes.all(axis=1).astype(float)
 
 
 class Tree(Rules):
-    """A decision tree. Each row of `pairs_` belongs to the test of one `node`.
-
-    `nodes_` has a row a node, numbered from the root, 0, with children after their parents. A sample goes to
-    the child `yes` if more of the node's rules hold than fail, and to `no` if fewer do. It stops at a draw or
-    a leaf (whose children are LEAF), and gets the class that this node `predicts`.
-    """
+    """A decision tree. Each row of `pairs_` belongs to the test of one `node`. `TSPDT` explains `nodes_`."""
 
     nodes_: pd.DataFrame
+    may_rest_on_ties = False
 
     def walk(self, outcomes: Outcomes) -> NDArray[np.bool_]:
         """Samples by nodes: whether the sample reaches the node."""
-        reached = np.zeros((len(outcomes), len(self.nodes_)), bool)
-        reached[:, 0] = True
-        for node, (yes, no) in enumerate(zip(self.nodes_["yes"], self.nodes_["no"], strict=True)):
-            if yes != LEAF:
-                lead = outcomes[:, self.pairs_["node"].to_numpy() == node].sum(axis=1)
-                reached[:, yes] = reached[:, node] & (lead > 0)
-                reached[:, no] = reached[:, node] & (lead < 0)
+        reached = np.ones((len(outcomes), len(self.nodes_)), bool)
+        for node, (yes, no) in enumerate(self.nodes_[["yes", "no"]].to_numpy()):
+            if yes != LEAF:  # children come after their parents
+                lead = outcomes @ (self.pairs_["node"].to_numpy() == node).astype(int) * reached[:, node]
+                reached[:, yes], reached[:, no] = lead > 0, lead < 0
         return reached
 
-    def support(self, outcomes: Outcomes) -> NDArray[np.float64]:
+    def support(self, outcomes: Outcomes) -> NDArray:
         last = (self.walk(outcomes) * np.arange(len(self.nodes_))).max(axis=1)
         return (self.nodes_["predicts"].to_numpy()[last, None] == self.classes_).astype(float)
 
-    def evidence(self, outcomes: Outcomes) -> NDArray[np.float64]:
+    def evidence(self, outcomes: Outcomes) -> NDArray:
         asked = self.walk(outcomes)[:, self.pairs_["node"].to_numpy()]
         return (asked & (outcomes != 0)).sum(axis=1) / asked.sum(axis=1).clip(1)
