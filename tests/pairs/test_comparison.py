@@ -59,7 +59,7 @@ def test_bad_requests_are_named():
         comparison.compare([replace(study, groups=study.classes)])
     with pytest.raises(ValueError, match="Did you mean 'EvoTSP'"):
         comparison.compare([study], ["evotps"])
-    with pytest.raises(ValueError, match="repeats must be"):
+    with pytest.raises(ValueError, match="`repeats` must be"):
         comparison.compare([study], repeats=0)
     with pytest.raises(ValueError, match="need two classes"):
         comparison.compare([simulated(sizes=(5, 5, 5))], ["TSP"])

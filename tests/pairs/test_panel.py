@@ -100,7 +100,7 @@ def test_groups_keep_the_probabilities_honest_on_noise():
     sure = {"grouped": [], "ungrouped": []}
     for seed in range(8):
         rng, people = np.random.default_rng(seed), np.repeat(np.arange(20), 4)
-        X = rng.normal(size=(20, 500))[people] + 0.3 * rng.normal(size=(80, 500))
+        X = rng.normal(size=(20, 500))[people] + 0.7 * rng.normal(size=(80, 500))  # too far apart for copies
         for name, groups in {"grouped": people, "ungrouped": None}.items():
             panel = PairPanel().fit(X, people % 2, groups=groups)
             sure[name].append(panel.predict_proba(rng.normal(size=(100, 500))).max(axis=1) > 0.9)

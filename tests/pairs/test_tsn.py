@@ -67,7 +67,7 @@ def test_a_triplet_predicts_the_class_in_which_the_order_is_more_frequent():
         (TST(candidates=None), 20_000, "groups of 3, too many to search.*candidates=100"),
         (TSN(2, candidates=None), 20_000, "too many to search"),
         (TSN(candidates=None), 1000, "groups of 4, too many to search"),
-        (TSN(5), 9, "n must be"),
+        (TSN(5), 9, "`n` must be"),
         (TST(), 2, "TST needs 3 genes"),
     ],
 )

@@ -126,7 +126,7 @@ def test_switchboxs_seven_pairs(shared):
         (TSP(), (12, 2_000_000), r"too many to search.*candidates=\d+"),
         (KTSP(k=5), (6, 9), "k=5 needs 10 genes"),
         (KTSP(k=2), (6, 9), "k must be odd"),
-        (KTSP(choose_k="test"), (6, 9), "choose_k must be"),
+        (KTSP(choose_k="test"), (6, 9), "`choose_k` must be"),
     ],
 )
 def test_searches_that_cannot_be_done_are_refused(model, shape, message):

@@ -154,5 +154,5 @@ def test_a_bad_setting_fails_before_any_fit(test, setting):
 
 
 def test_a_misspelt_rule_for_gaps_is_refused_though_there_are_none():
-    with pytest.raises(ValueError, match="missing must be one of"):
+    with pytest.raises(ValueError, match="`missing` must be one of"):
         validate(pairs.TSP(missing="abstian"), *simulated())

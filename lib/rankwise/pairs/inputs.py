@@ -33,7 +33,7 @@ class Training:
     classes: NDArray  # in sorted order
     codes: NDArray  # each sample's place in `classes`
     people: NDArray  # the number of each sample's group, with near copies joined
-    cohorts: NDArray  # the number of each sample's cohort
+    cohorts: NDArray
     weights: NDArray  # nothing is learnt from a sample of weight 0
     notes: list[str]
     ranks: Any = None  # within each sample; see `ranked`
@@ -56,7 +56,7 @@ class Training:
         if len(classes) < 2:
             raise ValueError(f"y has one class only, {listing(classes)}, and a classifier needs two.")
         groups = pd.factorize(aligned(X, range(size) if groups is None else groups, "groups"))[0]
-        cohorts = pd.factorize(aligned(X, [0] * size if cohorts is None else cohorts, "cohorts"))[0]
+        cohorts = aligned(X, [0] * size if cohorts is None else cohorts, "cohorts")
         same_group = groups[:, None] == groups
         copies = near_copies(values, codes) & ~same_group
         people = connected_components(same_group | copies)[1] if copies.any() else groups

@@ -18,7 +18,6 @@ from rankwise.pairs.cohorts import batch_warning
 from rankwise.pairs.comparison import can_learn, classifier
 from rankwise.pairs.folds import CrossValidation, Trial, make_folds, read_study
 from rankwise.pairs.genes import Symbols, gene_label
-from rankwise.pairs.inputs import aligned
 from rankwise.pairs.rules.performance import performance
 
 SVM, MAJORITY = "SVM on all genes", "Always the largest class"
@@ -239,10 +238,10 @@ def validate(
     classes, people, notes = data.classes[data.codes], data.people, data.notes
     split, left_out, cautions = make_folds(classes, people, folds, repeats, seed), [], []
     if cohorts is not None:
-        cohorts = aligned(expression, cohorts, "cohorts")
+        cohorts = data.cohorts
         cautions = [*filter(None, [batch_warning(classes, cohorts, "cohort")])]
         if all({*classes[~np.isin(people, people[cohorts == one])]} == {*classes} for one in set(cohorts)):
-            split, left_out = data.cohorts[None], pd.unique(cohorts).tolist()
+            split, left_out = pd.factorize(cohorts)[0][None], pd.unique(cohorts).tolist()
         else:
             cautions.append("A class is in only one cohort, so ordinary folds replace leaving cohorts out.")
     for caution in cautions:

@@ -161,10 +161,11 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
     def _cards(self, data: Training, rng: np.random.Generator) -> Cards:
         """The steps of the method, which are the files of `kernels.pairs.panel`."""
         rows, (genes,) = np.flatnonzero(data.rows), data.best_genes(self._count)
+        cohorts = pd.factorize(data.cohorts)[0][rows]
         # The highest genes are the best measured, but platforms saturate there, each in its own way.
-        one_platform = data.target is None and np.ptp(data.cohorts[rows]) == 0
+        one_platform = data.target is None and np.ptp(cohorts) == 0
         table = score_table(len(data.names), stretch_top=one_platform and len(self.classes_) == 2)
-        profiles = describe(data.ranks, table, rows, data.codes[rows], data.cohorts[rows], genes)
+        profiles = describe(data.ranks, table, rows, data.codes[rows], cohorts, genes)
         if data.target is not None:
             profiles = move(profiles, scores(within_sample_ranks(data.target)[:, profiles.genes], table), rng)
         return learn_cards(profiles, self.max_genes, rng)
