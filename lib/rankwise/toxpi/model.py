@@ -91,6 +91,7 @@ class Model:
     notes: tuple[str, ...] = ()
     name_column: str = ""  # the heading over the names in a plain table
     gui_ranks: pd.Series | None = None
+    gui_total: float = 0.0  # the sum of the weights as a GUI file typed them
 
     def __post_init__(self) -> None:
         check_choice("gaps", self.gaps, GAP_RULES)

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from rankwise import toxpi
 from rankwise.toxpi import trials
 from rankwise.toxpi.fitting import held_out
+from rankwise.toxpi.fitting.fit import ReversedLevels, prepare_fit
 
 TRUTH = toxpi.simulate(4, 10, 200, distribution="uniform", true_weights="dirichlet", seed=1)
 SLICES, KNOWN = TRUTH.slices, TRUTH.references()
@@ -15,7 +18,7 @@ def test_leaving_one_out_is_close_to_refitting_and_finds_a_wrong_label():
     known.iloc[0] = 3
     table = toxpi.leave_one_out(toxpi.fit_weights(SLICES, known))
     exact = [
-        toxpi.fit_weights(SLICES, known.drop(name)).level_probabilities().loc[name, level]
+        toxpi.fit_weights(SLICES, known.drop(name), sweeps=1400).level_probabilities().loc[name, level]
         for name, level in known.items()
     ]
     assert np.abs(table["chance"] - exact).max() < 0.12
@@ -27,7 +30,9 @@ def test_correct_labels_are_seldom_accused():
     accused = 0
     for seed in range(20):
         truth = toxpi.simulate(5, 6, 300, true_weights="dirichlet", seed=seed)
-        accused += toxpi.leave_one_out(toxpi.fit_weights(truth.slices, truth.references()))["doubtful"].any()
+        accused += toxpi.leave_one_out(toxpi.fit_weights(truth.slices, truth.references(), sweeps=1400))[
+            "doubtful"
+        ].any()
     assert accused <= 1
 
 
@@ -52,9 +57,40 @@ def test_fitting_does_not_help_a_model_that_was_right():
     assert found.starting == 1 and not found.helped and "did not help" in found.sentence
 
 
+def simulated(seed, per_slice):
+    return toxpi.simulate(4 + seed % 4, per_slice, 200, 2 + seed % 2, "uniform", "dirichlet", seed)
+
+
+@pytest.mark.slow
+def test_fitting_seldom_seems_to_help_on_random_labels_and_mostly_does_on_true_ones(monkeypatch):
+    monkeypatch.setattr(held_out, "SHORT_CHAINS", 200)
+
+    def helped(seed, per_slice, shuffled):
+        truth = simulated(seed, per_slice)
+        known = truth.references()
+        if shuffled:
+            known[:] = np.random.default_rng(seed).permutation(known)
+        with suppress(ReversedLevels):
+            return toxpi.cross_validate(prepare_fit(toxpi.Model.from_slices(truth.slices), known)).helped
+        return False
+
+    assert sum(helped(seed, 3 + seed % 5, True) for seed in range(100)) <= 3
+    assert sum(helped(seed, 10, False) for seed in range(20)) >= 14
+
+
+@pytest.mark.slow
+def test_the_verdict_on_the_skin_table_is_the_same_for_ten_seeds(shared):
+    columns = ["DPRA_mean_dep", "ADRA_mean_dep", "KeratinoSens_call", "LuSens_call", "hCLAT_call"]
+    model = toxpi.read_model(shared / "data/skin/DASS_demo_data.csv", columns=columns)
+    known = toxpi.read_references(model, "LLNA_GHS")
+    found = [toxpi.cross_validate(prepare_fit(model, known, seed=seed)) for seed in range(10)]
+    assert len({agreement.helped for agreement in found}) == 1
+    assert 0 < np.ptp([agreement.fitted for agreement in found]) < found[0].error / 4
+
+
 def test_held_out_statements_are_judged_by_a_fit_that_never_saw_them(monkeypatch):
     # Each sample is its own slice, so weights can memorise every statement that they see and no other.
-    def memorise(fit, goal):
+    def memorise(fit):
         given = fit.evidence
         weights = np.zeros(30)
         weights[given.rows[given.levels == 0]] = weights[given.pairs[:, 0]] = 1

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from rankwise import toxpi
-from rankwise.kernels.toxpi import posterior as kernel
 from rankwise.toxpi import trials
 from rankwise.toxpi.fitting import fit as fitting
 
@@ -38,12 +37,10 @@ def test_the_seed_decides_the_draws(fit, truth):
 
 
 def test_chains_that_disagree_run_longer_and_then_say_so(truth, monkeypatch):
-    monkeypatch.setattr(fitting.solve, "__defaults__", ((1400, 0.9, 1),))
     monkeypatch.setattr(fitting, "GOOD_RHAT", 0.9)
-    monkeypatch.setattr(kernel, "ROUNDS", kernel.ROUNDS[:20])
     with pytest.warns(UserWarning, match="did not converge"):
-        fit = toxpi.fit_weights(truth.slices, truth.references())
-    assert not fit.converged and fit.posterior.sweeps == sum(kernel.ROUNDS)
+        fit = toxpi.fit_weights(truth.slices, truth.references(), sweeps=6000)
+    assert not fit.converged and fit.posterior.sweeps == 6000
     assert "did not converge" in toxpi.fit_notes(fit)[0]
 
 
@@ -109,11 +106,21 @@ def test_mislabelling_moves_the_share_asked_for():
     assert (moved != levels).sum() == 30 and set(moved) == {1, 2, 3}
 
 
-def test_weights_are_printed_to_the_digits_that_another_seed_keeps(fit, truth):
-    others = [
-        toxpi.fit_weights(truth.slices, truth.references(), truth.shares, seed=s).weights for s in range(8)
-    ]
-    assert 0.1 <= fit.posterior.error * 10**fit.digits <= 1
-    assert 0.4 < np.std(others, axis=0).max() / fit.posterior.error < 2
-    assert toxpi.weight_table(fit)["weight"].tolist() == fit.weights.round(fit.digits).tolist()
-    assert f"slice 1: {fit.weights.iloc[0]:.{fit.digits}f}," in repr(fit)
+def test_weights_are_printed_to_the_digits_that_the_chains_support(fit, truth):
+    short = toxpi.fit_weights(truth.slices, truth.references().iloc[::6], sweeps=600)
+    assert (fit.digits, short.digits) == (2, 1)
+    assert toxpi.weight_table(fit)["weight"].tolist() == fit.weights.round(2).tolist()
+    assert f"slice 1: {fit.weights.iloc[0]:.2f}," in repr(fit)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("data_seed", [0, 1, 2])
+def test_printed_digits_survive_another_seed_on_the_triangle_of_lesson_01(data_seed):
+    truth = toxpi.simulate(3, 3, 200, distribution="uniform", true_weights="dirichlet", seed=data_seed)
+    starts = (
+        toxpi.fit_weights(truth.slices, truth.references(n), truth.shares, "ordinal") for n in range(40)
+    )
+    hardest = max(starts, key=lambda start: start.fitness).references
+    fits = [toxpi.fit_weights(truth.slices, hardest, truth.shares, seed=seed) for seed in range(6)]
+    spread = np.ptp([fit.weights for fit in fits], axis=0).max()
+    assert all(fit.converged for fit in fits) and spread < min(0.02, *(10.0**-fit.digits for fit in fits))

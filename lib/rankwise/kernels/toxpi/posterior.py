@@ -1,364 +1,340 @@
 """The posterior of ToxPi weights, and Metropolis chains that sample it. This is not in the paper.
 
-    P(level <= l) = F((score - cut[l]) / noise)        P(A above B) = F((A's score - B's) / (sqrt(2) noise))
+The posterior is the product of three parts.
 
-F(z) = (1 + z / sqrt(1 + z^2)) / 2 has heavy tails, a sample's gaps add their variance to its noise, and now
-and then a statement is made at random. Shares hold each cut near the rank at which its level ends.
+1. The likelihood of each statement. With F(z) = (1 + z / sqrt(1 + z^2)) / 2, which has heavy tails,
 
-A state holds amounts that make the weights, the cuts from the highest down, the log of the noise and the
-logit of the rate of random statements. Cuts and noise are relative to the scores' own spread, so that their
-priors favour no weights. All that is costly is linear in the state, so a chain carries it along:
+       P(level <= l) = F((score - cut[l]) / noise)
+       P(A above B)  = F((score of A - score of B) / (sqrt(2) noise))
 
-    position = state, weights, a vector as long as the scores' deviation, their mean,
-               each statement's score, each way in which gaps may shift one
-    crowd    = the scores of all samples, or of an even part of them
+   A sample's gaps add their variance to its noise. A share `wrong` of the statements are made at random.
+2. If the levels' shares are known, a Student's t density for the number of samples above each cut.
+3. The priors: a mixture of Dirichlet densities for the weights, Student's t for the cuts, a flat density for
+   the logarithm of the noise, and a Beta density for `wrong`.
+
+The cuts and the noise are measured in standard deviations of the scores, so that their priors favour no
+weights. A cut counts deviations of the logarithm of the score, which suits skewed scores too.
+
+There is one shortcut. Scores are linear in the weights, so a chain does not compute them anew at each step.
+It moves along fixed directions, whose effect on every score is known beforehand. See `Chains.extend`.
 """
 
 import math
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln
+from scipy.special import expit, gammaln, ndtri
 
-from rankwise.kernels import Floats, Ints, inner
+from rankwise.kernels import Floats, Ints, kernel
 
 Singles = NDArray[np.float32]
 Errors = Callable[[Ints], tuple[Ints, Floats]]  # how some rows' filled gaps may be off, as in gaps.py
-Crowd = tuple[Singles, Singles, np.float32]  # scores + direction * length, added up only if they are counted
 
 CHAINS = 4
-ROUNDS = (25, 25, 50, 100, *[200] * 149)  # sweeps; the first quarter of those run is warm-up
+WARM_UP = 25, 25, 50, 100, 100  # the sweeps of each round in which the moves are tuned
+ROUND = 200  # the sweeps of each later round
 THIN = 5  # one sweep in so many is kept
-CROWD = 4096  # samples enough to place a cut
+COUNTED = 4096  # samples enough to place a cut
+ACCEPTED = 0.38  # the share of moves that tuning aims to have accepted
 STRENGTHS = 0.3, 1.5  # with no prior weights, it is as likely that a few slices matter as that most do
-ACCEPTED = 0.38  # the share of moves at which their sizes aim
-FAST = {"reassoc", "contract", "arcp", "nsz"}  # not "ninf": an impossible state has density -inf
 LEAST_NOISE, MOST_NOISE = math.log(0.002), math.log(2.0)
-WRONG_PRIOR = 1.0, 19.0  # a Beta distribution: one statement in twenty is expected to be random
+ONE_WRONG_IN = 20  # statements, on average; so the prior of `wrong` is Beta(1, 19)
 LEAST_WRONG, MOST_WRONG = -7.0, -0.5  # logits
 FAR = 1e30  # the cut beyond an outer level
+FAST = {"reassoc", "contract", "arcp", "nsz"}  # not "ninf", because an impossible state has density -inf
 
 
-class Evidence(NamedTuple):
-    """What `log_posterior` needs beside a position."""
+class Point(NamedTuple):
+    """Where a chain is. The first four fields are its state, and the rest follow from the amounts."""
 
-    size: int  # of the state
-    low: Floats  # bounds on the weights
+    amounts: Floats  # of each corner of the bounds; their mixture is the weights
+    cuts: Floats  # from the highest
+    log_noise: Floats  # one number
+    logit_wrong: Floats  # one number
+    weights: Floats  # their sum is left loose, so that one amount can move alone
+    mean: Floats  # one number: the mean of all scores
+    axes: Floats  # a vector whose length is the standard deviation of all scores
+    scores: Floats  # of each reference by level, then each comparison's difference over sqrt(2)
+    shifts: Floats  # how far each way in which gaps may be off would move one of those scores
+
+
+class Given(NamedTuple):
+    """What the density needs besides a Point."""
+
+    low: Floats  # the bounds on the weights
     high: Floats
-    centre: Floats  # the prior is a mixture of Dirichlet(strength * centre), one for each strength
+    centre: Floats  # the prior is an even mixture of Dirichlet(strength * centre), for two strengths
     strengths: Floats
-    constants: Floats  # the log of each one's normalising constant
-    starts: Ints  # level l has the statements from starts[l]; comparisons start at starts[-2]
-    owners: Ints  # the statement that each way to err shifts
-    counts: Floats  # how many of the crowd lie above each cut, give or take `slack`
-    slack: Floats
-    variances: Floats  # room to work in, one for each statement
+    constants: Floats  # the logarithm of each one's normalising constant
+    starts: Ints  # the scores of level l begin at starts[l], and those of the comparisons at starts[-2]
+    owners: Ints  # the statement to which each shift belongs
+    counts: Floats  # how many of the counted samples should lie above each cut
+    slack: Floats  # how far each count may stray
+    variances: Floats  # room for the variance of each statement's score
     heights: Floats  # room for the cuts as scores, between FAR and -FAR
-    trial: Floats  # room for a position
 
 
-@inner(fastmath=FAST)
-def log_posterior(position: Floats, crowd: Crowd, given: Evidence, needed: float) -> float:
-    """The log density up to a constant; or some value of at most `needed`, once it cannot exceed that."""
-    size, p, n_levels = given.size, len(given.centre), len(given.starts) - 2
-    n_cuts = max(n_levels - 1, 0)
-    cuts = position[size - 2 - n_cuts : size - 2]
-    log_noise, logit = position[size - 2], position[size - 1]
-    density = _log_prior(cuts, log_noise, logit) + _log_prior_of_weights(position[size : size + p], given)
-    if density <= needed:  # every further term is negative
-        return density
+@kernel(fastmath=FAST, forceinline=True)
+def log_prior(point: Point, given: Given) -> float:
+    """Part 3, as a logarithm and up to a constant. It is -inf outside the bounds."""
+    logit = point.logit_wrong[0]
+    possible = (LEAST_NOISE < point.log_noise[0] < MOST_NOISE) & (LEAST_WRONG < logit < MOST_WRONG)
+    total = logs = leaning = 0.0
+    for weight in point.weights:
+        total += weight
+    for j, weight in enumerate(point.weights):
+        if given.low[j] < given.high[j]:
+            possible &= given.low[j] * total < weight <= given.high[j] * total
+            log_weight = math.log(abs(weight / total))
+            logs += log_weight
+            leaning += given.centre[j] * log_weight
+    constants, strengths = given.constants, given.strengths
+    mixture = (
+        np.logaddexp(constants[0] + strengths[0] * leaning, constants[1] + strengths[1] * leaning) - logs
+    )
+    tails, previous = 1.0, FAR
+    for cut in point.cuts:
+        possible &= cut < previous
+        tails, previous = tails * (1 + cut * cut / 12), cut
+    beta = logit - ONE_WRONG_IN * math.log(1 + math.exp(logit))
+    # An early return would be plainer, but numba then counts references to every array, which is slow.
+    return mixture - 4 * (total - 1) ** 2 - 2 * math.log(tails) + beta if possible else -math.inf
 
+
+@kernel(fastmath=FAST, forceinline=True)
+def log_likelihood(point: Point, given: Given) -> float:
+    """Part 1, as a logarithm. It leaves the cuts as scores in `given.heights`."""
+    heights, variances, n_levels = given.heights, given.variances, len(given.starts) - 2
     variance = 1e-24
-    for part in position[size + p : size + 2 * p]:
+    for part in point.axes:
         variance += part * part
-    deviation = math.sqrt(variance)
-    middle, width = _log_normal(position[size + 2 * p], deviation)
-    heights = given.heights  # a cut counts deviations of the log score, which suits skewed scores too
-    for cut in range(n_cuts):
-        heights[cut + 1] = middle * math.exp(width * cuts[cut])
-    noise, wrong = deviation * math.exp(log_noise), 1 / (1 + math.exp(-logit))
-    scores, variances = position[size + 2 * p + 1 :], given.variances
-    variances.fill(noise * noise)
-    shifts = scores[len(variances) :]
-    for k in range(len(shifts)):
-        variances[given.owners[k]] += shifts[k] * shifts[k]
+    median, width = log_normal(point.mean[0], variance)
+    for at, cut in enumerate(point.cuts):
+        heights[at + 1] = median * math.exp(width * cut)
+    variances.fill(variance * math.exp(2 * point.log_noise[0]))
+    for k, shift in enumerate(point.shifts):
+        variances[given.owners[k]] += shift * shift
 
+    total, wrong = 0.0, 1 / (1 + math.exp(-point.logit_wrong[0]))
     for level in range(n_levels + 1):
-        first, stop = given.starts[level], given.starts[level + 1]
+        lower, upper, at_random = 0.0, FAR, wrong / 2  # a comparison says that a difference is above 0
         if level < n_levels:
             lower, upper, at_random = heights[level + 1], heights[level], wrong / n_levels
-        else:  # a comparison says that a difference of scores is above 0
-            lower, upper, at_random = 0.0, FAR, wrong / 2
-        density += _log_likelihood(scores[first:stop], variances[first:stop], lower, upper, wrong, at_random)
-
-    for cut in range(len(given.counts)):
-        if density > needed:
-            miss = (_count_above(crowd, heights[cut + 1]) - given.counts[cut]) / given.slack[cut]
-            density -= 2.5 * math.log(1 + miss**2 / 4)  # Student's t, so labels can overrule poor shares
-    return density
-
-
-@inner(fastmath=FAST)
-def _log_normal(mean: float, deviation: float) -> tuple[float, float]:
-    """The median, and the deviation of the logarithm, of log-normal scores with this mean and deviation."""
-    ratio = 1 + (deviation / (mean + 1e-12)) ** 2
-    return (mean + 1e-12) / np.sqrt(ratio), np.sqrt(np.log(ratio)) + 1e-12
-
-
-@inner(fastmath=FAST)
-def _log_prior(cuts: Floats, log_noise: float, logit: float) -> float:
-    """Student's t for cuts that are in order, flat for the noise's logarithm, Beta for random statements."""
-    if not (LEAST_NOISE < log_noise < MOST_NOISE and LEAST_WRONG < logit < MOST_WRONG):
-        return -math.inf
-    product = 1.0
-    for j in range(len(cuts)):
-        if j > 0 and cuts[j] >= cuts[j - 1]:
-            return -math.inf
-        product *= 1 + cuts[j] ** 2 / 12
-    wrong, right = WRONG_PRIOR
-    return -2 * math.log(product) + wrong * logit - (wrong + right) * math.log(1 + math.exp(logit))
-
-
-@inner(fastmath=FAST)
-def _log_prior_of_weights(weights: Floats, given: Evidence) -> float:
-    """A mixture of Dirichlet densities within the bounds: each is exp(constant + sum((alpha - 1) log w))."""
-    total = 0.0
-    for weight in weights:
-        total += weight
-    product, logs, leaning = 1.0, 0.0, 0.0
-    for j in range(len(weights)):
-        share, is_free = weights[j] / total, given.low[j] < given.high[j]
-        if is_free and not given.low[j] * total < weights[j] <= given.high[j] * total:
-            return -math.inf
-        if share > 0:
-            product *= share  # one logarithm then serves many weights
-            if product < 1e-200:
-                product, logs = 1.0, logs + math.log(product)
-            if given.centre[j] != 1:
-                leaning += (given.centre[j] - 1) * math.log(share)
-    logs += math.log(product)
-    leaning += logs
-    mixture = given.constants[0] + given.strengths[0] * leaning
-    for k in range(1, len(given.strengths)):
-        mixture = np.logaddexp(mixture, given.constants[k] + given.strengths[k] * leaning)
-    # The total means nothing. Leaving it loose lets one amount move alone.
-    return mixture - logs - 4 * (total - 1) ** 2
-
-
-@inner(fastmath=FAST)
-def _log_likelihood(
-    scores: Floats, variances: Floats, lower: float, upper: float, wrong: float, at_random: float
-) -> float:
-    """Of statements that each score, plus its noise, lies between two cuts."""
-    total = 0.0
-    for first in range(0, len(scores), 64):  # 64 chances multiply without underflow, and save 63 logarithms
-        block, squares = scores[first : first + 64], variances[first : first + 64]
-        product = 1.0
-        for i in range(len(block)):
-            a, b = block[i] - lower, block[i] - upper
-            between = (a / math.sqrt(squares[i] + a * a) - b / math.sqrt(squares[i] + b * b)) / 2
-            product *= at_random + (1 - wrong) * between
-        total += math.log(product)
+        # 64 chances can be multiplied without underflow, which saves 63 logarithms.
+        for first in range(given.starts[level], given.starts[level + 1], 64):
+            product = 1.0
+            for i in range(np.uint64(first), np.uint64(min(first + 64, given.starts[level + 1]))):
+                a, b = point.scores[i] - lower, point.scores[i] - upper
+                between = (a / math.sqrt(variances[i] + a * a) - b / math.sqrt(variances[i] + b * b)) / 2
+                product *= at_random + (1 - wrong) * between
+            total += math.log(product)
     return total
 
 
-@inner(fastmath=FAST)
-def _count_above(crowd: Crowd, cut: float) -> np.int32:
-    scores, direction, length = crowd
-    above, height = np.int32(0), np.float32(cut)  # 32 bits, so that twice as many fit in an instruction
-    for i in range(len(scores)):
-        above = np.int32(above + np.int32(scores[i] + length * direction[i] > height))
-    return above
+@kernel(fastmath=FAST, forceinline=True)
+def log_shares(scores: Singles, direction: Singles, length: np.float32, given: Given) -> float:
+    """Part 2, as a logarithm, for the samples whose scores are `scores + length * direction`."""
+    total = 0.0
+    for cut, count in enumerate(given.counts):
+        above, height = np.int32(0), np.float32(given.heights[cut + 1])  # twice as fast as with 64 bits
+        for i in range(len(scores)):
+            above = np.int32(above + (scores[i] + length * direction[i] > height))
+        total -= 2.5 * math.log(1 + ((above - count) / given.slack[cut]) ** 2 / 4)
+    return total
 
 
-@inner(fastmath=FAST)
+@kernel(fastmath=FAST, forceinline=True)
+def log_normal(mean: Any, variance: Any) -> tuple[Any, Any]:
+    """The median, and the deviation of the logarithm, of log-normal scores with this mean and variance."""
+    ratio = 1 + variance / (mean + 1e-12) ** 2
+    return (mean + 1e-12) / np.sqrt(ratio), np.sqrt(np.log(ratio)) + 1e-12
+
+
+@kernel(fastmath=FAST)
 def metropolis(
-    here: tuple[Floats, Singles],
-    moves: tuple[Floats, Singles],
-    given: Evidence,
-    lengths: Floats,
-    thresholds: Floats,
-    states: Floats,
-    accepted: Floats,
-) -> None:
-    """Try each move once a sweep, by its random length. Record the `states`, and count those `accepted`."""
-    (position, crowd), (directions, crowd_directions) = here, moves
-    trial = given.trial
-    n_amounts = given.size - 2 - max(len(given.starts) - 3, 0)
-    current = -math.inf
+    trial: Floats,  # the start; this array is then used for each proposal
+    point: Point,  # views of `trial`
+    counted: Singles,  # the scores of the counted samples at the start
+    moves: Floats,  # how each move changes `trial`
+    counted_moves: Singles,  # how each move changes `counted`
+    given: Given,
+    lengths: Floats,  # the random length of each move in each sweep
+    thresholds: Floats,  # how far the log density may fall in each; these are exponential random numbers
+) -> tuple[Floats, Floats]:
+    """Try each move once per sweep. Return the state after each sweep, and how often each move was taken."""
+    here, size = trial.copy(), len(point.amounts) + len(point.cuts) + 2
+    states, accepted = np.empty((len(lengths), size)), np.zeros(len(moves))
+    current = log_prior(point, given) + log_likelihood(point, given)
+    current += log_shares(counted, counted, np.float32(0), given)
     for sweep in range(len(lengths)):
-        for move in range(len(directions)):
-            length = lengths[sweep, move] if sweep + move else 0.0  # first find the density of the start
-            needed = current - thresholds[sweep, move]
-            if move < n_amounts:  # an amount's fourth root moves, so that it can come near 0 and return
-                factor = abs(1 + length / math.sqrt(math.sqrt(position[move])))
+        for move in range(len(moves)):
+            length, needed = lengths[sweep, move], current - thresholds[sweep, move]
+            if move < len(point.amounts):  # its fourth root moves, so that it can come near 0 and return
+                factor = abs(1 + length / math.sqrt(math.sqrt(here[move])))
                 needed -= 3 * math.log(factor)  # Hastings' correction
-                length = position[move] * (factor**4 - 1)
+                length = here[move] * (factor**4 - 1)
             for i in range(len(trial)):
-                trial[i] = position[i] + length * directions[move, i]
-            shift, short_length = crowd_directions[move], np.float32(length)
-            density = log_posterior(trial, (crowd, shift, short_length), given, needed)
+                trial[i] = here[i] + length * moves[move, i]
+            # The later parts can only lower the density, so they are skipped once it is too low.
+            density = log_prior(point, given)
+            if density > needed:
+                density += log_likelihood(point, given)
+            if density > needed:
+                density += log_shares(counted, counted_moves[move], np.float32(length), given)
             if density > needed:
                 for i in range(len(trial)):
-                    position[i] = trial[i]
-                for i in range(len(crowd)):
-                    crowd[i] += short_length * shift[i]
+                    here[i] = trial[i]
+                for i in range(len(counted)):
+                    counted[i] += np.float32(length) * counted_moves[move, i]
                 current = density
                 accepted[move] += 1
-        for j in range(given.size):
-            states[sweep, j] = position[j]
+        for i in range(size):
+            states[sweep, i] = here[i]
+    return states, accepted
 
 
 class Chains:
-    """Chains that move along each axis of the state, and along the principal axes of their past draws."""
+    """Chains that move along each axis of the state, and in the directions in which the state varies most."""
 
     def __init__(
         self,
-        x: Floats,  # with its gaps filled
+        x: Floats,  # the slice scores, with their gaps filled
         errors: Errors,
-        rows: Ints,
-        levels: Ints,
-        n_levels: int,
-        sizes: Ints | None,
-        pairs: Ints,  # a row a comparison: the higher sample, then the lower
+        known: Any,  # has the rows, levels, level_names, sizes and pairs of the statements
         prior: Floats | None,  # the parameters of a Dirichlet distribution
-        bounds: Floats,  # a row a slice: low, high
+        bounds: Floats,  # one row per slice: low, high
         rng: np.random.Generator,
     ) -> None:
-        self.rng, self.mean = rng, x.mean(axis=0)
-        variances, axes = np.linalg.eigh((x - self.mean).T @ (x - self.mean) / len(x))
-        self.root = (axes * np.sqrt(variances.clip(0))).T
         low, high, self.corners, inside = _corners(*bounds.T)
+        self.rng, n_levels, mean = rng, len(known.level_names), x.mean(axis=0)
+        rows = known.rows[np.argsort(known.levels, kind="stable")]
+        (owners, shifts), (sides, side_shifts) = errors(rows), errors(known.pairs.ravel())
+        differences = x[known.pairs[:, 0]] - x[known.pairs[:, 1]]
+        linear = [  # what the weights multiply to give each of the last five fields of a Point
+            np.eye(len(mean)),
+            mean[None],
+            np.linalg.qr(x - mean, mode="r") / math.sqrt(len(x)),
+            np.vstack([x[rows], differences / math.sqrt(2)]),
+            np.vstack([shifts, side_shifts / math.sqrt(2)]),
+        ]
+        self.linear = self.corners @ np.vstack(linear).T
+        self.ends = np.cumsum([len(inside), max(n_levels - 1, 0), 1, 1, *map(len, linear[:-1])])
 
-        starts = np.cumsum([0, *np.bincount(levels, minlength=n_levels), len(pairs)])
-        statements, owners = _statements(x, errors, rows[np.argsort(levels, kind="stable")], pairs)
-        self.linear = self.corners @ np.vstack([np.eye(x.shape[1]), self.root, self.mean, statements]).T
-
-        crowd = _crowd(x, errors, rng)
-        parts = np.diff(starts[:-1]) + 1 if sizes is None else sizes
-        above = np.cumsum(parts)[:-1] / parts.sum()
-        self.states = self._start(inside, high, crowd, above)
-        size = self.states.shape[1]
-        self.moves, self.lengths = np.tile(np.eye(size), (2, 1)), np.full(2 * size, 0.1)
-        self.lengths[len(inside) : size] = 0.5
-
-        if sizes is None:  # then there is nothing to count
-            crowd, above = crowd[:0], above[:0]
-        self.crowd = (self.corners @ crowd.T).astype(np.float32)
-        counts = above * len(crowd)
-        slack = 0.5 + 0.5 * np.sqrt(counts * (1 - above))  # half a rank, half a binomial deviation
-        centre, strengths = (np.ones(len(low)), np.array(STRENGTHS)) if prior is None else (prior, np.ones(1))
-        alpha = np.outer(strengths, centre[high > 0])
-        constants = gammaln(alpha.sum(axis=1)) - gammaln(alpha).sum(axis=1)
-        heights = np.r_[FAR, np.full(n_levels, -FAR)]
-        room = np.empty(starts[-1]), heights, np.empty(size + self.linear.shape[1])
-        self.given = Evidence(
-            size, low, high, centre, strengths, constants, starts, owners, counts, slack, *room
-        )
-
-    def _start(self, inside: Floats, high: Floats, crowd: Floats, above: Floats) -> Floats:
-        """For each chain: its own weights within the bounds, and cuts with the shares `above` them."""
-        amounts = self.rng.dirichlet(np.ones(len(inside)), CHAINS)
-        for _ in range(50):
+        per_level = np.bincount(known.levels, minlength=n_levels)
+        sizes = per_level + 1 if known.sizes is None else known.sizes
+        above, counted = np.cumsum(sizes)[:-1] / sizes.sum(), _counted_samples(x, errors, rng)
+        amounts = rng.dirichlet(np.ones(len(inside)), CHAINS)
+        for _ in range(50):  # draw each chain's random start towards the middle, until it keeps the bounds
             outside = (amounts @ self.corners > high).any(axis=1)
             amounts[outside] = (amounts[outside] + inside) / 2
-        weights = amounts @ self.corners
-        middle, width = _log_normal.py_func(weights @ self.mean, self.deviation(weights))
-        cuts = np.log(np.quantile(crowd @ weights.T / middle, 1 - above, axis=0).clip(0.01)) / width
-        cuts = cuts.T - 1e-3 * np.arange(len(above))  # strictly in order, even where scores tie
-        return np.column_stack([amounts, cuts, np.tile([-0.5, -3.0], (CHAINS, 1))])
+        self.states = np.hstack([amounts, np.tile([*-ndtri(above), -0.5, -3.0], (CHAINS, 1))])
+        if known.sizes is None:  # then there is nothing to count
+            counted, above = counted[:0], above[:0]
+        self.counted = (self.corners @ counted.T).astype(np.float32)
+        self.moves = np.tile(np.eye(self.states.shape[1]), (2, 1))
+        self.lengths = np.full(len(self.moves), 0.1)
 
-    def converge(
-        self,
-        least_sweeps: int,
-        good_rhat: float,
-        good_error: float = 1.0,
-        progress: Callable[[Iterable[int]], Iterable[int]] = iter,
-    ) -> tuple[Floats, float, int]:
-        """Run until the chains agree on every weight, or `ROUNDS` are spent: states, R-hat and sweeps."""
-        history = self.states[:, None][:, :0]
-        for number in progress(iter(range(len(ROUNDS)))):  # with no total, as most fits stop early
-            new, rates = self.run(ROUNDS[number])
-            history = np.concatenate([history, new], axis=1)
-            kept, sweeps = history[:, history.shape[1] // 4 :], history.shape[1] * THIN
-            if sweeps >= least_sweeps:
-                weights = self.weights(kept)
-                rhat = split_rhat(weights)
-                if rhat < good_rhat and standard_error(weights) < good_error:
-                    break
-            if number < 6 or number.bit_count() == 1:
-                self.tune(kept, rates)
-        return kept, rhat, sweeps
+        centre, strengths = (np.ones(len(low)), np.array(STRENGTHS)) if prior is None else (prior, np.ones(2))
+        alpha, counts = np.outer(strengths, centre[high > 0]), above * len(counted)
+        self.given = Given(
+            low,
+            high,
+            centre,
+            strengths,
+            constants=gammaln(alpha.sum(axis=1)) - gammaln(alpha).sum(axis=1),
+            starts=np.cumsum([0, *per_level, len(differences)]),
+            owners=np.concatenate([owners, len(rows) + sides // 2]),
+            counts=counts,
+            slack=0.5 + 0.5 * np.sqrt(counts * (1 - above)),  # half a rank, and half a binomial deviation
+            variances=np.empty(len(rows) + len(differences)),
+            heights=np.r_[FAR, np.full(n_levels, -FAR)],
+        )
+
+    def extend(self, states: Floats) -> tuple[Floats, Singles]:
+        """Add the rest of a Point to a state, and score the counted samples.
+
+        Both are linear, so for a move this gives the change that the move makes to them.
+        """
+        amounts = states[..., : len(self.corners)]
+        return np.concatenate([states, amounts @ self.linear], axis=-1), amounts.astype(
+            np.float32
+        ) @ self.counted
+
+    def point(self, extended: Floats) -> Point:
+        return Point(*np.split(extended, self.ends, axis=-1))
 
     def run(self, sweeps: int) -> tuple[Floats, Floats]:
-        """Advance every chain: the states kept (chains by sweeps by entries), and each move's success."""
-        moves, shape = self.expand(self.moves), (sweeps, len(self.moves))
-        history, accepted = np.empty((CHAINS, sweeps, self.given.size)), np.zeros(len(self.moves))
-        exponential = self.rng.standard_exponential
-        for state, states in zip(self.states, history, strict=True):
-            # Laplace steps: short ones for narrow corners, and now and then a long one.
-            lengths = (exponential(shape) - exponential(shape)) * self.lengths
-            metropolis(self.expand(state), moves, self.given, lengths, exponential(shape), states, accepted)
+        """Advance every chain. Return the states (by chain, then sweep), and each move's rate of success."""
+        moves, shape, draw = self.extend(self.moves), (sweeps, len(self.moves)), self.rng.standard_exponential
+        runs = []
+        for start, counted in zip(*self.extend(self.states), strict=True):
+            # Laplace steps are mostly short, for narrow corners, and now and then long.
+            lengths = (draw(shape) - draw(shape)) * self.lengths
+            runs.append(
+                metropolis(start, self.point(start), counted, *moves, self.given, lengths, draw(shape))
+            )
+        history, accepted = map(np.array, zip(*runs, strict=True))
         self.states = history[:, -1]
-        return history[:, THIN - 1 :: THIN], accepted / (CHAINS * sweeps)
+        return history[:, THIN - 1 :: THIN].copy(), accepted.mean(axis=0) / sweeps
 
     def tune(self, history: Floats, rates: Floats) -> None:
-        """Fit the moves to the shape of the draws, and size them so that `ACCEPTED` of them are."""
-        size = self.given.size
-        factors = np.tan(np.pi / 2 * rates.clip(0.03, 0.8)) / np.tan(np.pi / 2 * ACCEPTED)
-        self.lengths[:size] *= factors[:size]
-        self.lengths[size:] *= np.median(factors[size:])
-        draws = history.reshape(-1, size)
-        scale = draws.std(axis=0) + 1e-9
-        variances, axes = np.linalg.eigh(np.cov((draws / scale).T))
-        self.moves[size:] = 10 * (axes * np.sqrt(variances.clip(1e-4))).T * scale
+        """Size the moves so that `ACCEPTED` of them succeed, and aim them where past states vary most."""
+        self.lengths *= np.tan(np.pi / 2 * rates.clip(0.03, 0.8)) / np.tan(np.pi / 2 * ACCEPTED)
+        states = np.concatenate(history)
+        size, scale = states.shape[1], states.std(axis=0) + 1e-9
+        variances, axes = np.linalg.eigh(np.cov((states / scale).T))
+        deviations = np.sqrt(variances.clip(1e-4))
+        # A weight near 0 blocks most moves along a principal axis, but not a trade between two other slices.
+        first, second = np.triu_indices(len(self.corners), 1)
+        trades = self.moves[first] - self.moves[second]
+        stiffness = np.linalg.norm(trades / scale @ axes / deviations, axis=1)
+        loosest = (trades / stiffness[:, None])[stiffness.argsort()[: size // 2]]
+        self.moves[size:] = 10 * np.vstack([loosest, (axes * deviations).T[::-1] * scale])[:size]
 
-    def expand(self, states: Floats) -> tuple[Floats, Singles]:
-        """The position and the crowd of a state, or their changes under each move."""
-        amounts = states[..., : len(self.corners)]
-        position = np.concatenate([states, amounts @ self.linear], axis=-1)
-        return position, amounts.astype(np.float32) @ self.crowd
+    def sample(
+        self, most: int, enough: Callable[[Floats], bool], progress: Callable[[Any], Iterable] = iter
+    ) -> Floats:
+        """Warm up, then run `most` sweeps or until the weights are `enough`. Return the kept states."""
+        rounds = []
+        for sweeps in progress(
+            iter([*WARM_UP, *[ROUND] * math.ceil(most / ROUND)])
+        ):  # no total, as most fits stop early
+            states, rates = self.run(sweeps)
+            rounds.append(states)
+            kept = len(rounds) - len(WARM_UP)
+            if kept <= 0 or kept.bit_count() == 1:
+                self.tune(np.hstack(rounds[len(rounds) // 3 :]), rates)
+            if kept > 0 and kept % (1 + kept // 8) == 0 and enough(self.weights(np.hstack(rounds[-kept:]))):
+                break
+        return np.hstack(rounds[len(WARM_UP) :])
 
     def weights(self, states: Floats) -> Floats:
-        amounts = states[..., : len(self.corners)]
-        weights = amounts @ self.corners / amounts.sum(axis=-1, keepdims=True)
-        return weights.clip(self.given.low, self.given.high)  # against rounding only
-
-    def deviation(self, weights: Floats) -> Floats:
-        """The standard deviation of the scores under each row of weights."""
-        return np.linalg.norm(weights @ self.root.T, axis=-1) + 1e-12
+        weights = states[..., : len(self.corners)] @ self.corners
+        return (weights / weights.sum(axis=-1, keepdims=True)).clip(self.given.low, self.given.high)
 
     def unpack(self, states: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """For each state: weights, cuts and noise in units of the score, and the rate of wrong labels."""
-        weights = self.weights(states)
-        deviation = self.deviation(weights)
-        middle, width = _log_normal.py_func(weights @ self.mean, deviation)
-        logs = width[:, None] * states[:, len(self.corners) : -2]
-        cuts = middle[:, None] * np.exp(logs.clip(max=20))  # the cut of an empty level may stray very far
-        return weights, cuts, deviation * np.exp(states[:, -2]), 1 / (1 + np.exp(-states[:, -1]))
+        """For each state: the weights, the cuts and the noise as scores, and the share `wrong`."""
+        summaries = states[:, : len(self.corners)] @ self.linear[:, : self.ends[-2]]  # not every statement
+        point = self.point(np.hstack([states, summaries]))
+        total, variance = point.amounts.sum(axis=1), (point.axes**2).sum(axis=1) + 1e-24
+        median, width = log_normal.py_func(point.mean.T, variance)
+        cuts = median * np.exp((width * point.cuts.T).clip(max=20))  # an empty level's cut may stray very far
+        noise = np.sqrt(variance) * np.exp(point.log_noise[:, 0])
+        return self.weights(states), (cuts / total).T, noise / total, expit(point.logit_wrong[:, 0])
 
 
-def _statements(x: Floats, errors: Errors, rows: Ints, pairs: Ints) -> tuple[Floats, Ints]:
-    """What weights multiply for each statement's score, then each shift of one; and the shifts' owners."""
-    (owners, shifts), (sides, side_shifts) = errors(rows), errors(pairs.ravel())
-    differences = x[pairs[:, 0]] - x[pairs[:, 1]]
-    lines = np.vstack([x[rows], differences / math.sqrt(2), shifts, side_shifts / math.sqrt(2)])
-    return lines, np.concatenate([owners, len(rows) + sides // 2])
-
-
-def _crowd(x: Floats, errors: Errors, rng: np.random.Generator) -> Floats:
-    """An even part of the samples. Filled gaps vary less than real values, so here they are drawn."""
-    evenly = np.linspace(0, len(x) - 1, min(len(x), CROWD)).round().astype(int)
-    members = np.argsort(x.sum(axis=1), kind="stable")[evenly]
-    crowd, (owners, shifts) = x[members], errors(members)
-    np.add.at(crowd, owners, shifts * rng.standard_normal((len(shifts), 1)))
-    return crowd
+def _counted_samples(x: Floats, errors: Errors, rng: np.random.Generator) -> Floats:
+    """An evenly spaced part of the samples. Filled gaps vary less than real values, so they are drawn."""
+    rows = np.argsort(x.sum(axis=1), kind="stable")[:: 1 + (len(x) - 1) // COUNTED]
+    counted, (owners, shifts) = x[rows], errors(rows)
+    np.add.at(counted, owners, shifts * rng.standard_normal((len(shifts), 1)))
+    return counted
 
 
 def _corners(low: Floats, high: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """The bounds as tight as the sum of 1 makes them, corners whose mixtures are the weights, and one inside.
+    """Return the tightest bounds, corners whose mixtures are the weights, and one mixture within the bounds.
 
     Each corner has the lower bounds, and gives what is left to one slice. So no move can break a lower bound
     or shift a fixed weight, and narrow bounds do not hold the other weights still.
@@ -372,15 +348,12 @@ def _corners(low: Floats, high: Floats) -> tuple[Floats, Floats, Floats, Floats]
     return low, np.where(free, high, low), low + left * np.eye(len(low))[free], room[free] / room[free].sum()
 
 
-def split_rhat(history: Floats) -> float:
-    """Gelman and Rubin's ratio over half chains, at its worst entry; 1 when all halves agree."""
-    half = history.shape[1] // 2
-    halves = np.concatenate([history[:, :half], history[:, -half:]])
-    within = halves.var(axis=1, ddof=1).mean(axis=0) + 1e-24
-    return float(np.sqrt(1 - 1 / half + halves.mean(axis=1).var(axis=0, ddof=1) / within).max())
+def precision(history: Floats) -> tuple[float, float]:
+    """Compare the quarters of the chains, and return two measures for the entry on which they agree least.
 
-
-def standard_error(history: Floats) -> float:
-    """How far the mean of the worst entry would vary between seeds, from the means of quarter chains."""
-    means = np.concatenate([part.mean(axis=1) for part in np.array_split(history, 4, axis=1)])
-    return float(means.std(axis=0, ddof=1).max() / math.sqrt(len(means)))
+    The first is Gelman and Rubin's R-hat, which is 1 when all quarters agree. The second is the standard
+    error of the mean, which is how far the mean would vary from one seed to another.
+    """
+    quarters = np.concatenate(np.split(history, 4, axis=1))
+    between, within = quarters.mean(axis=1).var(axis=0, ddof=1), quarters.var(axis=1).mean(axis=0) + 1e-24
+    return math.sqrt(1 + (between / within).max()), math.sqrt(between.max() / len(quarters))

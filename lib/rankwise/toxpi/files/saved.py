@@ -4,7 +4,7 @@ import json
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,14 +17,16 @@ from rankwise.kernels.toxpi.gaps import GapModel
 from rankwise.runs import progress
 from rankwise.tables.cells import as_numbers
 from rankwise.toxpi.files.gui import gui_model
-from rankwise.toxpi.files.samples import limit_notes, sample_names
+from rankwise.toxpi.files.samples import limit_notes, read_inputs, sample_names
 from rankwise.toxpi.fitting.posterior import Posterior, interval
 from rankwise.toxpi.model import Model, apply_scalings
-from rankwise.toxpi.ranking import rank_among
+from rankwise.toxpi.ranking import check_unique, rank_among
 from rankwise.toxpi.transforms import Amounts, Input, Scaling, describe, transform_name
 
 if TYPE_CHECKING:  # scoring must not wait for numba
     from rankwise.toxpi.fitting.fit import Fit
+
+NewSamples: TypeAlias = PathLike | pd.DataFrame | pd.Series
 
 FORMAT, VERSION = "rankwise model", 1
 KEPT_SAMPLES = 5000  # of the fitted samples, among which the interval of a new sample's rank is found
@@ -56,6 +58,8 @@ class SavedModel:
         Freeze a model.
     score(samples, name_column="", decimal="")
         Score new samples.
+    profiles(samples, name_column="", decimal="")
+        Return the slice scores of new samples.
     recipes()
         Describe what each slice is made of.
 
@@ -132,9 +136,7 @@ class SavedModel:
         """Describe what each slice is made of."""
         return describe(self.scalings)
 
-    def score(
-        self, samples: PathLike | pd.DataFrame | pd.Series, name_column: str = "", *, decimal: str = ""
-    ) -> pd.DataFrame:
+    def score(self, samples: NewSamples, name_column: str = "", *, decimal: str = "") -> pd.DataFrame:
         """Score new samples. Each gets the same result alone as among others.
 
         Parameters
@@ -156,29 +158,12 @@ class SavedModel:
             `outside` and `outside in` say whether, and in which slices, it lies beyond the original samples;
             it then gets that slice's 0 or 1. Notes are in `attrs["notes"]`.
         """
-        if isinstance(samples, pd.DataFrame | pd.Series):
-            inputs, notes = self._from_frame(samples, name_column), list[str]()
-        else:
-            inputs, notes = self._from_file(samples, name_column)
-        limits = None
-        notes += limit_notes(inputs)
-        if absent := [column for column in self._columns if column not in inputs]:
-            lacks = f"The new samples lack the model's columns {listing(absent, 30)}"
-            if len(absent) == len(self._columns) or self.gaps == "zero":
-                raise ValueError(f"{lacks}. Add them, under these headings.")
-            notes.append(f"{lacks}, which count as gaps.")
-            warnings.warn(notes[-1], stacklevel=2)
-        slices, doubt, missing, outside = apply_scalings(
-            self.scalings, inputs.reindex(columns=self._columns), limits
-        )
-        new = Model(
-            slices, self.weights["weight"], self.gaps, missing, slices[[]], doubt, gap_model=self.gap_model
-        )
-        table = self._placed(new).rename_axis("sample")
-        table["missing"] = missing.mean(axis=1)
+        new, outside = self._new_model(samples, name_column, decimal)
+        table, notes = self._placed(new).rename_axis("sample"), list(new.notes)
+        table["missing"] = new.missing.mean(axis=1)
         table["outside"] = outside.any(axis=1)
-        names = np.array(slices.columns)
-        table["outside in"] = [", ".join(names[row]) for row in outside.to_numpy(bool)]
+        names = np.array(outside.columns)
+        table["outside in"] = [", ".join(names[row]) for row in outside.to_numpy()]
         if len(beyond := table.index[table["outside"]]):
             notes.append(
                 f"These samples lie outside the fitted range of some slice, and get the score of its nearer "
@@ -192,6 +177,36 @@ class SavedModel:
             )
         table.attrs["notes"] = notes
         return table
+
+    def profiles(self, samples: NewSamples, name_column: str = "", *, decimal: str = "") -> pd.DataFrame:
+        """Return the slice scores of new samples, with their gaps filled. See `score` for the arguments."""
+        return self._new_model(samples, name_column, decimal)[0].filled
+
+    def _new_model(self, samples: Any, name_column: str, decimal: str) -> tuple[Model, pd.DataFrame]:
+        """The new samples on this model's scale, and which of their slices lie outside the fitted range."""
+        read = self._from_frame if isinstance(samples, pd.DataFrame | pd.Series) else self._from_file
+        inputs, limits, notes = read(samples, name_column, decimal)
+        notes = [*notes, *limit_notes(inputs, limits)]
+        if absent := [column for column in self._columns if column not in inputs]:
+            lacks = f"The new samples lack the model's columns {listing(absent, 30)}"
+            if len(absent) == len(self._columns) or self.gaps == "zero":
+                raise ValueError(f"{lacks}. Add them, under these headings.")
+            notes.append(f"{lacks}, which count as gaps.")
+            warnings.warn(notes[-1], stacklevel=3)
+        slices, doubt, missing, outside = apply_scalings(
+            self.scalings, inputs.reindex(columns=self._columns), limits
+        )
+        new = Model(
+            slices,
+            self.weights["weight"],
+            self.gaps,
+            missing,
+            slices[[]],
+            doubt,
+            gap_model=self.gap_model,
+            notes=tuple(notes),
+        )
+        return new, outside
 
     def _placed(self, new: Model) -> pd.DataFrame:
         """The new samples' scores and ranks with their intervals, and their probabilities of each level."""
@@ -226,39 +241,45 @@ class SavedModel:
         exact_last = sorted(found, key=lambda pair: pair[0] == pair[1])  # in case two differ only in case
         return {heading: column for heading, column in exact_last if heading in headings}
 
-    def _from_file(self, path: PathLike, name_column: str) -> tuple[pd.DataFrame, list[str]]:
+    def _from_file(self, path: Any, name_column: str, decimal: str) -> tuple:
+        """The inputs and their limits under the model's headings, and the notes from reading them."""
         if gui := gui_model(path):
-            return self._from_frame(gui.slices if gui.inputs is None else gui.inputs, ""), list(gui.notes)
-        table = tables.read(path, serves=lambda table: bool(self._matched(table.columns)))
-        if not name_column and casefold(self.name_column) in map(casefold, table.columns):
-            name_column = self.name_column
-        name_column = find_name(name_column, table.columns, "column") if name_column else table.name_column()
-        matched = self._matched(table.columns)
-        inputs = table.numbers(list(matched)).rename(columns=matched)
-        return inputs.set_axis(sample_names(table, name_column)), table.notes
+            inputs, limits, notes = gui.slices if gui.inputs is None else gui.inputs, gui.limits, gui.notes
+        else:
+            table = tables.read(path, serves=lambda table: self._matched(table.columns))
+            if not name_column and casefold(self.name_column) in map(casefold, table.columns):
+                name_column = self.name_column
+            heading = find_name(name_column or table.name_column(), table.columns, "column")
+            inputs, limits = read_inputs(
+                table, list(self._matched(table.columns)), sample_names(table, heading)
+            )
+            notes = tuple(table.notes)
+        matched = self._matched(inputs.columns)
+        return (
+            inputs[list(matched)].rename(columns=matched),
+            None if limits is None else limits.rename(columns=matched),
+            notes,
+        )
 
-    def _from_frame(self, frame: pd.DataFrame | pd.Series, name_column: str) -> pd.DataFrame:
+    def _from_frame(self, frame: Any, name_column: str, decimal: str) -> tuple:
         frame = frame.to_frame().T if isinstance(frame, pd.Series) else frame
-        if frame.empty or not frame.columns.is_unique:
-            raise ValueError("The new samples need at least one row, and a name of its own for each column.")
         if name_column:
             frame = frame.set_index(find_name(name_column, frame.columns, "column"))
         elif frame.index.dtype.kind == "i" and frame.index.name is None:  # rows that pandas has numbered
-            headings = [own for own in frame.columns if casefold(own) in (casefold(self.name_column), "name")]
+            headings = [one for one in frame if casefold(one) in (casefold(self.name_column), "name")]
             frame = frame.set_index(headings[0]) if headings else frame
-        inputs = {}
+        if frame.empty:
+            raise ValueError("There are no new samples to score.")
+        check_unique(frame.index, "Sample names")
+        check_unique(frame.columns, "Column names")
+        inputs, limits = {}, {}
         for heading, column in self._matched(frame.columns).items():
-            cells = frame[heading]
-            if cells.dtype.kind in "fiub":
-                inputs[column] = cells.to_numpy(float, na_value=np.nan)
-                continue
-            inputs[column], unread = as_numbers(
-                cells.astype(object).fillna("").map(str).to_numpy(object), "."
-            )
+            cells = frame[heading].to_numpy(object, na_value=np.nan)
+            inputs[column], unread = as_numbers(np.array(list(map(str, cells)), object), decimal or ".")
             if unread.any():
                 at = unread.argmax()
-                raise ValueError(f"{cells.iloc[at]!r} is not a number ({heading!r} of {frame.index[at]!r}).")
-        return pd.DataFrame(inputs, frame.index)
+                raise ValueError(f"{cells[at]!r} is not a number ({heading!r} of {frame.index[at]!r}).")
+        return pd.DataFrame(inputs, frame.index), pd.DataFrame(limits, frame.index), ()
 
 
 def save_model(model: Model, fit: "Fit | None", path: PathLike, overwrite: bool = False) -> None:

@@ -1,8 +1,7 @@
 """`assess`: a user's own table ranked with fitted weights, or with its starting weights if none can be."""
 
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 from rankwise.checks import casefold, check_number
 from rankwise.toxpi.fitting.diagnostics import fit_notes, ranking_table, weight_table
 from rankwise.toxpi.fitting.evidence import References, Shares
-from rankwise.toxpi.fitting.fit import Fit, ReversedLevels, fit_weights
+from rankwise.toxpi.fitting.fit import Fit, ReversedLevels, prepare_fit, solved
 from rankwise.toxpi.fitting.levels import LEVEL_WORDS, spelling
 from rankwise.toxpi.fitting.posterior import Posterior, interval
 from rankwise.toxpi.fitting.suggest import suggest_references
@@ -76,11 +75,13 @@ class Assessment:
     def ranking(self) -> pd.DataFrame:
         """List every sample from rank 1, with the share of its inputs that are missing.
 
-        For a GUI file with gaps, the column "GUI rank" holds the rank that the ToxPi GUI gives.
+        After a fit, the column "starting rank" holds the rank under the starting weights. For a GUI file
+        with gaps, the column "GUI rank" holds the rank that the ToxPi GUI gives.
         """
         model = self.model
         if self.fit:
             table = ranking_table(self.fit).drop(columns="gaps")
+            table.insert(3, "starting rank", model.with_weights(self.fit.prior_weights).ranks)
         else:
             parts = [model.ranks, model.scores]
             if model.gaps == "unknown" and model.missing.any(axis=None):
@@ -140,19 +141,29 @@ def assess(
     >>> result.weights().columns.tolist()
     ['start', 'weight', 'low', 'high']
     """
+    result = check_statements(
+        model.with_weights(prior_weights) if prior_weights is not None else model,
+        references,
+        levels=levels,
+        shares=shares,
+        seed=seed,
+        above=above,
+        bounds=bounds,
+        firmness=firmness,
+    )
+    if result.fit is None:
+        return result
+    fit = solved(result.fit)
+    return replace(result, model=fit.model, fit=fit)
+
+
+def check_statements(model: Model, references: References | None = None, **statements: Any) -> Assessment:
+    """Quickly raise whatever `assess` would for the same keywords. A fit in the result is not yet solved."""
     known = references if isinstance(references, pd.Series) else pd.Series(references, dtype=object)
-    if prior_weights is not None:
-        model = model.with_weights(prior_weights)
-    if not (len(set(map(spelling, known))) > 1 or len(above) or bounds):
-        have = "all references share one level" if len(known) else "there are neither"
-        return Assessment(
-            model, known, None, f"A fit needs references of two levels or comparisons, and {have}."
-        )
-    try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # `notes` says the same
-            fit = fit_weights(
-                model, known, shares, seed=seed, levels=levels, above=above, bounds=bounds, firmness=firmness
-            )
-    except ReversedLevels as error:
-        return Assessment(model, known, None, str(error))
-    return Assessment(fit.model, known, fit)
+    if len(set(map(spelling, known))) > 1 or len(statements.get("above", ())) or statements.get("bounds"):
+        try:
+            return Assessment(model, known, prepare_fit(model, known, **statements))
+        except ReversedLevels as error:
+            return Assessment(model, known, None, str(error))
+    have = "all references share one level" if len(known) else "there are neither"
+    return Assessment(model, known, None, f"A fit needs references of two levels or comparisons, and {have}.")

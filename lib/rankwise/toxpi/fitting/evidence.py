@@ -1,7 +1,7 @@
 """What a user knows about the samples and the weights, checked and turned into arrays."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -51,11 +51,6 @@ class Evidence:
     @property
     def has_two_levels(self) -> bool:
         return len(np.unique(self.levels)) > 1
-
-    def without(self, references: Any, comparisons: Any) -> Self:
-        """The same evidence without the references and comparisons at some positions."""
-        rows, levels = np.delete(self.rows, references), np.delete(self.levels, references)
-        return replace(self, rows=rows, levels=levels, pairs=np.delete(self.pairs, comparisons, axis=0))
 
     def trends(self, x: Floats) -> Floats:
         """How strongly each column of `x` rises with the references' level of concern, in standard errors."""

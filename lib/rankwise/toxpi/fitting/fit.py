@@ -1,6 +1,5 @@
 """`fit_weights`: slice weights from what is known about a few samples, and about the weights."""
 
-import math
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +13,7 @@ from numpy.typing import ArrayLike
 from rankwise.checks import check_choice, check_number, listing
 from rankwise.kernels import Floats
 from rankwise.kernels.toxpi import genetic, ordinal
-from rankwise.kernels.toxpi.posterior import Chains, standard_error
+from rankwise.kernels.toxpi.posterior import THIN, Chains, precision
 from rankwise.runs import progress
 from rankwise.threads import one_blas_thread
 from rankwise.toxpi.fitting.evidence import Evidence, References, Shares, check_bounds
@@ -25,9 +24,8 @@ from rankwise.toxpi.ranking import Weights, check_weights, rank_scores
 FIRMNESS = 5.0
 LEAST_CONCENTRATION = 0.1  # lets evidence revive a prior weight of 0
 DRAWS = 1000
-GOOD_RHAT = 1.03
-GOAL = 1400, GOOD_RHAT, 0.01
-ROUGH_GOAL = 600, 1.15, 1.0
+GOOD_RHAT, GOOD_ERROR = 1.05, 0.002  # with this standard error, a weight has two decimals
+LEAST_SWEEPS, SWEEPS = 1000, 40_000
 MAX_SLICES, MAX_LEVELS = 100, 20  # the time and memory of a fit grow with the square of each
 MAX_STATEMENTS = 100_000  # with their gaps; each step of the posterior's chains visits them all
 MAX_GA_SIZE = 2_000_000_000  # samples times references: the comparisons that one fitness may need
@@ -82,19 +80,21 @@ class Fit:
 
     model: Model
     evidence: Evidence
-    method: str
-    solver: str
-    patience: int
-    ties: str
-    seed: int
     bounds: Floats  # one row per slice: low, high
     prior_weights: pd.Series
     firmness: float | None  # None if no prior weights were given
+    seed: int
+    method: str = "posterior"
+    solver: str = "newton"
+    patience: int = 500
+    ties: str = "average"
+    sweeps: int = SWEEPS
     coefficients: Floats | None = None
     thresholds: Floats | None = None
     log_likelihood: float | None = None
     steps: Floats | None = None  # the array behind `path`
     posterior: Posterior | None = None
+    all_draws: Any = None  # of the weights; the posterior keeps only a thousand
 
     def __repr__(self) -> str:
         weights = ", ".join(f"{name}: {weight:.{self.digits}f}" for name, weight in self.weights.items())
@@ -151,9 +151,8 @@ class Fit:
 
     @property
     def digits(self) -> int:
-        if self.posterior is None:
-            return 3
-        return max(1, math.floor(-math.log10(max(self.posterior.error, 1e-4))))
+        error = self.posterior.error if self.posterior else 0
+        return 1 + sum(4 * error < unit for unit in (0.01, 0.001))
 
     @property
     def path(self) -> pd.DataFrame:
@@ -182,7 +181,8 @@ class Fit:
 
     def weight_interval(self, mass: float = 0.9) -> pd.DataFrame:
         """Return the central interval that holds a share `mass` of the draws of each weight."""
-        return interval(np.sort(self.sampled().draws.T), self.weights, mass)
+        self.sampled()
+        return interval(np.sort(self.all_draws.T), self.weights, mass)
 
     def rank_interval(self, mass: float = 0.9) -> pd.DataFrame:
         """Return the central interval of each sample's rank. It always holds the sample's fitted rank."""
@@ -212,7 +212,6 @@ class Fit:
         return cautions
 
 
-@one_blas_thread()
 def fit_weights(
     slices: pd.DataFrame | Model,
     references: References | None = None,
@@ -230,6 +229,7 @@ def fit_weights(
     doubt: pd.DataFrame | None = None,
     *,
     solver: str = "newton",
+    sweeps: int = SWEEPS,
 ) -> Fit:
     """Find the slice weights that agree best with what you know, and rank every sample with them.
 
@@ -277,6 +277,9 @@ def fit_weights(
     solver : {"newton", "ordinalNet"}
         How "ordinal" and "ga" solve the regression. "ordinalNet" takes the steps of the R package that the
         paper's authors used. The two differ when the references can be separated perfectly.
+    sweeps : int
+        The most sweeps that each of the posterior's chains may take, in rounds of 200. They stop sooner
+        once the weights are known to two decimals. Fewer sweeps are quicker, and may give fewer `digits`.
 
     Returns
     -------
@@ -313,7 +316,43 @@ def fit_weights(
         model = replace(
             model, doubt=doubt.reindex_like(model.slices).astype(float).where(model.slices.notna())
         )
-    if prior_weights is None and model.weighted and method == "posterior":
+    fit = prepare_fit(
+        model,
+        references,
+        shares=shares,
+        levels=levels,
+        above=above,
+        bounds=bounds,
+        prior_weights=prior_weights,
+        firmness=firmness,
+        method=check_choice("method", method, ("posterior", "ordinal", "ga")),
+        solver=check_choice("solver", solver, ordinal.SOLVERS),
+        patience=check_number("patience", patience, 0),
+        ties=check_choice("ties", ties, ("average", "first")),
+        sweeps=check_number("sweeps", sweeps, 1),
+        seed=seed,
+    )
+    fit = solved(fit)
+    for caution in fit.cautions() + ([] if fit.posterior else unmeasured_notes(model)):
+        warnings.warn(caution, stacklevel=2)
+    return fit
+
+
+def prepare_fit(
+    model: Model,
+    references: Any,
+    *,
+    shares: Any = None,
+    levels: Any = None,
+    above: Any = None,
+    bounds: Any = None,
+    prior_weights: Any = None,
+    firmness: Any = None,
+    seed: int = 0,
+    **settings: Any,
+) -> Fit:
+    """Check the arguments of `fit_weights`, and return a Fit that is yet to be `solved`."""
+    if prior_weights is None and model.weighted and settings.get("method") in (None, "posterior"):
         prior_weights = model.weights
     if prior_weights is not None:
         firmness = check_number("firmness", FIRMNESS if firmness is None else firmness, 1, 10**6, whole=False)
@@ -324,21 +363,13 @@ def fit_weights(
     fit = Fit(
         model,
         Evidence.check(model.slices.index, references, shares, levels, above),
-        check_choice("method", method, ("posterior", "ordinal", "ga")),
-        check_choice("solver", solver, ordinal.SOLVERS),
-        check_number("patience", patience, 0),
-        check_choice("ties", ties, ("average", "first")),
-        check_number("seed", seed, 0),
         check_bounds(bounds, model.slices.columns),
         check_weights(prior_weights, model.slices.columns, "prior_weights"),
         firmness,
+        check_number("seed", seed, 0),
+        **settings,
     )
     _check_method(fit, {"above": len(fit.evidence.pairs), "bounds": bounds, "prior_weights": firmness})
-    weights, details = solve(fit)
-    weights = pd.Series(weights, model.slices.columns, name="weight", copy=True)
-    fit = replace(fit, model=replace(model, weights=weights, weighted=True), **details)
-    for caution in fit.cautions() + ([] if fit.posterior else unmeasured_notes(model)):
-        warnings.warn(caution, stacklevel=3)
     return fit
 
 
@@ -371,11 +402,19 @@ def _check_size(what: str, count: int, limit: int, remedy: str) -> None:
         raise ValueError(f"There are {count:,} {what}, and the limit is {limit:,}. {remedy}")
 
 
-def solve(fit: Fit, goal: Any = GOAL) -> tuple[Floats, dict[str, Any]]:
+@one_blas_thread()
+def solved(fit: Fit) -> Fit:
+    """Return the fit with its weights found."""
+    weights, details = solve(fit)
+    weights = pd.Series(weights, fit.weights.index, name="weight", copy=True)
+    return replace(fit, model=replace(fit.model, weights=weights, weighted=True), **details)
+
+
+def solve(fit: Fit) -> tuple[Floats, dict[str, Any]]:
     """Run a fit's method on its evidence. Return the weights, and the fields that belong to the method."""
     known, x, rng = fit.evidence, fit.model.x, np.random.default_rng(fit.seed)
     if fit.method == "posterior":
-        return _sample(fit, goal, rng)
+        return _sample(fit, rng)
     (b,), (a,), (log_likelihood,) = ordinal.fit_ordinal(x, known.rows[None], known.levels, solver=fit.solver)
     if not b.sum() > 1e-6:
         raise ReversedLevels(_reversed(fit))
@@ -396,30 +435,28 @@ def solve(fit: Fit, goal: Any = GOAL) -> tuple[Floats, dict[str, Any]]:
     return steps[-1, 2:], details | {"steps": steps}
 
 
-def _sample(fit: Fit, goal: Any, rng: np.random.Generator) -> tuple[Floats, dict[str, Any]]:
+def _sample(fit: Fit, rng: np.random.Generator) -> tuple[Floats, dict[str, Any]]:
     known, model, prior = fit.evidence, fit.model, None
     if fit.firmness:
         prior = np.maximum(
             fit.firmness * len(fit.weights) * fit.prior_weights.to_numpy(), LEAST_CONCENTRATION
         )
-    chains = Chains(
-        model.x,
-        model.errors,
-        known.rows,
-        known.levels,
-        len(known.level_names),
-        known.sizes,
-        known.pairs,
-        prior,
-        fit.bounds,
-        rng,
+    chains = Chains(model.x, model.errors, known, prior, fit.bounds, rng)
+    history = chains.sample(fit.sweeps, _is_precise, partial(progress, label="Sampling weights"))
+    weights, states = chains.weights(history), np.concatenate(history)
+    draws, *others = chains.unpack(states[np.linspace(0, len(states) - 1, DRAWS).astype(int)])
+    posterior = Posterior(
+        model.x, model.spread(draws), draws, *others, *precision(weights), THIN * history.shape[1]
     )
-    history, rhat, sweeps = chains.converge(*goal, partial(progress, label="Sampling weights"))
-    states = history.reshape(-1, history.shape[2])
-    draws, cuts, noise, wrong = chains.unpack(states[np.linspace(0, len(states) - 1, DRAWS).astype(int)])
-    spread, error = model.spread(draws), standard_error(chains.weights(history))
-    posterior = Posterior(model.x, spread, draws, cuts, noise, wrong, rhat, sweeps, error)
-    return draws.mean(axis=0).clip(*fit.bounds.T), {"posterior": posterior}
+    return weights.mean(axis=(0, 1)).clip(*fit.bounds.T), {
+        "posterior": posterior,
+        "all_draws": np.concatenate(weights),
+    }
+
+
+def _is_precise(weights: Floats) -> bool:
+    rhat, error = precision(weights)
+    return THIN * weights.shape[1] >= LEAST_SWEEPS and rhat < GOOD_RHAT and error < GOOD_ERROR
 
 
 def unmeasured_notes(model: Model) -> list[str]:

@@ -1,6 +1,7 @@
 """Checks of a fit on statements that it was not given."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,11 @@ import pandas as pd
 from rankwise.checks import check_number
 from rankwise.kernels import Floats, Ints
 from rankwise.runs import run_units
-from rankwise.toxpi.fitting.fit import ROUGH_GOAL, Fit, ReversedLevels, solve
+from rankwise.toxpi.fitting.fit import Fit, ReversedLevels, solve
 from rankwise.toxpi.fitting.posterior import Posterior, between_cuts
 from rankwise.toxpi.ranking import rank_scores, weighted_scores
 
+SHORT_CHAINS = 1000  # sweeps
 DOUBTFUL = 0.05  # no label with a better chance than this looks wrong
 ENOUGH_DRAWS = 500  # of the thousand
 MOST_REFITS = 8
@@ -75,29 +77,38 @@ def _level_chances(posterior: Posterior, row: int) -> Floats:
     return between_cuts(posterior.above(slice(row, row + 1))[:, 0])
 
 
+def _solve_without(fit: Fit, references: Any, comparisons: Any) -> tuple[Floats, dict[str, Any]]:
+    """Fit again, with short chains, without the references and comparisons at some positions."""
+    known = fit.evidence
+    rows, levels = np.delete(known.rows, references), np.delete(known.levels, references)
+    rest = replace(known, rows=rows, levels=levels, pairs=np.delete(known.pairs, comparisons, axis=0))
+    return solve(replace(fit, evidence=rest, sweeps=SHORT_CHAINS))
+
+
 def _chances_without(fit: Fit, at: int) -> Floats:
-    _, details = solve(replace(fit, evidence=fit.evidence.without([at], [])), ROUGH_GOAL)
+    _, details = _solve_without(fit, [at], [])
     return _level_chances(details["posterior"], fit.evidence.rows[at]).mean(axis=1)
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """The share of held-out pairs that are put in the right order, by the fit and by its starting weights."""
+    """The result of `cross_validate`."""
 
     fitted: float
     starting: float
-    error: float  # the standard error of their difference
+    error: float
+    chance_error: float  # the standard error of `fitted` if the statements were random
 
     @property
     def helped(self) -> bool:
-        return self.fitted - self.starting > 2 * self.error
+        return self.fitted > max(self.starting + 2 * self.error, 0.5 + 2 * self.chance_error)
 
     @property
     def sentence(self) -> str:
         if self.helped:
             verdict = "Fitting helped."
         elif self.fitted > self.starting:
-            verdict = "Fitting did not help clearly: a lead of this size could be chance."
+            verdict = "Fitting did not help clearly: a result like this could be chance."
         else:
             verdict = "Fitting did not help: the starting weights do at least as well."
         return (
@@ -108,37 +119,64 @@ class Agreement:
 
 
 def cross_validate(fit: Fit, folds: int = 5) -> Agreement | None:
-    """Refit without each part of the statements, and judge those. None if there are too few.
+    """Test whether fitted weights rank better than the starting weights, on statements that they never saw.
 
-    The known pairs are the comparisons, and any two references of different levels. A tie counts half.
+    The statements are split into folds, and the fit is repeated without each fold in turn. The known pairs
+    are the comparisons, and any two references of different levels. A tied pair counts as half right.
+
+    The split is not random. The statements are sorted by level and by starting rank, and go to the folds in
+    turn, so each fold is like the whole and the result hardly depends on the seed.
+
+    Parameters
+    ----------
+    fit : Fit
+        The result of `fit_weights`.
+    folds : int
+        How many parts to split the statements into.
+
+    Returns
+    -------
+    Agreement or None
+        `fitted` and `starting` are the shares of the known pairs that are put in the right order, and
+        `error` is the standard error of their difference. `helped` is true if the fit beats both the
+        starting weights and guessing by two standard errors, and `sentence` says so in words. With fewer
+        than six statements, the result is None.
+
+    Examples
+    --------
+    >>> from rankwise import toxpi
+    >>> data = toxpi.simulate(4, references_per_slice=10, true_weights="dirichlet", seed=1)
+    >>> toxpi.cross_validate(toxpi.fit_weights(data.slices, data.references())).helped
+    True
     """
-    known, folds = fit.evidence, check_number("folds", folds, 2, 100)
-    n_references, n_comparisons = len(known.rows), len(known.pairs)
-    if n_references * known.has_two_levels + n_comparisons < LEAST_STATEMENTS:
+    known, folds = fit.evidence, check_number("folds", folds, 2)
+    if len(known.rows) * known.has_two_levels + len(known.pairs) < LEAST_STATEMENTS:
         return None
-    rng = np.random.default_rng(fit.seed)
-    references = np.lexsort((rng.random(n_references), known.levels))  # dealt out level by level
-    comparisons = rng.permutation(n_comparisons)
+    start = fit.model.with_weights(fit.prior_weights).ranks.to_numpy()
+    references = np.lexsort((start[known.rows], known.levels))
+    comparisons = np.argsort(start[known.pairs] @ [1, -1], kind="stable")
     parts = [(references[fold::folds], comparisons[fold::folds]) for fold in range(folds)]
     refits = run_units(_ranks_without, parts, label="Cross-validating", shared=(fit,), cache=False)
 
-    held_out, held_out_pairs = np.empty(n_references), np.empty((n_comparisons, 2))
+    held_out, held_out_pairs = np.empty(len(known.rows)), np.empty(known.pairs.shape)
     for (part, pairs), ranks in zip(parts, refits, strict=True):
         held_out[part], held_out_pairs[pairs] = ranks[known.rows[part]], ranks[known.pairs[pairs]]
-    ranks = rank_scores(weighted_scores(fit.model.x, fit.prior_weights.to_numpy()))
     fitted = _marks(known.levels, held_out, held_out_pairs)
-    starting = _marks(known.levels, ranks[known.rows], ranks[known.pairs])
-    # Each statement counts once. A reference is in many pairs and each pair has two, which doubles its sway.
-    sway = np.where(np.arange(len(fitted)) < len(fitted) - n_comparisons, 2, 1)
-    gains = fitted - starting
-    error = np.linalg.norm(sway * (gains - gains.mean())) / len(gains)
-    return Agreement(float(fitted.mean()), float(starting.mean()), float(error))
+    starting = _marks(known.levels, start[known.rows], start[known.pairs])
+    # As in DeLong's test, a reference moves the mean by its share of the pairs, and each pair has two.
+    partners = (len(known.rows) - np.bincount(known.levels))[known.levels]
+    partners = partners[partners > 0] * len(partners) / max(partners.sum(), 1)
+    influence, gains = np.r_[2 * partners, np.ones(len(comparisons))] / len(fitted), fitted - starting
+    # By chance, a reference's mark is uniform between 0 and 1, and a comparison's is either 0 or 1.
+    by_chance = np.sqrt(partners @ partners / 3 + len(comparisons) / 4) / len(fitted)
+    error = np.linalg.norm(influence * (gains - gains.mean()))
+    return Agreement(*map(float, (fitted.mean(), starting.mean(), error, by_chance)))
 
 
 def _ranks_without(fit: Fit, part: tuple[Ints, Ints]) -> Floats:
     try:
-        weights, _ = solve(replace(fit, evidence=fit.evidence.without(*part)), ROUGH_GOAL)
-    except ReversedLevels:  # the rest say nothing, so the start stands
+        weights, _ = _solve_without(fit, *part)
+    except ReversedLevels:  # the other statements say nothing, so the starting weights stand
         weights = fit.prior_weights.to_numpy()
     return rank_scores(weighted_scores(fit.model.x, weights))
 

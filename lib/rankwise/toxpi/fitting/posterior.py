@@ -28,8 +28,8 @@ class Posterior:
     noise: Floats  # for each draw, the noise in a score
     wrong: Floats  # for each draw, the share of statements that are made at random
     rhat: float = 1.0  # the split R-hat of the worst weight
-    sweeps: int = 0
     error: float = 0.0  # the standard deviation of the worst weight from one seed to another
+    sweeps: int = 0  # of each chain, after its warm-up
 
     @classmethod
     def certain(cls, model: Model) -> Self:
