@@ -1,4 +1,4 @@
-"""Compare a per-scenario summary with the authors' results at patience 500.
+"""Compare a summary of all scenarios with the authors' results at patience 500.
 
 python benchmarks/measure_agreement.py reports/published/benchmark_scenarios.csv
 """
@@ -7,36 +7,28 @@ import sys
 
 import pandas as pd
 
-from rankwise.toxpi.benchmark import FACTORS, WORDS, run_benchmark, summarise
+from rankwise.lessons.verdicts import authors_results
+from rankwise.toxpi.benchmark import FACTORS, WORDS
 from timing import shared_data
 
 MEDIANS = ["ordinal_median", "ga_median"]
-RATES = ["ordinal_zero_fitness", "ga_zero_fitness", "ga_better", "ga_worse"]
+SHARES = ["ordinal_zero_fitness", "ga_zero_fitness", "ga_better", "ga_worse"]
 
 if len(sys.argv) != 2:
     sys.exit(__doc__)
+shared_data()
+if (authors := authors_results()) is None:
+    sys.exit("The authors' results are not at hand; see help(rankwise.lessons.verdicts.authors_file).")
 ours = pd.read_csv(sys.argv[1]).rename(columns={words: name for name, words in WORDS.items()})
-ours = ours.set_index(FACTORS)
-ours[MEDIANS + RATES] /= 100
-published = pd.read_csv(shared_data().parent / "expected" / "published_benchmark.csv")
-theirs = published.query("patience == 500").set_index(FACTORS).loc[ours.index]
-means = {f: ours[MEDIANS].groupby(f).mean() / theirs[MEDIANS].groupby(f).mean() - 1 for f in FACTORS}
-by_factor, by_scenario = pd.concat(means), ours[MEDIANS] / theirs[MEDIANS] - 1
-print(f"{len(ours):,} scenarios of {ours.trials.min():,} trials. Our median error over theirs, minus 1:")
-print(by_factor.to_string(float_format="{:+.1%}".format))
-overall = pd.DataFrame({"ours": ours[MEDIANS + RATES].mean(), "authors": theirs[MEDIANS + RATES].mean()})
-print(overall.to_string(float_format="{:.2%}".format))
-worst_mean, worst = by_factor.abs().max(axis=None), by_scenario.abs().max(axis=1)
-print(f"Furthest mean by a factor's value: {worst_mean:.1%}")
-print(f"Furthest scenario: {worst.max():.1%}", *worst.idxmax())
-off = worst[worst > 0.25].index
-print(f"{len(off)} scenarios are more than 25 % off. The first few again, on 16 other data sets each:")
-for factors in off[:10]:
-    others = pd.concat([summarise(run_benchmark(*factors, seed=seed)) for seed in range(1, 17)])
-    for median in MEDIANS:
-        differences = others[median] / theirs[median][factors] - 1
-        print(
-            *factors,
-            f"{median}: {by_scenario[median][factors]:+.0%};",
-            f"others {differences.min():+.0%} to {differences.max():+.0%}, mean {differences.mean():+.0%}",
-        )
+print(f"{len(ours):,} scenarios of {ours.trials.min():,} trials. The means, in percent:")
+ours = ours.set_index(list(FACTORS))[MEDIANS + SHARES]
+theirs = 100 * authors.query("patience == 500").set_index(list(FACTORS)).loc[ours.index, MEDIANS + SHARES]
+print(pd.DataFrame({"ours": ours.mean(), "authors": theirs.mean()}).round(2))
+
+our_means, their_means = (
+    pd.concat({f: table.groupby(f).mean() for f in FACTORS}) for table in (ours, theirs)
+)
+print("Averaged by any one value of any factor, the largest difference in a share, in points:")
+print((our_means - their_means)[SHARES].abs().max().round(2).to_string())
+print("The same for the median errors, in percent of the authors' value:")
+print((100 * (our_means / their_means - 1))[MEDIANS].abs().max().round(1).to_string())

@@ -1,4 +1,4 @@
-"""The simulation study: a trial, two workers, and a scenario ten times the paper's largest."""
+"""The simulation study: the authors' solver, a trial, two workers, and a scenario ten times the paper's largest."""
 
 import time
 
@@ -6,6 +6,7 @@ from rankwise import toxpi
 from timing import best, peak_mb, report
 
 AUTHORS_SECONDS = 1.444  # the mean of a trial in their result files
+R_SECONDS = 0.44  # one fit of ordinalNet in R, on 9 slices and 81 references
 
 
 def grid(n_jobs=-1, trials=500, **factors):
@@ -13,10 +14,18 @@ def grid(n_jobs=-1, trials=500, **factors):
 
 
 grid(trials=50)
-started = time.process_time()
-trials = grid(n_jobs=1, trials=20, **toxpi.GRID)
-each = (time.process_time() - started) / len(trials)
-report("benchmark, CPU a trial: whole grid, 20 trials each", each, AUTHORS_SECONDS, "the authors")
+data = toxpi.simulate(slices=9, references_per_slice=9)
+slices, draws = data.slices, [data.references(trial) for trial in range(50)]
+seconds = best(
+    lambda: [toxpi.fit_weights(slices, draw, method="ordinal", solver="ordinalNet") for draw in draws]
+)
+report("ordinal fit by ordinalNet, 9 slices and 81 references", seconds / 50, R_SECONDS, "R", "0.005")
+
+for solver in "newton", "ordinalNet":
+    started = time.process_time()
+    trials = grid(n_jobs=1, trials=20, solver=solver, **toxpi.GRID)
+    each = (time.process_time() - started) / len(trials)
+    report(f"benchmark, CPU per trial: whole grid, {solver}", each, AUTHORS_SECONDS, "the authors")
 
 part = {"slices": [6, 9, 12], "references_per_slice": [6, 12], "samples": [1000, 5000], "levels": [2, 4]}
 one = best(lambda: grid(n_jobs=1, **part), 2)

@@ -44,16 +44,18 @@ def test_fitness_by_hand(row, level, expected):
 def test_ranks_and_fitness_equal_their_twins(seed, ties, decimals):
     x, rows, levels, sizes, weights = problem = case(seed, decimals=decimals)
     both = np.array([weights, np.full(4, 0.25)])  # under equal weights, sums differ by rounding alone
-    for own in both:
-        np.testing.assert_array_equal(rank_scores(weighted_scores(x, own), ties), naive.ranks(x, own, ties))
+    for tried in both:
+        np.testing.assert_array_equal(
+            rank_scores(weighted_scores(x, tried), ties), naive.ranks(x, tried, ties)
+        )
     found = genetic.fitness_of(x, rows, levels, sizes, both, ties == "first")
-    assert found.tolist() == [twin_fitness(problem, ties)(own) for own in both]
+    assert found.tolist() == [twin_fitness(problem, ties)(tried) for tried in both]
 
 
 def test_each_set_of_references_has_its_own_fitness():
     x, rows, levels, sizes, weights = case(2)
     sets = np.array([rows, rows[::-1]])
-    expected = [naive.fitness(naive.ranks(x, weights), own, levels, sizes) for own in sets]
+    expected = [naive.fitness(naive.ranks(x, weights), known, levels, sizes) for known in sets]
     assert genetic.fitness_of(x, sets, levels, sizes, np.tile(weights, (2, 1))).tolist() == expected
 
 
@@ -84,14 +86,21 @@ def test_the_histogram_drops_only_children_that_have_lost(ties, decimals):
     x, rows, levels, sizes, weights = case(1, n=genetic.MANY_SAMPLES + 1, references=200, decimals=decimals)
     scores, references = x @ weights, genetic._grouped(rows, levels, sizes, ties == "first")
     exact = naive.fitness(naive.ranks(x, weights, ties), rows, levels, sizes)
-    assert not genetic._has_lost(scores, references, exact + 0.25)
-    assert genetic._has_lost(scores, references, 0.7 * exact)
-    assert genetic._fitness(scores, references, exact + 0.25) == exact > len(x)
+    assert 0.7 * exact <= genetic._lower_bound(scores, references) <= exact
+    assert genetic._fitness_up_to(exact + 0.25, scores, references) == exact > len(x)
+
+
+@given(st.integers(0, 10**6), TIES, st.sampled_from([0, 1, 9]), st.integers(1, 60))
+def test_the_shortcut_is_equation_1_until_it_reaches_its_limit(seed, ties, decimals, limit):
+    x, rows, levels, sizes, weights = case(seed, decimals=decimals)
+    scores, references = x @ weights, genetic._grouped(rows, levels, sizes, ties == "first")
+    found = genetic._fitness_up_to(float(limit), scores, references)
+    assert min(found, limit) == min(genetic._fitness(scores, references), limit)
 
 
 def test_pausing_does_not_change_the_search(monkeypatch):
     whole = search(case(4), 200, 0)
-    monkeypatch.setattr(genetic, "COMPARISONS_A_CALL", 2000)
+    monkeypatch.setattr(genetic, "COMPARISONS_PER_CALL", 2000)
     np.testing.assert_array_equal(search(case(4), 200, 0), whole)
 
 

@@ -76,7 +76,7 @@ def test_no_optimiser_does_better_on_awkward_data(seed, n, p, n_levels, decimals
 def test_a_ridge_holds_the_coefficients_where_the_likelihood_pulls_as_hard():
     x, levels = noisy(0, noise=0)
     (b,), (a,), _ = fit_ordinal(x, np.arange(len(x))[None], levels, ridge=0.1)
-    pull = approx_fprime(b, lambda own: naive.log_likelihood(x, levels, own, a))
+    pull = approx_fprime(b, lambda tried: naive.log_likelihood(x, levels, tried, a))
     np.testing.assert_allclose(pull, 0.1 * b, atol=1e-4)
 
 
@@ -107,5 +107,5 @@ def test_levels_that_run_against_the_slices_are_refused():
 
 @pytest.mark.parametrize("value", [0, 0.3, 1])
 def test_slices_that_tell_nothing_are_refused(value):
-    with pytest.raises(ValueError, match="coefficient is 0"):
+    with pytest.raises(ValueError, match="No slice tells"):
         fit(np.full((7, 2), value), np.arange(7) % 3)

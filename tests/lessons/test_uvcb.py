@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rankwise import datasets
+from rankwise import catalogue
 from rankwise.lessons import rank_plots, uvcb
 from rankwise.toxpi import fit_weights, rank_error
 
@@ -19,8 +19,9 @@ def test_the_papers_design(real):
     assert rank_error(equal, real.true_ranks) == pytest.approx(0.152, abs=5e-4)
 
 
-def test_the_papers_ordinal_fit(real):
-    fit = fit_weights(real.slices, real.references(), uvcb.SHARES, "ordinal", ties="first")
+@pytest.mark.parametrize("solver", ["newton", "ordinalNet"])
+def test_the_papers_ordinal_fit(real, solver):
+    fit = fit_weights(real.slices, real.references(), uvcb.SHARES, "ordinal", ties="first", solver=solver)
     np.testing.assert_allclose(fit.weights, [0, 0.873297, 0, 0, 0.126703, 0], atol=1e-4)
     assert fit.log_likelihood == pytest.approx(-12.61551, abs=1e-5)
     assert real.measure({"": fit}).iloc[0, 6:].tolist() == pytest.approx([44, 0.8879, 10.48, 98], rel=5e-4)
@@ -43,7 +44,7 @@ def test_fresh_references_are_proportional_and_have_some_pac():
         practice.contents.loc[references.index].any(axis=1).all() and not practice.contents.any(axis=1).all()
     )
     assert not references.equals(practice.references(20, (0.25, 0.75), draw=4))
-    with pytest.raises(ValueError, match="140 references need 70 from level 3"):
+    with pytest.raises(ValueError, match="Level 3 must give 70 references"):
         practice.references(140)
 
 
@@ -51,8 +52,8 @@ def test_only_auto_falls_back_on_practice_data(monkeypatch):
     def missing(name):
         raise FileNotFoundError(name)
 
-    monkeypatch.setattr(datasets, "at_hand", lambda name: False)
-    monkeypatch.setattr(datasets, "files", missing)
+    monkeypatch.setattr(catalogue, "at_hand", lambda name: False)
+    monkeypatch.setattr(catalogue, "files", missing)
     assert uvcb.load("auto").simulated
     with pytest.raises(FileNotFoundError):
         uvcb.load("uvcb")

@@ -1,80 +1,87 @@
-"""Verdicts and captions follow the results, under settings other than the defaults too."""
+"""Each verdict fails on wrong numbers. Those on Figures 7 to 9 are tested with lesson 03's claims."""
 
-import re
+from dataclasses import replace
 
-import nbformat
 import pandas as pd
 import pytest
-from bs4 import BeautifulSoup
 
-from rankwise.reports.notebooks import course
-
-pytestmark = pytest.mark.slow
+from rankwise import toxpi
+from rankwise.lessons import uvcb, verdicts
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Run a lesson up to a heading, as plain Python. Returns its variables, and what its page showed."""
-    monkeypatch.setenv("RANKWISE_OUTPUT", str(tmp_path))
-
-    def run(name, until, **settings):
-        variables = {"__name__": "__main__"}
-        for cell in nbformat.read(course()[name].path, 4).cells:
-            if until in cell.source:
-                break
-            if cell.cell_type == "code":
-                exec(cell.source, variables)
-            if "parameters" in cell.metadata.get("tags", ()):
-                variables.update(settings)
-        return variables, BeautifulSoup(capsys.readouterr().out, "html.parser")
-
-    return run
+def test_figure_1():
+    slices, weights = pd.DataFrame({"A": [1, 0.5], "B": [0, 0.5]}), pd.Series({"A": 0.75, "B": 0.25})
+    assert verdicts.figure_1(slices, weights, [0.75, 0.5])["agrees"]
+    assert verdicts.figure_1(slices, weights, [0.75, 0.6])["agrees"] is False
+    assert verdicts.figure_1(slices, 2 * weights, [1.5, 1])["agrees"] is False
 
 
-def verdicts(shown):
-    return {line["id"]: line.select_one(".verdict").text for line in shown.select(".against")}
-
-
-@pytest.mark.parametrize(("seed", "patience"), [(0, 500), (1, 500), (0, 0)])
-def test_the_first_lessons_captions_count_what_is_drawn(run, seed, patience):
-    made, shown = run("toxpi_basics", "## Where it fails", seed=seed, patience=patience)
-    steps = int(re.search(r"steps taken: (\d+)", shown.text)[1])
-    assert steps == len(made["ga"].path) - 1 and (steps > 0) == (patience > 0)
-    assert int(re.search(r"loop tried (\d+)", shown.text)[1]) == len(made["children"]) - 1 > 0
-    assert verdicts(shown)["toxpi-figure-4"] == ("agrees" if patience else "not run")
-    assert made["ours"] == made["ordinal"].fitness_of(made["coarse"]).tolist()
+def test_figure_3():
+    first, second = toxpi.simulate(3, 3, 500, 2), toxpi.simulate(6, 3, 1000, 3)
+    assert verdicts.figure_3(first, second)["agrees"]
+    for wrong in (
+        toxpi.simulate(6, 4, 1000, 3),
+        toxpi.simulate(6, 3, 500, 3),
+        toxpi.simulate(6, 3, 1000, 3, true_weights="dirichlet"),
+        replace(second, slices=second.slices / 2),
+        replace(second, levels=4 - second.levels),
+    ):
+        assert verdicts.figure_3(first, wrong)["agrees"] is False
 
 
 @pytest.mark.parametrize(
-    ("settings", "expected"),
+    ("last", "agrees"),
     [
-        ({}, ["agrees", "agrees"]),
-        ({"patience": 0}, ["agrees", "differs"]),
-        ({"reference_draw": 1}, ["agrees", "not run"]),
-        ({"data": "practice"}, ["not run", "not run"]),
+        ((0.1, 0.4, 0.5, 2, True), True),
+        ((0.1, 0.4, 0.5, 3, False), True),
+        ((0.1, 0.4, 0.5, 3, True), False),  # kept, but no fitter
+        ((0.1, 0.4, 0.5, 2, False), False),  # fitter, but dropped
+        ((0.3, 0.3, 0.4, 2, True), False),  # three weights changed
+        ((0.1, 0.4, 0.6, 2, True), False),  # the sum changed
+        ((0.6, 0.3, 0.1, 2, True), False),  # bred from a child that was dropped
     ],
 )
-def test_the_case_study_is_compared_only_on_the_papers_data(run, shared, settings, expected):
-    made, shown = run("uvcb", "## How much is luck?", **settings)
-    assert list(verdicts(shown).values()) == expected
-    assert ("GA, paper" in made["results"].index) == (expected[1] != "not run")
+def test_figure_4(last, agrees):
+    rows = [(0.4, 0.3, 0.3, 5, True), (0.1, 0.6, 0.3, 3, True), (0.6, 0.1, 0.3, 9, False)]
+    tried = pd.DataFrame([*rows, last], columns=["A", "B", "C", "fitness", "kept"])
+    assert verdicts.figure_4(tried)["agrees"] is agrees
+    assert verdicts.figure_4(tried[:1])["agrees"] is None
 
 
-def test_the_authors_figures_that_we_quote_are_in_their_files(run, shared):
-    made, shown = run("benchmark", "## The whole grid", trials=8, patience=0)
-    theirs = pd.read_csv(shared / "expected" / "published_benchmark.csv")
-    two_levels = theirs.query("slices == 6 == references_per_slice and samples == 500 and levels == 2")
-    quoted = made["suspects"].loc["The authors' files"]
-    expected = two_levels.query("patience == 500")[quoted.index].mean()
-    assert quoted.tolist() == pytest.approx(expected.tolist(), abs=1e-4)
-    assert verdicts(shown)["toxpi-figure-9"] == "differs"  # with no patience, the GA changes nothing
+def test_figure_5():
+    data = toxpi.simulate(levels=4)
+    fits = [toxpi.fit_weights(data.slices, data.references(n), data.shares, "ordinal") for n in range(12)]
+    solved, ordinal = (pick(fits, key=lambda fit: fit.fitness) for pick in (min, max))
+    ga = toxpi.fit_weights(data.slices, ordinal.references, data.shares, "ga")
+    assert verdicts.figure_5(ordinal, ga)["agrees"] and verdicts.figure_5(solved, solved)["agrees"] is None
+    assert verdicts.figure_5(ordinal, ordinal)["agrees"] is False
+    vars(ga)["ranks"] = ordinal.ranks  # its title now claims a fitness that its points do not have
+    assert verdicts.figure_5(ordinal, ga)["agrees"] is False
 
 
-def test_chowdary_keeps_its_row_but_stays_out_of_the_means(run, shared):
-    quick = {"protocol": "paper", "repeats": 1, "folds": 2}
-    made, shown = run("microarray", "### Why another report", studies=["mammaprint", "chowdary"], **quick)
-    table = made["table_2"]
-    assert list(table.index) == ["mammaprint", "chowdary", "mean of mammaprint (without chowdary)"]
-    assert table.iloc[0].tolist() == table.iloc[2].tolist()
-    assert "A note on chowdary. chowdary is 52 tumours" in shown.text and "Folds ignore people" in shown.text
-    assert verdicts(shown) == {"evotsp-table-1": "not run"}
+def test_figure_6(shared):
+    real = uvcb.load("uvcb")
+    assert verdicts.figure_6(real)["agrees"]
+    for contents in real.contents[1:], real.contents.iloc[:, ::-1], real.contents.assign(**{"3 rings": 0.0}):
+        assert verdicts.figure_6(replace(real, contents=contents))["agrees"] is False
+
+
+def test_figure_10():
+    ours = pd.DataFrame({"ordinal": [1, 20, 98], "GA": [1, 25, 111]})
+    searches, authors = pd.DataFrame([[1, 2], [22, 27], [105, 111]]), ours.assign(GA=[2, 23, 111])
+    assert verdicts.figure_10(ours, authors, searches)["agrees"]
+    for wrong in ours.assign(ordinal=[1, 21, 98]), ours.assign(GA=[1, 30, 111]), ours.assign(GA=[1, 25, 98]):
+        assert verdicts.figure_10(wrong, authors, searches)["agrees"] is False
+        assert verdicts.figure_10(ours, wrong, searches)["agrees"] is False
+    assert "-p data uvcb" in verdicts.figure_10(ours, None, searches)["not_run"]
+
+
+def test_the_authors_results_can_be_put_in_the_data_folder(shared, tmp_path, monkeypatch):
+    monkeypatch.setenv("RANKWISE_DATA", str(tmp_path))
+    assert verdicts.authors_file() == [] and verdicts.authors_results() is None
+    table = pd.read_csv(shared / "expected" / "published_benchmark.csv")
+    table.to_csv(tmp_path / "published_benchmark.csv")
+    assert verdicts.authors_results().patience.value_counts()[[0, 500]].tolist() == [1200, 1200]
+    table.drop(columns="ga_worse").to_csv(tmp_path / "published_benchmark.csv")
+    with pytest.raises(ValueError, match="ga_worse"):
+        verdicts.authors_results()

@@ -48,3 +48,38 @@ def ordinal(x, levels):
         options={"ftol": 1e-14, "gtol": 1e-8},
     )
     return found.x[:p], -found.fun
+
+
+def ordinal_net(x, levels):
+    """The weights that R's ordinalNet finds with its defaults and no penalty, one formula at a time."""
+    cuts, z = levels.max(), (x - x.mean(axis=0)) / x.std(axis=0)
+    shares = np.bincount(levels).cumsum()[:-1] / len(levels)
+    theta = np.r_[np.log(shares / (1 - shares)), np.zeros(x.shape[1])]
+
+    def probabilities(theta):
+        return np.diff(expit(np.add.outer(z @ theta[cuts:], theta[:cuts])), prepend=0, append=1)
+
+    def loss(theta):
+        with np.errstate(all="ignore"):
+            return -np.log(probabilities(theta)[range(len(z)), levels]).sum()
+
+    for _ in range(100):
+        score, information = 0, 0
+        for row, level, p in zip(z, levels, probabilities(theta).clip(1e-8), strict=True):
+            p = p / p.sum()
+            at_most = p.cumsum()[:-1, None]
+            slopes = at_most * (1 - at_most) * np.c_[np.eye(cuts), np.tile(row, (cuts, 1))]
+            gradients = np.diff(slopes, axis=0, prepend=0, append=0)
+            score = score + gradients[level] / p[level]
+            information = information + gradients.T @ (gradients / p[:, None])
+        new = theta.copy()
+        for _ in range(100):
+            for j in range(len(new)):
+                new[j] += (score[j] - information[j] @ (new - theta)) / information[j, j]
+                new[j] = new[j] if j < cuts else max(new[j], 0)
+        tries = (theta + (new - theta) / 2**halvings for halvings in range(11))
+        before, theta = loss(theta), next((tried for tried in tries if loss(tried) <= loss(theta)), theta)
+        if before - loss(theta) < 1e-8 * before:
+            break
+    b = theta[cuts:] / x.std(axis=0)
+    return b / b.sum()

@@ -9,8 +9,10 @@ import pytest
 from distributed import LocalCluster
 
 from rankwise.toxpi import GRID, benchmark, findings, run_benchmark
-from rankwise.toxpi.benchmark import FACTORS, RESULTS, summarise
+from rankwise.toxpi.benchmark import RESULTS, summarise
+from rankwise.toxpi.simulation import Scenario
 
+FACTORS = list(GRID)
 MEDIANS = ["ordinal_median", "ga_median"]
 SMALL = {"slices": [3, 6], "levels": [2, 3], "distribution": ["gamma", "mixed"], "trials": 30}
 
@@ -19,8 +21,8 @@ SMALL = {"slices": [3, 6], "levels": [2, 3], "distribution": ["gamma", "mixed"],
 def blocks_run(monkeypatch, tmp_path):
     """An empty cache, and the list of scenarios whose data is then made."""
     monkeypatch.setenv("RANKWISE_CACHE", str(tmp_path))
-    calls, simulate = [], benchmark.simulate
-    monkeypatch.setattr(benchmark, "simulate", lambda *given: calls.append(given) or simulate(*given))
+    calls, data = [], Scenario.data
+    monkeypatch.setattr(Scenario, "data", lambda *given: calls.append(given) or data(*given))
     return calls
 
 
@@ -61,16 +63,9 @@ def test_scenarios_agree_once_the_luck_of_a_small_data_set_is_averaged_out(sampl
         assert gaps(others.groupby(FACTORS).mean(), published.loc[[factors]]).max() < 0.25
 
 
-@pytest.mark.slow
-def test_a_fit_that_is_held_back_gives_the_papers_shares_for_two_levels(published):
-    theirs = published.loc[6, 6, 500, 2].mean()
-    ours, held = (
-        summarise(run_benchmark(levels=2, distribution=GRID["distribution"], **more), ["levels"]).iloc[0]
-        for more in ({}, {"ridge": 0.0003})
-    )
-    assert ours.ga_worse < 0.6 * theirs.ga_worse
-    for share in "ordinal_zero_fitness", "ga_better", "ga_worse":
-        assert held[share] == pytest.approx(theirs[share], abs=0.015)
+def test_a_ridge_holds_the_fit_back():
+    usual, held = (run_benchmark(slices=12, trials=100, patience=0, ridge=ridge) for ridge in (1e-8, 0.01))
+    assert (held.ordinal_fitness == 0).mean() < (usual.ordinal_fitness == 0).mean() - 0.2
 
 
 def test_workers_order_and_company_change_nothing(monkeypatch):
@@ -79,7 +74,7 @@ def test_workers_order_and_company_change_nothing(monkeypatch):
     assert grid.ordinal_error.nunique() > 200 and (grid.ga_fitness <= grid.ordinal_fitness).all()
     turned = {name: value if name == "trials" else value[::-1] for name, value in SMALL.items()}
     pd.testing.assert_frame_equal(run_benchmark(**turned, n_jobs=3, cache=False), grid, check_exact=True)
-    monkeypatch.setattr(benchmark, "_blocks", lambda scenario, *_: [(scenario, 0, 7), (scenario, 7, 30)])
+    monkeypatch.setattr(benchmark, "TRIALS_PER_BLOCK", 7)
     alone = run_benchmark(slices=np.array([6]), levels=3, distribution="mixed", trials=30, cache=False)
     pd.testing.assert_frame_equal(alone, grid.tail(30).reset_index(drop=True), check_exact=True)
 
@@ -91,12 +86,13 @@ def test_results_are_reused_only_under_the_same_settings(blocks_run):
         {"seed": 1},
         {"patience": 0},
         {"ridge": 0.01},
+        {"solver": "ordinalNet"},
         {"true_weights": "dirichlet"},
         {"trials": 31},
         {"samples": 501},
     ):
         assert not run_benchmark(**{"trials": 30} | change)[RESULTS].equals(first[RESULTS])
-    assert len(blocks_run) == 7
+    assert len(blocks_run) == 8
 
 
 @pytest.mark.slow
@@ -133,17 +129,19 @@ def test_a_dask_cluster_gives_the_same_trials(blocks_run):
     [
         (
             {"slices": [3, 15], "references_per_slice": 15, "samples": 100},
-            "Level 1 must give 45.*only 20 of the 100",
+            r"hold \[20, 30, 50\] samples and would give \[45, 68, 112\]",
         ),
-        ({"slices": 2, "references_per_slice": 1, "levels": 4}, "none for level 1"),
-        ({"levels": [3, 5]}, "levels must be a whole number from 2 to 4; got 5"),
+        ({"slices": 2, "references_per_slice": 1, "levels": 4}, r"would give \[0, "),
+        ({"levels": [3, 5]}, "`levels` must be a whole number from 2 to 4; got 5"),
         ({"distribution": ["normal", "gama"]}, "Did you mean 'gamma'"),
         ({"samples": 10**7}, "200,000"),
-        ({"slices": []}, "slices needs"),
+        ({"slices": []}, "at least one value"),
         ({"slices": 2.5}, "whole number"),
         ({"trials": 0}, "trials"),
-        ({"trials": 10**9}, "limit"),
-        ({"patience": 10**7}, "patience"),
+        ({"trials": 10**9}, "to 20,000,000"),
+        ({"patience": -1}, "patience"),
+        ({"solver": "ordinalnt"}, "Did you mean 'ordinalNet'"),
+        ({"solver": "ordinalNet", "ridge": 0.01}, "has no penalty"),
         ({"ridge": 0}, "ridge"),
         ({"true_weights": "random"}, "true_weights"),
     ],

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from naive import simulation as naive
+from rankwise.kernels.toxpi import genetic
 from rankwise.kernels.toxpi.simulation import ROW_BITS, rank_errors
 from rankwise.toxpi import GRID, fit_weights, rank_error, run_benchmark, simulate
 from rankwise.toxpi.simulation import MAX_SAMPLES
@@ -18,8 +19,8 @@ def test_errors_equal_their_twin(seed, slices, samples, distribution):
     weights = np.vstack(
         [data.weights, np.eye(slices)[0], np.random.default_rng(seed).dirichlet([1] * slices)]
     )
-    expected = [naive.rank_error(data.x, row) for row in weights]
-    np.testing.assert_allclose(rank_errors(data.x, weights), expected, rtol=1e-12)
+    expected = [naive.rank_error(data.slices.to_numpy(), row) for row in weights]
+    np.testing.assert_allclose(rank_errors(data.slices.to_numpy(), weights), expected, rtol=1e-12)
     assert expected[0] == 0
 
 
@@ -35,52 +36,53 @@ def test_the_data_follow_the_design():
     assert (data.slices.min() == 0).all() and (data.slices.max() == 1).all()
     assert data.levels.value_counts(sort=False).tolist() == [500, 1000, 1500, 2000]
     np.testing.assert_allclose(data.weights, 1 / 6)
-    np.testing.assert_allclose(stats.skew(data.x), [0, 2, 0] * 2, atol=0.4)
-    np.testing.assert_allclose(stats.kurtosis(data.x[:, [0, 2]]), [0, -1.2], atol=0.2)
+    np.testing.assert_allclose(stats.skew(data.slices.to_numpy()), [0, 2, 0] * 2, atol=0.4)
+    np.testing.assert_allclose(stats.kurtosis(data.slices.to_numpy()[:, [0, 2]]), [0, -1.2], atol=0.2)
     assert simulate(true_weights="dirichlet").weights.nunique() == 6
 
 
 def test_references_are_drawn_evenly_and_in_proportion():
     data = simulate(3, 3, 20, 4)
-    rows, levels, _ = data.draw(0, 4000)
+    rows, levels, _ = data.scenario.draw(0, 0, 4000)
     assert np.bincount(levels).tolist() == [1, 2, 3, 3]
     assert (data.levels.to_numpy()[rows] == levels + 1).all()
     assert (np.diff(np.sort(rows)) > 0).all()
     chances = np.repeat([1 / 2, 2 / 4, 3 / 6, 3 / 8], [2, 4, 6, 8])
     np.testing.assert_allclose(np.bincount(rows.ravel()) / 4000, chances, atol=0.03)
-    np.testing.assert_array_equal(data.draw(17, 20)[0], rows[17:20])
+    np.testing.assert_array_equal(data.scenario.draw(0, 17, 3)[0], rows[17:20])
 
 
 def test_every_set_of_references_is_as_likely_as_another():
-    rows = simulate(2, 3, 14, 2).draw(0, 5000).rows[:, :2]  # two of the five samples of level 1
+    rows = simulate(2, 3, 14, 2).scenario.draw(0, 0, 5000)[0][:, :2]  # two of the five samples of level 1
     counts = Counter(map(frozenset, rows))
     assert len(counts) == 10 and stats.chisquare(list(counts.values())).pvalue > 0.001
 
 
-def test_a_trial_is_what_the_public_functions_give():
-    data, trials = simulate(levels=4), run_benchmark(levels=4, trials=12)
+@pytest.mark.parametrize("solver", ["newton", "ordinalNet"])
+def test_a_trial_is_what_the_public_functions_give(solver):
+    data, trials = simulate(levels=4), run_benchmark(levels=4, trials=12, solver=solver)
     assert 0 < (trials.ordinal_fitness > 0).sum() < 12
     for trial, row in trials.iterrows():
-        fit = fit_weights(data.slices, data.references(trial), shares=data.shares, method="ordinal")
+        fit = fit_weights(data.slices, data.references(trial), data.shares, "ordinal", solver=solver)
         assert rank_error(fit.ranks, data.ranks) == pytest.approx(row.ordinal_error)
         assert fit.fitness == row.ordinal_fitness
 
 
-def test_the_gas_fitness_and_error_are_those_of_its_weights():
-    data, results = simulate(levels=4), run_benchmark(levels=4, trials=12, patience=10)
-    trials = data.draw(0, 12)
-    found = data.evolve(trials, *data.regress(trials), patience=10)[0]
-    assert results.ga_fitness.any() and (results.ga_fitness < results.ordinal_fitness).any()
-    for (trial, row), weights in zip(results.iterrows(), found, strict=True):
+def test_each_trial_has_its_own_search_and_reports_where_that_ends(monkeypatch):
+    states, ends, evolve = set(), [], genetic.evolve
+
+    def watched(*arguments):
+        states.add(str(arguments[-1].bit_generator.state))
+        path = evolve(*arguments)
+        ends.append(path[-1, 2:])
+        return path
+
+    monkeypatch.setattr(genetic, "evolve", watched)
+    data, results = simulate(levels=4), run_benchmark(levels=4, trials=12, patience=10, cache=False)
+    searched = results.query("ordinal_fitness > 0")
+    assert searched.ga_fitness.any() and (searched.ga_fitness < searched.ordinal_fitness).any()
+    assert len(states) == len(searched) > 1
+    for (trial, row), weights in zip(searched.iterrows(), ends, strict=True):
         fit = fit_weights(data.slices, data.references(trial), shares=data.shares, method="ordinal")
         assert fit.fitness_of(weights) == row.ga_fitness
-        assert naive.rank_error(data.x, weights) == pytest.approx(row.ga_error)
-
-
-def test_each_trial_has_a_search_of_its_own():
-    data = simulate(levels=4)
-    trials = data.draw(0, 12)
-    weights, fitness = data.regress(trials)
-    same = [fitness.argmax()] * 12
-    ends = data.evolve(trials._replace(rows=trials.rows[same]), weights[same], fitness[same], 500)[0]
-    assert len(np.unique(ends, axis=0)) == 12
+        assert naive.rank_error(data.slices.to_numpy(), weights) == pytest.approx(row.ga_error)

@@ -9,90 +9,108 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rankwise import drawing
-from rankwise.drawing import COLOURS
-from rankwise.toxpi.fit import Fit
-from rankwise.toxpi.ranking import Ints, level_of_rank, rank_error
+from rankwise.toxpi import Fit, rank_error
+from rankwise.toxpi.ranking import level_of_rank
 from rankwise.toxpi.simulation import Simulation
-
-GREY, RED = "#999999", "#B2182B"
-MOST_POINTS = 2000
 
 
 def scenarios(*simulations: Simulation) -> Figure:
-    """Figure 3: for each scenario, its slices' distributions beside its samples, levels and references."""
+    """Draw the paper's Figure 3, with one row for each of the `simulations` that `simulate` made.
+
+    A row shows the distribution of each slice, and the true scores with their levels and references.
+
+    >>> from rankwise import toxpi
+    >>> figure = scenarios(toxpi.simulate(slices=3), toxpi.simulate(levels=4))
+    """
     figure, axes = drawing.figure(len(simulations), 2, (7.5, 2.2 * len(simulations)), squeeze=False)
     for data, (left, right) in zip(simulations, axes, strict=True):
-        p, ratio, n, n_levels, distribution = data.scenario
-        left.violinplot(data.slices.to_numpy()[:: 1 + n // MOST_POINTS], showextrema=False, points=50)
-        left.set(title=f"{p} {distribution} slices, {n:,} samples", xlabel="Slice", ylabel="Slice score")
+        left.violinplot(data.slices[:: 1 + len(data.slices) // 2000], showextrema=False, points=50)
+        title = "{0} {4} slices, {2:,} samples, {3} levels, {1} references per slice"
+        left.set(title=title.format(*data.scenario), xlabel="Slice", ylabel="Slice score")
         left.locator_params("x", integer=True)
-        scores, ranks, chosen = data.slices @ data.weights, data.ranks, data.references()
-        for (level, members), colour in zip(ranks.groupby(data.levels), COLOURS, strict=False):
-            right.fill_between(members, scores.min(), scores[members.index], color=colour, alpha=0.3, lw=0)
-            own = chosen.index[chosen == level]
-            label = f"Level {level}: {len(own)} of {len(members):,}"
-            right.plot(ranks[own], scores[own], "o", color=colour, mec="white", mew=0.5, label=label)
-        right.set(
-            title=f"{n_levels} levels, {ratio} references a slice", xlabel="True rank", ylabel="True score"
-        )
-        right.legend(loc="upper right", fontsize=8)
+        scores = data.slices @ data.weights
+        for level, known in scores.groupby(data.references()):
+            members = data.levels == level
+            right.fill_between(data.ranks, scores.min(), scores, members, alpha=0.3)
+            label = f"Level {level:g}: {len(known)} of {members.sum():,}"
+            right.plot(data.ranks[known.index], known, "o", mec="white", label=label)
+        right.set(xlabel="True rank", ylabel="True score")
+        right.legend(loc="upper right", fontsize=8, labelspacing=0.2, borderaxespad=0)
     return figure
 
 
 def misplaced(fits: Mapping[str, Fit], true_ranks: pd.Series) -> Figure:
-    """Figure 5: fitted against true ranks, with the references that fall outside their level's box."""
+    """Draw the paper's Figure 5: fitted ranks against `true_ranks`, with a panel for each of the `fits`.
+
+    The fits need shares. A cross marks each reference that falls outside its level.
+
+    >>> from rankwise import toxpi
+    >>> data = toxpi.simulate()
+    >>> fit = toxpi.fit_weights(data.slices, data.references(), data.shares, method="ordinal")
+    >>> figure = misplaced({"Ordinal": fit}, data.ranks)
+    """
     figure, axes = drawing.figure(1, len(fits), (3.7 + 1.9 * len(fits), 4.3), sharey=True, squeeze=False)
-    for panel, (name, fit) in zip(axes[0], fits.items(), strict=True):
-        points = np.column_stack([fit.ranks, true_ranks])
-        known = points[fit.problem.rows]
-        wrong = level_of_rank(known[:, 0], _sizes(fit)) != fit.problem.levels
+    for panel, (name, fit) in zip(axes.flat, fits.items(), strict=True):
         _rank_axes(panel, fit)
-        panel.plot(*points[:: 1 + len(points) // MOST_POINTS].T, ".", color=GREY, ms=2, label="Other samples")
-        panel.plot(*known[~wrong].T, "o", ms=4, color=COLOURS[0], label="Reference in place")
-        panel.plot(*known[wrong].T, "X", ms=8, color=COLOURS[1], label="Reference misplaced")
-        error = rank_error(fit.ranks, true_ranks)
-        panel.set(xlabel="Fitted rank", title=f"{name}: fitness {fit.fitness:g}, error {error:.1%}")
-    axes[0, 0].set_ylabel("True rank")
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3, fontsize=8)
+        points, evidence = np.array([fit.ranks, true_ranks]), fit.evidence
+        known = points[:, evidence.rows]
+        wrong = level_of_rank(known[0], evidence.sizes) != evidence.levels  # type: ignore[arg-type]
+        panel.plot(*points, ".", color="0.6", ms=2, label="Other samples")
+        panel.plot(*known[:, ~wrong], "o", ms=4, label="Reference in place")
+        panel.plot(*known[:, wrong], "X", ms=8, label="Reference misplaced")
+        title = f"{name}: fitness {fit.fitness:g}, error {rank_error(fit.ranks, true_ranks):.1%}"
+        panel.set(xlabel="Fitted rank", ylabel="True rank", title=title)
+    figure.legend(*panel.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 
-def rank_shifts(ordinal: Fit, ga: Fit, true_ranks: pd.Series, classes: pd.Series | None = None) -> Figure:
-    """Figure 10: a point at each GA rank, with a tail from the ordinal rank. References have a dark edge."""
+def rank_shifts(
+    ordinal: Fit,
+    ga: Fit,
+    true_ranks: pd.Series,
+    classes: pd.Series | None = None,
+    *,
+    authors: pd.Series | None = None,
+) -> Figure:
+    """Draw the paper's Figure 10: a point at each rank of the fit `ga`, with a tail from that of `ordinal`.
+
+    Both are drawn against `true_ranks`, and references have a dark edge. `classes` colours the points, and
+    `authors` adds the ranks that the authors' GA gave.
+
+    >>> from rankwise import toxpi
+    >>> data = toxpi.simulate(samples=100)
+    >>> fits = [toxpi.fit_weights(data.slices, data.references(), data.shares, m) for m in ("ordinal", "ga")]
+    >>> figure = rank_shifts(*fits, data.ranks)
+    """
     size, margins = ((5.2, 4.4), (0.12, 0.11)) if classes is None else ((7.4, 5.2), None)
     figure, axes = drawing.figure(size=size, margins=margins)
     _rank_axes(axes, ga)
     axes.set(xlabel="Rank from PAC content", ylabel="Rank in the cell assays")
-    true, ranks = true_ranks.to_numpy(), ga.ranks.to_numpy()
-    axes.hlines(true, ordinal.ranks.to_numpy(), ranks, color="#555555", lw=0.8)
-    edges = np.zeros((len(true), 4))
-    edges[ga.problem.rows, 3] = 1  # black, and opaque for references alone
-    groups = {"": np.arange(len(true))} if classes is None else classes.groupby(classes).indices
-    for (name, at), colour, marker in zip(groups.items(), cycle(COLOURS), cycle("os^Dv"), strict=False):
-        axes.scatter(
-            ranks[at], true[at], 26, colour, marker=marker, edgecolors=edges[at], label=name, zorder=3
-        )
+    points = np.array([ga.ranks, true_ranks])
+    axes.hlines(points[1], ordinal.ranks, points[0], color="0.3", lw=0.8)
+    edges = np.where(ga.ranks.index.isin(ga.references.index), "black", "none")
+    groups = {"": slice(None)} if classes is None else classes.groupby(classes).indices
+    for (name, at), marker in zip(groups.items(), cycle("os^Dv"), strict=False):
+        axes.scatter(*points[:, at], 26, marker=marker, edgecolors=edges[at], label=name, zorder=3)
+    if authors is not None:
+        axes.plot(authors, true_ranks, "k|", ms=9, mew=0.7, label="Authors' GA")
     for name, fit, side in ("ordinal", ordinal, "left"), ("GA", ga, "right"):
-        count = int((fit.scores > 0).sum())
-        axes.axvline(count + 0.5, color=RED, lw=1)
-        axes.text(count + 0.5, 0, f" {count} ({name}) ", color=RED, ha=side, va="top")
+        count = np.count_nonzero(fit.scores)
+        axes.axvline(count + 0.5, color="firebrick", lw=1)
+        axes.text(count + 0.5, 0, f" {count} ({name}) ", color="firebrick", ha=side, va="top")
     if classes is not None:
-        for handle in figure.legend(loc="outside right center", title="Class").legend_handles:
+        for handle in figure.legend(loc="outside right center").legend_handles[: len(groups)]:
             handle.set_edgecolor("none")
     return figure
 
 
-def _sizes(fit: Fit) -> Ints:
-    if fit.problem.sizes is None:
-        raise ValueError("This figure draws the levels' ranks, so the fit needs shares.")
-    return fit.problem.sizes
-
-
 def _rank_axes(axes: Axes, fit: Fit) -> None:
-    """Rank 1 at the top right, the diagonal, and dashed lines where one level ends."""
-    n, cuts = len(fit.ranks), _sizes(fit).cumsum()[:-1] + 0.5
-    axes.vlines(cuts, 0, n, color=GREY, ls="--", lw=0.8)
-    axes.hlines(cuts, 0, n, color=GREY, ls="--", lw=0.8)
-    axes.plot([1, n], [1, n], color=GREY, lw=0.8)
-    ticks = [1, *cuts.astype(int), n]
-    axes.set(xticks=ticks, yticks=ticks, xlim=(1.03 * n, -0.03 * n), ylim=(1.03 * n, -0.03 * n))
+    """Put rank 1 at the top right, and draw the diagonal and a dashed line where each level ends."""
+    if fit.evidence.sizes is None:
+        raise ValueError("This figure draws the ranks of each level, so the fit needs `shares`.")
+    ticks = [1, *fit.evidence.sizes.cumsum()]
+    limits = 1.03 * ticks[-1], -0.03 * ticks[-1]
+    for draw_lines in axes.vlines, axes.hlines:
+        draw_lines(np.add(ticks[1:-1], 0.5), *limits, color="0.6", ls="--", lw=0.8)
+    axes.plot(limits, limits, color="0.6", lw=0.8)
+    axes.set(xticks=ticks, yticks=ticks, xlim=limits, ylim=limits)

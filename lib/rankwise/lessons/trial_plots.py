@@ -6,127 +6,165 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
-from numpy.typing import NDArray
 
 from rankwise import drawing
-from rankwise.drawing import COLOURS
-from rankwise.toxpi.benchmark import WORDS
+from rankwise.kernels import Floats
+from rankwise.toxpi.benchmark import FACTORS, WORDS, summarise
 
-METHODS = {"ordinal_error": "Ordinal regression", "ga_error": "Genetic algorithm"}
-KEYS = [Patch(color=colour, label=name) for colour, name in zip(COLOURS, METHODS.values(), strict=False)]
+METHODS = {"ordinal": "Ordinal regression", "ga": "Genetic algorithm"}
 
 
-def convergence(study: pd.DataFrame) -> Figure:
-    """Figure 7, from `patience_study`: a row for each factor; A is convergence, B is time."""
-    figure, axes = drawing.figure(3, 2, (7.5, 7), sharex=True)
-    for row, (factor, cases) in enumerate(study.groupby("factor", sort=False)):
-        left, right = axes[row]
-        for (value, case), marker in zip(cases.groupby("value"), "os^Dv", strict=False):
-            left.plot(case.patience, 100 * case.converged, marker=marker, ms=4, label=f"{value:,}")
-            right.plot(case.patience, 1000 * case.seconds, marker=marker, ms=4)
-        left.set(title=f"{row + 1}A  {WORDS[factor]}", ylabel="Trials at fitness 0 (%)")
-        right.set(title=f"{row + 1}B  {WORDS[factor]}", ylabel="Time added (ms a trial)")
+def convergence(study: pd.DataFrame, authors: pd.DataFrame | None = None) -> Figure:
+    """Draw the paper's Figure 7 from a `study` that `patience_study` made, with one row per factor.
+
+    Column A is the share of trials that reach fitness 0, and B is the time that the GA adds. The `authors`
+    results, from `verdicts.authors_results`, are drawn as dashed lines.
+
+    >>> from rankwise.toxpi import benchmark
+    >>> figure = convergence(benchmark.patience_study(trials=2))
+    """
+    figure, axes = drawing.figure(3, 2, (7.5, 8), sharex=True)
+    unit = " (ms)" if authors is None else "\n(ours in ms, the authors' in s)"
+    for (left, right), (factor, cases) in zip(axes, study.groupby("factor", sort=False), strict=True):
+        for colour, (value, ours) in enumerate(cases.groupby("value")):
+            theirs = _matching(ours, authors)
+            for style, case, label, scale in ("o-", ours, f"{value:,}", 1000), ("x--", theirs, "", 1):
+                means = case.groupby("patience")[["converged", "seconds"]].mean()
+                left.plot(100 * means.converged, f"C{colour}{style}", ms=4, lw=1, label=label)
+                right.plot(scale * means.seconds, f"C{colour}{style}", ms=4, lw=1)
+        left.set(title=f"A  {WORDS[factor]}", ylabel="Trials at fitness 0 (%)")
+        right.set(title=f"B  {WORDS[factor]}", ylabel="Time added per trial" + unit)
         left.legend(title=WORDS[factor], loc="lower right", ncols=2)
     figure.supxlabel("Patience (0 is ordinal regression alone)", size=9)
     return figure
 
 
-def error_panels(panels: Mapping[str, pd.DataFrame]) -> Figure:
-    """Figure 8: for each factor, the error's distribution in the trials that vary it."""
-    figure = _panels(panels, _errors)
-    figure.legend(handles=KEYS, loc="outside lower center", ncols=2)
-    return figure
+def error_panels(panels: Mapping[str, pd.DataFrame], authors: pd.DataFrame | None = None) -> Figure:
+    """Draw the paper's Figure 8: the distribution of the error as each factor varies.
+
+    `panels` maps each factor to the trials of `run_benchmark` that vary it. `authors` holds the rows of
+    `verdicts.authors_results` for one patience, which are drawn beside ours.
+
+    >>> from rankwise import toxpi
+    >>> figure = error_panels({"levels": toxpi.run_benchmark(levels=[2, 3], trials=20)})
+    """
+    return _panels(_errors, panels, authors)
 
 
-def gain_panels(panels: Mapping[str, pd.DataFrame]) -> Figure:
-    """Figure 9: for each factor, ordinal error minus GA error in the trials where they differ."""
-    return _panels(panels, _gains)
+def gain_panels(panels: Mapping[str, pd.DataFrame], authors: pd.DataFrame | None = None) -> Figure:
+    """Draw the paper's Figure 9: ordinal error minus GA error, in the trials where the two differ.
+
+    `panels` and `authors` are as in `error_panels`. The authors' shares are printed in brackets.
+
+    >>> from rankwise import toxpi
+    >>> figure = gain_panels({"levels": toxpi.run_benchmark(levels=[2, 3], trials=20)})
+    """
+    return _panels(_gains, panels, authors)
 
 
 def one_slice(trials: pd.DataFrame, factor: str) -> Figure:
-    """One panel of Figure 8 beside the same panel of Figure 9."""
+    """Draw one panel of Figure 8 beside the same panel of Figure 9, for `trials` that vary a `factor`.
+
+    >>> from rankwise import toxpi
+    >>> figure = one_slice(toxpi.run_benchmark(levels=[2, 3], trials=20), factor="levels")
+    """
     figure, (left, right) = drawing.figure(1, 2, (7.5, 3.3))
     _errors(left, trials, factor)
     _gains(right, trials, factor)
-    figure.legend(handles=KEYS, loc="outside lower center", ncols=2)
+    figure.legend(loc="outside lower center", ncols=2)
     return figure
 
 
 def trial_errors(trials: pd.DataFrame) -> Figure:
-    """For one scenario: the histogram of each method's error, and the two errors trial by trial."""
+    """Draw both methods' errors in the `trials` of one scenario, as histograms and against each other.
+
+    >>> from rankwise import toxpi
+    >>> figure = trial_errors(toxpi.run_benchmark(trials=20))
+    """
     figure, (left, right) = drawing.figure(1, 2, (7, 3.1), margins=(0.04, 0.15), width_ratios=(4, 3))
-    errors = 100 * trials[list(METHODS)].to_numpy().T
-    top = 2 * (errors.max() // 2 + 1)
-    ticks = [0, top / 2, top]
-    for own, name in zip(errors, ("Ordinal", "GA"), strict=True):
-        left.stairs(*np.histogram(own, 35, (0, top)), lw=1.5, label=f"{name}, median {np.median(own):.1f} %")
-    left.set(xlabel="Rank error (%)", ylabel="Trials", xticks=ticks, yticks=[], ymargin=0.3)
+    errors = 100 * np.array([trials.ordinal_error, trials.ga_error])
+    limits = 0, errors.max() + 0.1
+    for error, name in zip(errors, METHODS.values(), strict=True):
+        left.stairs(
+            *np.histogram(error, 35, limits), lw=1.5, label=f"{name}, median {np.median(error):.1f} %"
+        )
+    left.set(xlabel="Rank error (%)", ylabel="Trials", yticks=[], ymargin=0.3)
     left.legend(loc="upper right")
-    right.plot([0, top], [0, top], color="0.6", lw=0.8)
-    right.plot(*errors, ".", ms=3, color=COLOURS[2])
-    right.set(xlabel="Ordinal error (%)", ylabel="GA error (%)", xticks=ticks, yticks=ticks)
+    right.plot(limits, limits, "0.6", *errors, "C2.", ms=3, lw=0.8)
+    right.set(xlabel="Ordinal error (%)", ylabel="GA error (%)")
     return figure
 
 
 def error_ranges(trials: pd.DataFrame, factor: str) -> Figure:
-    """The median error and the range of 95 % of the trials, for each value of one factor."""
+    """Draw the median error and the range that holds 95 % of the `trials`, for each value of a `factor`.
+
+    >>> from rankwise import toxpi
+    >>> figure = error_ranges(toxpi.run_benchmark(levels=[2, 3], trials=20), factor="levels")
+    """
     figure, axes = drawing.figure(size=(6.5, 3.1), margins=(0.1, 0.15))
-    groups = trials.groupby(factor, sort=False)
-    for shift, (column, name) in zip((-0.08, 0.08), METHODS.items(), strict=True):
-        low, middle, high = 100 * np.transpose(
-            [own.quantile([0.025, 0.5, 0.975]) for _, own in groups[column]]
-        )
-        axes.errorbar(
-            np.arange(len(groups)) + shift, middle, [middle - low, high - middle], fmt="o", label=name
-        )
-    axes.set_xticks(range(len(groups)), trials[factor].unique())
-    axes.set(xlabel=WORDS[factor], ylabel="Rank error (%)", ylim=(0, 1.2 * axes.get_ylim()[1]))
-    axes.legend(loc="upper right", ncols=2)
+    summary = summarise(trials, [factor])
+    for shift, (method, name) in zip((-0.08, 0.08), METHODS.items(), strict=True):
+        _ranges(axes, summary, method, shift, fmt="o", label=name)
+    axes.set(xticks=summary.index, xticklabels=summary[factor], xlabel=WORDS[factor], ylabel="Rank error (%)")
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 0.96), ncols=2)
     return figure
 
 
-def _panels(panels: Mapping[str, pd.DataFrame], draw: Callable[[Axes, pd.DataFrame, str], None]) -> Figure:
-    figure, axes = drawing.figure(3, 2, (7.5, 7.8))
+def _matching(ours: pd.DataFrame, authors: pd.DataFrame | None) -> pd.DataFrame:
+    """The authors' rows for our scenarios, in our order. There are none without their results."""
+    return ours[:0] if authors is None else ours[list(FACTORS)].drop_duplicates().merge(authors)
+
+
+def _panels(draw: Callable, panels: Mapping[str, pd.DataFrame], authors: pd.DataFrame | None) -> Figure:
+    figure, axes = drawing.figure(3, 2, (7.5, 8.2))
     for panel, letter, (factor, trials) in zip(axes.flat, "ABCDE", panels.items(), strict=False):
-        draw(panel, trials, factor)
+        theirs = _matching(trials, authors).groupby(factor, sort=False).mean(numeric_only=True)
+        draw(panel, trials, factor, theirs.reindex(trials[factor].unique()) if len(theirs) else None)
         panel.set_title(f"{letter}  {WORDS[factor]}")
     for panel in axes.flat[len(panels) :]:
-        panel.remove()
+        panel.set_axis_off()
+    axes[-1, -1].legend(*axes[0, 0].get_legend_handles_labels(), loc="center")
     return figure
 
 
-def _density(values: pd.Series) -> tuple[NDArray, NDArray]:
-    """A smoothed histogram between the least and greatest value, with a peak of 1."""
-    counts, edges = np.histogram(values, 80, (values.min(), values.max() + 1e-9))
+def _density(fractions: pd.Series) -> tuple[Floats, Floats]:
+    """A smoothed histogram in percent, between the least and the greatest value, with a peak of 1."""
+    counts, edges = np.histogram(100 * fractions, 80)
     smooth = np.convolve(counts, np.hanning(13), "same")
-    return (edges[1:] + edges[:-1]) / 2, smooth / smooth.max()
+    return (edges[1:] + edges[:-1]) / 2, smooth / max(smooth.max(), 1)
 
 
-def _errors(axes: Axes, trials: pd.DataFrame, factor: str) -> None:
-    groups = trials.groupby(factor, sort=False)
-    for at, (_, group) in enumerate(groups):
-        for side, column, colour in zip((-0.42, 0.42), METHODS, COLOURS, strict=False):
-            errors, density = _density(100 * group[column])
-            axes.fill_betweenx(errors, at, at + side * density, color=colour, lw=0)
-            axes.plot([at, at + side], [100 * group[column].median()] * 2, color="black", lw=1)
+def _ranges(axes: Axes, summary: pd.DataFrame, method: str, shift: float, **style: object) -> None:
+    median, low, high = 100 * summary.filter(regex=f"^{method}_(median|q)").to_numpy().T
+    axes.errorbar(np.arange(len(median)) + shift, median, [median - low, high - median], **style)  # type: ignore[arg-type]
+
+
+def _errors(axes: Axes, trials: pd.DataFrame, factor: str, theirs: pd.DataFrame | None = None) -> None:
+    summary = summarise(trials, [factor])
+    for side, colour, (method, name) in zip((-1, 1), ("C5", "C3"), METHODS.items(), strict=True):
+        for at, (_, errors) in enumerate(trials.groupby(factor, sort=False)[f"{method}_error"]):
+            heights, density = _density(errors)
+            shape = axes.fill_betweenx(heights, at, at + 0.45 * side * density, color=colour, lw=0)
+        shape.set_label(name)
+        _ranges(axes, summary, method, side * 0.08, fmt="ko", ms=3, elinewidth=0.8)
+        if theirs is not None:
+            label = "The authors' median and 95 % range" * (side > 0)
+            _ranges(axes, theirs, method, side * 0.22, fmt="C14x", ms=4, elinewidth=0.8, label=label)
     axes.axhline(5, color="0.6", ls="--", lw=0.8)
-    axes.set_xticks(range(len(groups)), trials[factor].unique())
-    axes.set(xlabel=WORDS[factor], ylabel="Rank error (%)", ylim=(0, None))
+    axes.set(xticks=summary.index, xticklabels=summary[factor], xlabel=WORDS[factor], ylabel="Rank error (%)")
 
 
-def _gains(axes: Axes, trials: pd.DataFrame, factor: str) -> None:
-    gains = 100 * (trials.ordinal_error - trials.ga_error)
-    groups = gains.groupby(trials[factor], sort=False)
-    for at, (_, gain) in enumerate(groups):
-        if gain.any():
-            change, density = _density(gain[gain != 0])
-            axes.fill_between(change, at, at + 0.85 * density, color=COLOURS[2], alpha=0.7, lw=0)
-        across = axes.get_yaxis_transform()
-        axes.text(0.01, at + 0.55, f"{(gain < 0).mean():.1%} worse", size=8, transform=across)
-        axes.text(0.99, at + 0.55, f"{(gain > 0).mean():.1%} better", size=8, transform=across, ha="right")
-    reach = 1.2 * gains[gains != 0].abs().quantile(0.99) if gains.any() else 1
+def _gains(axes: Axes, trials: pd.DataFrame, factor: str, theirs: pd.DataFrame | None = None) -> None:
+    gains, summary = trials.ordinal_error - trials.ga_error, summarise(trials, [factor])
+    for at, (value, gain) in enumerate(gains.groupby(trials[factor], sort=False)):
+        change, density = _density(gain[gain != 0])
+        axes.fill_between(change, at, at + 0.85 * density, color="C2", alpha=0.6, lw=0)
+        for x, side, word in (0.01, "left", "worse"), (0.99, "right", "better"):
+            text = f"{summary[f'ga_{word}'][at]:.1%} {word}"
+            if theirs is not None:
+                text += f" ({theirs[f'ga_{word}'][value]:.1%})"
+            axes.text(x, at + 0.55, text, size=7.5, ha=side, transform=axes.get_yaxis_transform())
+    reach = 140 * gains.abs().quantile(0.998) + 0.01
     axes.axvline(0, color="black", lw=0.8)
-    axes.set_yticks(range(len(groups)), trials[factor].unique())
-    axes.set(xlabel="Ordinal error minus GA error (points)", ylabel=WORDS[factor])
-    axes.set(xlim=(-reach, reach), ylim=(-0.1, len(groups)))
+    axes.set(yticks=summary.index, yticklabels=summary[factor], ylabel=WORDS[factor], xlim=(-reach, reach))
+    axes.set_xlabel("Ordinal error minus GA error (points)")

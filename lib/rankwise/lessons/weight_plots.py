@@ -6,99 +6,119 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from rankwise import drawing
-from rankwise.drawing import COLOURS
-from rankwise.toxpi.fit import Fit
-from rankwise.toxpi.model import Model
+from rankwise.kernels import Floats
+from rankwise.toxpi import Fit, Model
 from rankwise.toxpi.plots import draw_profiles
 
-CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
+CORNERS = np.array([[0, 1, 0.5], [0, 0, 0.866]])  # the x and y of an equilateral triangle
 
 
 def profiles_and_ranks(model: Model, before: pd.Series) -> Figure:
-    """All profiles of a small model in its row order, each with its rank now and its rank `before`."""
+    """Draw every profile of a small `model` in a row, with its rank now and its rank `before`.
+
+    >>> model = Model.from_slices(pd.DataFrame({"liver": [1, 0], "skin": [0, 0.5]}, index=["A", "B"]))
+    >>> figure = profiles_and_ranks(model.with_weights([1, 3]), before=model.ranks)
+    """
     labels = [
-        f"{name}, rank {rank:g}" + ("" if rank == before[name] else f"\n(was {before[name]:g})")
+        f"{name}, rank {rank:g}" + f"\n(was {before[name]:g})" * int(rank != before[name])
         for name, rank in model.ranks.items()
     ]
     figure, axes = drawing.figure(size=(7, 1.9), margins=(0, 0))
     axes.set(xticks=[], yticks=[])  # even hidden ticks take a millisecond each
     keys = draw_profiles(axes, model.slices, model.weights, labels, len(labels))
-    figure.legend(handles=keys, loc="upper left", ncols=len(keys), fontsize=8)
+    figure.legend(handles=keys, loc="upper left", ncols=len(keys))
     return figure
 
 
 def children(tried: pd.DataFrame) -> Figure:
-    """Figure 4: a bar of weights for each row of `tried`, whose last columns are `fitness` and `kept`."""
+    """Draw the paper's Figure 4: a bar of weights for the GA's start and for each of its children.
+
+    `tried` has one row for each of them, with a column per slice and the columns `fitness` and `kept`.
+
+    >>> figure = children(pd.DataFrame({"A": [0.5, 0.7], "B": [0.5, 0.3], "fitness": [4, 1], "kept": True}))
+    """
     figure, axes = drawing.figure(size=(7.5, 1.2 + 0.27 * len(tried)))
-    weights = tried.drop(columns=["fitness", "kept"])
-    for name, left in (weights.cumsum(axis=1) - weights).items():
-        bars = axes.barh(tried.index, weights[name], 0.75, left=left, label=name)
-        for bar, kept in zip(bars, tried["kept"], strict=True):
-            bar.set_alpha(1 if kept else 0.3)
+    tried.drop(columns=["fitness", "kept"]).plot.barh(stacked=True, width=0.75, legend=False, ax=axes)
+    axes.barh(tried.index, ~tried.kept, color="white", alpha=0.7)  # fades the children that were dropped
     for step, fitness, kept in tried[["fitness", "kept"]].itertuples():
         fate = "start" if step == 0 else "kept" if kept else "dropped"
         axes.text(1.02, step, f"fitness {fitness:g}, {fate}", va="center", weight="bold" if kept else None)
-    axes.set(xlabel="Weights, end to end", ylabel="Child", yticks=tried.index, xlim=(0, 1))
+    axes.set(xlabel="Weights, end to end", ylabel="Child", xlim=(0, 1))
     axes.invert_yaxis()
-    figure.legend(loc="outside lower center", ncols=weights.shape[1])
+    figure.legend(loc="outside lower center", ncols=6)
     return figure
 
 
-def triangle_grid(steps: int = 80) -> NDArray:
-    """Every three weights that are multiples of 1 / steps and sum to 1."""
+def triangle_grid(steps: int = 80) -> Floats:
+    """List every three weights that are multiples of 1 / `steps` and sum to 1, one set per row.
+
+    >>> triangle_grid(steps=1).tolist()
+    [[0.0, 0.0, 1.0], [0.0, 1.0, 0.0], [1.0, 0.0, 0.0]]
+    """
     return np.array([(a, b, steps - a - b) for a in range(steps + 1) for b in range(steps + 1 - a)]) / steps
 
 
 def weight_triangle(ga: Fit, posterior: Fit, true_weights: ArrayLike) -> Figure:
-    """The fitness of all weights of three slices: with the GA's path, and with the posterior's draws."""
+    """Draw the fitness of all weights of three slices, twice, with a star at the `true_weights`.
+
+    The left triangle shows the path of the fit `ga`, and the right one the draws of the fit `posterior`.
+
+    >>> from rankwise import toxpi
+    >>> data = toxpi.simulate(slices=3, samples=100)
+    >>> known = data.references()
+    >>> fits = [toxpi.fit_weights(data.slices, known, data.shares, method) for method in ("ga", "posterior")]
+    >>> figure = weight_triangle(*fits, data.weights)
+    """
     figure, (left, right) = drawing.figure(1, 2, (7.5, 3.9))
     grid = triangle_grid()
-    fitness, places = ga.fitness_of(grid), (grid @ CORNERS).T
-    shading = PowerNorm(0.5, 0, 1.3 * fitness.max() + 1)
+    fitness, places = ga.fitness_of(grid), CORNERS @ grid.T
     for axes in left, right:
-        field = axes.tripcolor(*places, fitness, cmap="Greys", norm=shading)
-        axes.fill(*CORNERS.T, fill=False, lw=0.8)
-        for (x, y), name, side in zip(CORNERS, ga.weights.index, ("left", "right", "center"), strict=True):
-            axes.text(x, y + (0.02 if y else -0.06), f"all on {name}", ha=side)
-        axes.set(aspect="equal", ylim=(-0.08, 0.94))
+        field = axes.tripcolor(
+            *places, fitness, cmap="Greys", norm=PowerNorm(0.5, 0, 1.3 * fitness.max() + 1)
+        )
+        axes.fill(*CORNERS, fill=False, lw=0.8)
+        for x, y, name, side in zip(*CORNERS, ga.weights.index, ("left", "right", "center"), strict=True):
+            axes.text(x, 1.1 * y - 0.06, f"all on {name}", ha=side)
+        (star,) = axes.plot(*CORNERS @ true_weights, "C6*", mec="black", ms=11, zorder=3)
+        axes.set(aspect="equal", ymargin=0.1)
         axes.set_axis_off()
-    left.plot(*places[:, fitness == 0], "h", color=COLOURS[2], ms=3.6, mew=0, label="Fitness 0")
-    path = (ga.path.to_numpy() @ CORNERS).T
-    left.plot(*path, ".-", color=COLOURS[0], label="GA's path")
-    left.plot(*path[:, 0], "s", color=COLOURS[3], mec="black", label="Ordinal")
-    left.plot(*path[:, -1], "o", color=COLOURS[0], mec="black", label="GA's end")
-    cloud = (posterior.sampled().draws @ CORNERS).T
-    right.plot(*cloud, ".", color=COLOURS[4], ms=2.5, alpha=0.6, mew=0, label="Posterior's draws")
-    right.plot(*cloud.mean(axis=1), "D", color=COLOURS[14], mec="white", label="Their mean")
-    for axes, label in (left, None), (right, "True weights"):
-        axes.plot(*np.asarray(true_weights) @ CORNERS, "*", color=COLOURS[6], mec="black", ms=11, label=label)
+    star.set_label("True weights")
+    path = CORNERS @ ga.path.to_numpy().T
+    left.plot(*places[:, fitness == 0], "C2h", ms=3.6, mew=0, label="Fitness 0")
+    left.plot(*path, "C0.-", label="GA's path")
+    left.plot(*path[:, 0], "C3s", mec="black", label="Ordinal")
+    left.plot(*path[:, -1], "C0o", mec="black", label="GA's end")
+    right.plot(*CORNERS @ posterior.sampled().draws.T, "C4.", ms=2.5, mew=0, label="Posterior's draws")
+    right.plot(*CORNERS @ posterior.weights, "C14D", mec="white", label="Their mean")
     figure.colorbar(field, ax=right, label="Fitness (0 is perfect)", shrink=0.7)
     figure.legend(loc="outside lower center", ncols=4)
     return figure
 
 
 def spread(runs: Mapping[str, pd.DataFrame], marks: Mapping[str, float]) -> Figure:
-    """The errors and weights of repeated fits, from `Substances.measure`. `marks` are errors to compare."""
+    """Draw how far the errors and the weights of repeated fits to the UVCB data vary.
+
+    `runs` maps each kind of repeat to its table from `measure`. `marks` names errors to draw as lines.
+
+    >>> repeats = pd.DataFrame({"3 rings": [0.2, 0.3], "4 rings": [0.8, 0.7], "error (%)": [9, 10]})
+    >>> figure = spread({"Other seeds": repeats}, marks={"equal weights": 15})
+    """
     figure, (top, bottom) = drawing.figure(2, 1, (7.5, 5))
-    for row, ((name, table), colour) in enumerate(zip(runs.items(), COLOURS, strict=False)):
-        jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(table))
-        top.plot(table["error (%)"], row + jitter, ".", color=colour, alpha=0.5)
-        top.vlines(table["error (%)"].median(), row - 0.4, row + 0.4, color="black", zorder=3)
-        weights = table.filter(like="rings")
+    for row, (name, table) in enumerate(runs.items()):
+        errors, weights = table["error (%)"], table.filter(like="rings")
+        top.plot(errors, row + np.linspace(-0.3, 0.3, len(table)), ".", alpha=0.5)
+        top.vlines(errors.median(), row - 0.4, row + 0.4, color="black", zorder=3)
         low, middle, high = weights.quantile([0.05, 0.5, 0.95]).to_numpy()
-        places = np.arange(len(middle)) + 0.2 * (row - (len(runs) - 1) / 2)
-        bottom.errorbar(
-            places, middle, [middle - low, high - middle], fmt="o", ms=4, color=colour, label=name
-        )
-        bottom.set_xticks(range(len(middle)), weights.columns)
+        places = np.arange(len(middle))
+        bottom.errorbar(places + 0.2 * (row - 1), middle, [middle - low, high - middle], fmt="o", label=name)
     for name, error in marks.items():
         top.axvline(error, color="0.6", ls="--", lw=1)
         top.text(error, 1.02, name, ha="center", size=8, transform=top.get_xaxis_transform())
-    top.set(yticks=range(len(runs)), yticklabels=list(runs), xlabel="Rank error (%); the bar is the median")
+    top.set(yticks=range(len(runs)), yticklabels=runs, xlabel="Rank error (%); the bar is the median")
     top.invert_yaxis()
-    bottom.set_ylabel("Weight: median, and\n5 % to 95 % of fits")
-    bottom.legend(loc="upper right", fontsize=8)
+    bottom.set(xticks=places, xticklabels=weights.columns, ylabel="Weight: median, and\n5 % to 95 % of fits")
+    bottom.legend(loc="upper right")
     return figure

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from rankwise.checks import check_choice, check_number
 from rankwise.kernels import Floats
@@ -25,6 +26,7 @@ GRID: dict[str, Sequence[Any]] = {
 }
 FACTORS = tuple(GRID)
 RESULTS = ["ordinal_error", "ga_error", "ordinal_fitness", "ga_fitness"]
+NUMBERS_PER_BLOCK, TRIALS_PER_BLOCK = 2_000_000, 500  # so that a block of trials takes little memory
 MAX_TRIALS = 20_000_000  # their table takes about 1.5 GB
 WORDS = {
     "slices": "Slices",
@@ -104,7 +106,7 @@ def run_benchmark(
     [0.06, 0.02]
     """
     factors = slices, references_per_slice, samples, levels, distribution
-    lists = [[given] if np.isscalar(given) else given for given in factors]
+    lists = [given if is_list_like(given) else [given] for given in factors]
     scenarios = sorted({Scenario(*values).checked() for values in product(*lists)}, key=Scenario.key)
     if not scenarios:
         raise ValueError("Each of the five factors needs at least one value.")
@@ -144,20 +146,23 @@ def patience_study(
     -------
     DataFrame
         For each `factor`, `value` and `patience`: the share of trials that `converged` to fitness 0, and
-        the mean CPU `seconds` that the GA adds to a trial.
+        the mean CPU `seconds` that the GA adds to a trial. Further columns give the scenario's five factors
+        and the number of `trials`.
 
     Examples
     --------
-    >>> patience_study(trials=2, patiences=[0, 50]).columns.tolist()
-    ['factor', 'value', 'patience', 'converged', 'seconds']
+    >>> patience_study(trials=2, patiences=[0, 50])[["factor", "value", "patience"]].head(2)
+                     factor  value  patience
+    0  references_per_slice      3         0
+    1  references_per_slice      3        50
     """
     cases = [(factor, value) for factor in (FACTORS[1], FACTORS[0], FACTORS[2]) for value in GRID[factor]]
     scenarios = [Scenario(9, 9, 500, 3, "normal")._replace(**dict([case])) for case in cases]
     run_benchmark(patience=1, trials=30, cache=False)  # loading the kernels must not count as the GA's time
     results = _run(scenarios, trials, patiences, seed, solver, n_jobs=n_jobs, cache=False)
     _, fitness, seconds = np.moveaxis(results.reshape(len(cases), trials, 3, -1), 2, 0)
-    rows = [(*case, patience) for case in cases for patience in patiences]
-    table = pd.DataFrame(rows, columns=["factor", "value", "patience"])
+    table = pd.DataFrame(cases, columns=["factor", "value"]).join(pd.DataFrame(scenarios))
+    table = table.assign(trials=trials).merge(pd.DataFrame({"patience": patiences}), "cross")
     return table.assign(converged=(fitness == 0).mean(axis=1).ravel(), seconds=seconds.mean(axis=1).ravel())
 
 
@@ -241,10 +246,9 @@ def _run(
     patiences = [check_number("patience", patience, 0) for patience in patiences]
     settings = patiences, check_number("seed", seed, 0), check_choice("solver", solver, SOLVERS)
     blocks = []
-    for scenario in scenarios:  # blocks of at most 500 trials and about 2 million numbers take little memory
-        size = min(
-            1 + 2_000_000 // (scenario.samples + scenario.references_per_slice * scenario.slices**2), 500
-        )
+    for scenario in scenarios:
+        numbers = scenario.samples + scenario.drawn.sum() * scenario.slices
+        size = int(min(1 + NUMBERS_PER_BLOCK // numbers, TRIALS_PER_BLOCK))
         blocks += [(scenario, start, min(size, trials - start)) for start in range(0, trials, size)]
     order = np.random.default_rng(0).permutation(len(blocks))  # mixed costs make the time left reliable
     shared = *settings, true_weights, ridge

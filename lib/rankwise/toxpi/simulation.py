@@ -63,7 +63,7 @@ class Scenario(NamedTuple):
 
     def data(self, true_weights: str, seed: int) -> tuple[Floats, Floats]:
         """The slice scores, listed from true rank 1, and the true weights."""
-        # Scenarios that differ only in references or levels share their slices, which pairs those comparisons.
+        # Scenarios that differ only in references or levels share their slices, so that they compare well.
         rng = self._replace(references_per_slice=0, levels=0).generator(seed, SLICE_STREAM)
         draws = [rng.standard_normal, rng.standard_exponential, rng.random]  # in the order of DISTRIBUTIONS
         if self.distribution != "mixed":

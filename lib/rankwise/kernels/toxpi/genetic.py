@@ -86,7 +86,7 @@ def evolve(
     first: bool = False,
     progress: Callable[[Iterable[int]], Iterable[int]] = iter,
 ) -> Floats:
-    """The paper's loop (Figure 4). Returns a row for the start and each child kept: step, fitness, weights."""
+    """The paper's loop (Figure 4). Returns the step, fitness and weights of the start and each kept child."""
     columns, references = np.ascontiguousarray(x.T), _grouped(rows, levels, sizes, first)
     batch = 1 + COMPARISONS_PER_CALL // (len(x) * (len(rows) + 4))
     step, weights = 0, start.copy()
