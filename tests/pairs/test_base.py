@@ -166,7 +166,7 @@ def test_constant_data_gives_the_larger_class(model, X, y):
         (lambda X, y: (X, y.mask(y.index == "s5")), "NaN for samples 's5'"),
         (lambda X, y: (X, ["ill"] * 40), "one class only, 'ill'"),
         (lambda X, y: (X, pd.Series([1, "a"] * 20)), "mixes"),
-        (lambda X, y: (np.zeros((20_001, 2)), np.arange(20_001) % 2), "samples.*to 20,000"),
+        (lambda X, y: (np.zeros((20_001, 2)), np.arange(20_001) % 2), "limit is 20,000"),
     ],
 )
 def test_bad_input_says_what_and_where(model, X, y, spoil, message):

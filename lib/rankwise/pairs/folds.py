@@ -184,12 +184,8 @@ class Trial:
 def _describe(model: Any, seconds: float, names: dict) -> tuple:
     """The last fields of an `Outcome`. `names` has the name of each position, if the model saw an array."""
     genes = list(dict.fromkeys(getattr(model, "genes_", ())))
-    pairs = getattr(model, "pairs_", None)
-    sides = (
-        zip(pairs["higher"].tolist(), pairs["lower"].tolist(), strict=True)
-        if hasattr(pairs, "higher")
-        else ()
-    )
+    pairs = getattr(model, "pairs_", ())
+    sides = zip(pairs["higher"], pairs["lower"], strict=True) if "higher" in pairs else ()
     return (
         len(genes) or np.nan,
         seconds,

@@ -12,7 +12,7 @@ from sklearn.metrics import euclidean_distances
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from rankwise.checks import check_number, listing
+from rankwise.checks import listing
 from rankwise.pairs.genes import CENTRED, centred_by_gene, match_genes
 from rankwise.pairs.ranks import best_genes_by_fold, within_sample_ranks
 
@@ -48,15 +48,16 @@ class Training:
         if y is None:
             raise ValueError("A classifier requires y to be passed, but the target y is None.")
         labels = aligned(X, y, "y")
-        size = check_number("The number of samples (rows)", len(values), 1, MAX_SAMPLES)
+        if (size := len(values)) > MAX_SAMPLES:
+            raise ValueError(f"X has {size:,} samples (rows), and the limit is {MAX_SAMPLES:,}.")
         if len({isinstance(label, str) for label in labels}) > 1:
             raise ValueError(f"y mixes text and numbers: {listing(pd.unique(labels))}. Use y.astype(str).")
         check_classification_targets(labels)
         classes, codes = np.unique(labels, return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"y has one class only, {listing(classes)}, and a classifier needs two.")
-        groups = pd.factorize(aligned(X, range(size) if groups is None else groups, "groups"))[0]
-        cohorts = aligned(X, [0] * size if cohorts is None else cohorts, "cohorts")
+        groups = np.arange(size) if groups is None else pd.factorize(aligned(X, groups, "groups"))[0]
+        cohorts = np.zeros(size) if cohorts is None else aligned(X, cohorts, "cohorts")
         same_group = groups[:, None] == groups
         copies = near_copies(values, codes) & ~same_group
         people = connected_components(same_group | copies)[1] if copies.any() else groups
@@ -65,7 +66,17 @@ class Training:
             f"Copies stay in one fold, so the {size:,} samples count as {people.max() + 1:,} individuals."
         )
         notes = [note] if copies.any() else []
-        return cls(values, samples.tolist(), names, classes, codes, people, cohorts, np.ones(size), notes)
+        return cls(
+            values,
+            samples.tolist(),
+            names.astype(object),
+            classes,
+            codes,
+            people,
+            cohorts,
+            np.ones(size),
+            notes,
+        )
 
     @property
     def rows(self) -> NDArray[np.bool_]:
@@ -99,7 +110,7 @@ class Training:
             return self
         target, notes = target.to_frame().T if isinstance(target, pd.Series) else target, []
         values = numbers(target, gaps_allowed=True, name="The target")
-        if isinstance(target, pd.DataFrame) and not isinstance(self.names, pd.RangeIndex):
+        if isinstance(target, pd.DataFrame) and not self.names.equals(pd.RangeIndex(len(self.names))):
             matched, notes = match_genes(self.names.tolist(), pd.DataFrame(values, columns=target.columns))
             values = matched.to_numpy()
         elif values.shape[1] != len(self.names):

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from rankwise.checks import check_choice, check_number, listing
 from rankwise.pairs.genes import Symbols, find_genes, gene_label, match_genes
 from rankwise.pairs.inputs import Training, aligned, numbers, refuse_repeats
+from rankwise.pairs.rules.profile import Profile
 from rankwise.pairs.rules.votes import Rules, Vote
 
 Candidates: TypeAlias = int | ArrayLike | None
@@ -171,27 +172,31 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         return data
 
     def _fit(self, data: Training, target: Any = None) -> Self:
-        self.learn(self.prepare(data.for_target(target)))
+        shared = data.for_target(target)
+        self.learn(self.prepare(shared))
+        if hasattr(self, "pairs_"):
+            self.pairs_ = pd.DataFrame(self.pairs_)
+        samples = pd.DataFrame(shared.values, columns=shared.names, copy=False)
+        target = None if target is None else pd.DataFrame(shared.target, columns=shared.names)
+        self.profile_ = Profile.of(samples if data.rows.all() else samples[data.rows], self.genes_, target)
         self._positions = data.names.get_indexer(self.genes_).tolist()  # in X, and not among the candidates
         return self
 
     def _keep_genes(self, data: Training, positions: ArrayLike) -> None:
         """Set `genes_` from columns of the data, each once, in order of first use."""
-        self._positions = pd.unique(np.ravel(positions)).tolist()
+        self._positions = list(dict.fromkeys(np.ravel(positions).tolist()))
         self.genes_ = data.names[self._positions].tolist()
 
     def _keep_pairs(self, data: Training, higher: Any, lower: Any, weight: Any, votes: NDArray) -> None:
         """Set `genes_` and `pairs_` from columns of the data, weights and class codes."""
         self._keep_genes(data, np.column_stack([higher, lower]))
-        self.pairs_ = pd.DataFrame(
-            {
-                "higher": data.names[higher],
-                "lower": data.names[lower],
-                "weight": weight,
-                "votes": self.classes_[votes],
-                "otherwise": self.classes_[1 - votes] if len(self.classes_) == 2 else None,
-            }
-        )
+        self.pairs_ = {
+            "higher": data.names[higher].tolist(),
+            "lower": data.names[lower].tolist(),
+            "weight": weight,
+            "votes": self.classes_[votes],
+            "otherwise": self.classes_[1 - votes] if len(self.classes_) == 2 else [None] * len(votes),
+        }
 
     def gene_values(self, X: Any) -> NDArray:
         check_is_fitted(self, "genes_")

@@ -155,7 +155,7 @@ class EvoTSP(VoteClassifier, built_in=True):
 
     def _check_search(self, data: Training, n_candidates: int) -> None:
         if self.alpha != "auto":
-            check_number('alpha, unless "auto",', self.alpha, 0, 1, whole=False)
+            check_number("alpha", self.alpha, 0, 1, whole=False)
         check_number("population", self.population, 2, MAX_POPULATION)
         check_number("patience", self.patience, 1)
         check_number("max_generations", self.max_generations, 0, MAX_GENERATIONS)
@@ -187,7 +187,7 @@ class EvoTSP(VoteClassifier, built_in=True):
         else:
             by_class = compute_class_weight(self.class_weight, classes=data.classes, y=data.classes)
             for weight in by_class:
-                check_number("Each class_weight", weight, 0, whole=False)
+                check_number("class_weight", weight, 0, whole=False)
             weights = weights * by_class[data.codes]
         if len(weighted := np.unique(data.classes[data.codes[weights > 0]])) < 2:
             raise ValueError(f"Two classes must have weights above zero; got {listing(weighted) or 'none'}.")

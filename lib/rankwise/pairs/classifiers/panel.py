@@ -141,7 +141,8 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
 
     def _check_search(self, data: Training, n_candidates: int) -> None:
         check_number("max_genes", self.max_genes, 2, MAX_PANEL_GENES)
-        check_number("The number of classes", len(data.classes), 2, MAX_CLASSES)
+        if len(data.classes) > MAX_CLASSES:
+            raise ValueError(f"There are over {MAX_CLASSES} classes. Are they names or measurements?")
 
     @one_blas_thread()
     def _learn(self, data: Training) -> None:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
-from sklearn.utils import gen_batches
 
 from rankwise.kernels.pairs.tsp import best_partners, lay_out, pair_deltas
 from rankwise.runs import progress
@@ -38,10 +37,13 @@ def top_pairs(ranks: NDArray, in_class: NDArray, k: int, n_jobs: int | None = 1)
 
     deltas, partners = np.full((n_genes, spare), -1.0), np.zeros((n_genes, spare), np.int32)
     step = max(1, COMPARISONS_PER_CALL // (n_genes * max(n_samples, 128)))
-    blocks = list(gen_batches(n_genes, step))
+    blocks = [slice(start, min(start + step, n_genes)) for start in range(0, n_genes, step)]
     calls = (delayed(best_partners)(layout, floor, block, deltas, partners) for block in blocks)
-    threads = Parallel(n_jobs if len(blocks) > 1 else 1, require="sharedmem", return_as="generator")
-    list(progress(threads(calls), "Searching pairs", len(blocks)))
+    if len(blocks) == 1:  # threads and a progress bar would cost more than a small search
+        best_partners(layout, floor, blocks[0], deltas, partners)
+    else:
+        threads = Parallel(n_jobs, require="sharedmem", return_as="generator")
+        list(progress(threads(calls), "Searching pairs", len(blocks)))
 
     up, place = np.nonzero(deltas >= 0)
     down, delta = partners[up, place], deltas[up, place]

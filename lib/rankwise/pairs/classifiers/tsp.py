@@ -100,7 +100,7 @@ class KTSP(VoteClassifier, built_in=True):
         return found._replace(higher=genes[found.higher], lower=genes[found.lower])
 
     def _keep(self, data: Training, found: Pairs) -> None:
-        self._keep_pairs(data, found.higher, found.lower, 1.0, found.votes)
+        self._keep_pairs(data, found.higher, found.lower, np.ones(len(found.votes)), found.votes)
         self.deltas_ = found.delta
 
     def _hits_by_k(self, data: Training, found: Pairs, rows: NDArray) -> pd.Series:

@@ -88,7 +88,7 @@ class TSPDT(RuleClassifier, Tree, built_in=True):
         node_of, higher, lower = np.transpose(rules)
         self._keep_genes(data, np.column_stack([higher, lower]))
         self.pairs_ = pd.DataFrame(
-            {"node": node_of, "higher": data.names[higher], "lower": data.names[lower]}
+            {"node": node_of, "higher": data.names[higher].tolist(), "lower": data.names[lower].tolist()}
         )
         self.nodes_ = pd.DataFrame(nodes, columns=["yes", "no", "predicts"]).rename_axis("node")
 

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rankwise.pairs.rules.profile import Profile
+
 Outcomes = NDArray[np.int8]  # samples by comparisons: 1 holds, -1 fails, 0 abstains
 LEAF = -1
 LEAST_EVIDENCE = 0.5
@@ -22,7 +24,7 @@ class Calls(NamedTuple):
     predicted: NDArray  # the class with the most support
     confidence: NDArray  # samples by classes: a score card's probabilities, or else the lead in support
     evidence: NDArray  # the share of the rules that voted, by weight
-    called: NDArray  # False if under half of the rules voted, or if abstentions left a draw
+    called: NDArray  # False if under half of the rules voted, or if a draw has abstentions or no `fallback_`
 
 
 class Rules:
@@ -31,7 +33,7 @@ class Rules:
     classes_: NDArray
     fallback_: Any
     genes_: list
-    pairs_: pd.DataFrame
+    pairs_: Any  # a DataFrame; inside a fold, the same columns in a dict, which is much quicker
     ties_abstain = True  # in files of version 1, a tie fails
     may_rest_on_ties = True  # see `classify`
     # What a saved file says about its rules.
@@ -39,7 +41,7 @@ class Rules:
     sources_: dict = {}
     notes_: list[str] = []
     description_ = unit_ = ""
-    profile_: Any = None
+    profile_ = Profile()
 
     def gene_values(self, X: Any) -> NDArray:
         """The values of `genes_`, one row per sample. A classifier also finds them by name."""
@@ -51,20 +53,20 @@ class Rules:
     def sides(self, values: NDArray) -> list[NDArray]:
         """The values of each comparison's higher gene and of its lower gene, samples by comparisons."""
         pairs = self.comparisons()
-        return [values[:, list(map(self.genes_.index, pairs[side].tolist()))] for side in ("higher", "lower")]
+        return [values[:, list(map(self.genes_.index, pairs[side]))] for side in ("higher", "lower")]
 
     def compare(self, values: NDArray, ties_fail: bool = False) -> Outcomes:
         """The outcomes for values of `genes_`."""
         higher, lower = self.sides(values)
         if "ratio" in getattr(self, "pairs_", ()):
-            lower = lower * self.pairs_["ratio"].to_numpy()
+            lower = lower * np.asarray(self.pairs_["ratio"])
         fails = higher < lower if self.ties_abstain and not ties_fail else higher <= lower
         return (higher > lower).astype(np.int8) - fails
 
     def judge(self, outcomes: Outcomes) -> Calls:
         support, evidence = self.support(outcomes), self.evidence(outcomes)
         drawn = (support == support.max(axis=1, keepdims=True)).sum(axis=1) > 1
-        called = (evidence >= LEAST_EVIDENCE) & ~(drawn & (evidence < 1))
+        called = (evidence >= LEAST_EVIDENCE) & ~(drawn & ((evidence < 1) | (self.fallback_ is None)))
         return Calls(self.winners(support), self.confidence(support), evidence, called)
 
     def classify(self, values: NDArray) -> tuple[NDArray, NDArray]:
@@ -94,11 +96,11 @@ class Rules:
         return support - support.mean(axis=1, keepdims=True)
 
     def evidence(self, outcomes: Outcomes) -> NDArray:
-        return np.average(outcomes != 0, axis=1, weights=np.abs(self.pairs_["weight"].to_numpy()))
+        return np.average(outcomes != 0, axis=1, weights=np.abs(self.pairs_["weight"]))
 
     def winners(self, support: NDArray) -> NDArray:
         """The class with the most support in each row. `fallback_` wins any draw that it is in."""
-        fallback = list(self.classes_).index(self.fallback_)
+        fallback = np.argmax(self.classes_ == self.fallback_)
         leads = support[:, fallback] == support.max(axis=1)
         return self.classes_[np.where(leads, fallback, support.argmax(axis=1))]
 
@@ -110,9 +112,9 @@ class Vote(Rules):
     """
 
     def support(self, outcomes: Outcomes) -> NDArray:
-        weights = self.pairs_["weight"].to_numpy()
-        if_holds = self.pairs_["votes"].to_numpy()[:, None] == self.classes_
-        otherwise = self.pairs_["otherwise"].to_numpy()[:, None] == self.classes_
+        weights = np.asarray(self.pairs_["weight"])
+        if_holds = np.asarray(self.pairs_["votes"])[:, None] == self.classes_
+        otherwise = np.asarray(self.pairs_["otherwise"])[:, None] == self.classes_
         if_fails = np.where(otherwise.any(axis=1, keepdims=True), otherwise, -1 * if_holds)
         return (outcomes > 0) * weights @ if_holds + (outcomes < 0) * weights @ if_fails
 
@@ -133,8 +135,8 @@ class ScoreCard(Rules):
 
     def earned(self, outcomes: Outcomes) -> NDArray:
         """Points, samples by cards."""
-        on_card = self.pairs_["votes"].to_numpy()[:, None] == self.cards_.index.to_numpy()
-        return (1 + outcomes) / 2 * self.pairs_["weight"].to_numpy() @ on_card
+        on_card = np.asarray(self.pairs_["votes"])[:, None] == self.cards_.index.to_numpy()
+        return (1 + outcomes) / 2 * np.asarray(self.pairs_["weight"]) @ on_card
 
     def support(self, outcomes: Outcomes) -> NDArray:
         threshold, slope = self.cards_.to_numpy().T
