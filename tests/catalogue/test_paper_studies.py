@@ -1,13 +1,15 @@
 """From accession to report, on simulated files with the fields and class counts of the paper's eight."""
 
-import gzip
 import subprocess
 import sys
+import time
 
 import pandas as pd
+import psutil
 import pytest
 
-from geo_files import annotation, dataset, matrix, shaped_like
+import paper_files
+from course import run_lesson
 from rankwise import datasets
 
 SAMPLES = {
@@ -22,42 +24,9 @@ SAMPLES = {
 }
 
 
-def file_of(name, n_probes, spoil=False):
-    """The address and content of a study. Past 200, probes repeat their values, which is quick to write."""
-    entry = datasets.catalogue()[name]
-    values, labels = shaped_like(entry, 200)
-    labels[0] = "something new" if spoil else labels[0]
-    field, people = entry["field"], [at // 2 for at in range(len(labels))]
-    keyed = ("characteristics_ch1", [f"{field}: {label}" for label in labels])
-    fields = [
-        (field, labels) if field.endswith("_ch1") else keyed,
-        ("title", [f"Lung_GT{who}" if name == "GSE10072" else f"Lung {who}T" for who in people]),
-    ]
-    if name == "GSE27272":
-        fields.append(("characteristics_ch1", [f"individual: {who}" for who in people]))
-    if name == "GDS2771":
-        path, content = "datasets/GDS2nnn/GDS2771/soft/GDS2771.soft.gz", dataset(values, labels, name)
-    else:
-        path = f"series/{name[:-3]}nnn/{name}/matrix/{name}_series_matrix.txt.gz"
-        content = matrix(values, fields, accession=name)
-    *above, closing = content.splitlines(keepends=True)
-    noise = [row.partition(b"_at")[2].removeprefix(b'"') for row in above[-180:]]
-    more = [b"p%d_at%s" % (at, noise[at % 180]) for at in range(200, n_probes)]
-    return f"/geo/{path}", gzip.compress(b"".join([*above, *more, closing]), compresslevel=0)
-
-
-def serve(server, real_sizes=False, spoilt=""):
-    server.answers["/geo/platforms/GPLnnn/GPL1/annot/GPL1.annot.gz"] = [gzip.compress(annotation(200))]
-    for name in SAMPLES:
-        path, content = file_of(
-            name, datasets.catalogue()[name]["probes"] if real_sizes else 200, name == spoilt
-        )
-        server.answers[path] = [content]
-
-
 @pytest.fixture
 def eight(server):
-    serve(server)
+    server.answers = paper_files.answers(probes=200)
     return server
 
 
@@ -91,6 +60,17 @@ def test_a_subset_downloads_with_the_classes_of_its_study_and_is_marked(shared, 
     assert datasets.at_hand(name) and name not in datasets.expand(["auto", "paper"])
 
 
+@pytest.mark.parametrize("kept", [0, 3000, 200_000])
+def test_a_users_own_copy_of_a_subset_that_is_cut_is_named(shared, server, tmp_path, monkeypatch, kept):
+    place = "paper_subsets/GSE3365_1000_train.arff"
+    (tmp_path / "paper_subsets").mkdir()
+    (tmp_path / place).write_bytes((shared / "data" / place).read_bytes()[:kept])
+    monkeypatch.setenv("RANKWISE_DATA", str(tmp_path))
+    with pytest.raises(ValueError, match="GSE3365_1000_train.arff is cut short"):
+        datasets.load_study("GSE3365_1000")
+    assert not server.asked
+
+
 def test_what_the_paper_and_the_later_benchmark_say():
     assert datasets.paper_studies()["samples"].to_dict() == SAMPLES
     assert datasets.paper_studies().loc["GSE19804", "features"] == 54613
@@ -99,18 +79,40 @@ def test_what_the_paper_and_the_later_benchmark_say():
 
 
 @pytest.mark.slow
-def test_accessions_to_report_at_the_real_sizes_with_one_study_off(server, tmp_path):
-    serve(server, real_sizes=True, spoilt="GSE17920")
-    settings = {"studies": "paper", "protocol": "paper", "repeats": "1", "folds": "2", "options_on": "none"}
-    command = [sys.executable, "-c", "from rankwise.cli.main import main; main()", "report", "microarray"]
+def test_the_rerun_resumes_after_a_kill_and_goes_on_past_a_study_with_other_classes(server, tmp_path):
+    server.answers = paper_files.answers(probes=200, spoilt="GSE17920")
+    settings = {"studies": "paper", "protocol": "paper", "repeats": "2", "folds": "3"}
+    command = [sys.executable, "-m", "rankwise", "report", "microarray", "--out", tmp_path / "out"]
     command += [word for pair in settings.items() for word in ("-p", *pair)]
-    subprocess.run([*command, "--out", str(tmp_path / "out")], check=True)
+
+    def stored():
+        return {path: path.stat().st_mtime_ns for path in (tmp_path / "cache" / "runs").rglob("output.pkl")}
+
+    with psutil.Popen(command) as stopped:
+        while len(stored()) < 10:
+            assert stopped.poll() is None
+            time.sleep(0.1)
+        for process in [stopped, *stopped.children(recursive=True)]:
+            process.kill()
+    before = stored()
+    assert not (tmp_path / "out" / "microarray.html").exists()
+    subprocess.run(command, check=True)
+    assert before.items() < stored().items() and len(server.asked) == 9  # nothing was done twice
+
     page = (tmp_path / "out" / "microarray.html").read_text(encoding="utf-8")
     assert "(SYM" in page and "GSE17920 was left out" in page and "something new" in page
     beside = pd.read_csv(tmp_path / "out" / "microarray_beside_paper.csv", index_col=[0, 1])
     assert len(beside) == 28 and beside.loc[("GSE10072", "EvoTSP"), "accuracy (paper)"] == 96.5
     assert beside["accuracy (here)"].mean() > 70  # the planted probes are found; guessing gives about 60
-    assert len(server.asked) == 9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["GDS2771", "GSE17920", "GSE6613"])
+def test_the_steps_by_hand_give_the_catalogues_classes_and_the_papers_cell(eight, name):
+    lesson = run_lesson("geo_step_by_step", accession=name, folds=2, repeats=2)
+    assert lesson["y"].to_dict() == datasets.load_study(name).classes.to_dict() and lesson["same_values"]
+    accuracy, deviation, *_ = datasets.paper_results().loc[name, "EvoTSP"]
+    assert f"{accuracy} ± {deviation}" in lesson["shown"]
 
 
 @pytest.mark.slow
