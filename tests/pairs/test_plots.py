@@ -1,9 +1,14 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from rankwise import datasets
 from rankwise.drawing import as_png
-from rankwise.pairs import KTSP, EvoTSP, plots
+from rankwise.pairs import KTSP, EvoTSP, comparison_plots, plots
+from rankwise.pairs.comparison import by_study
+from rankwise.pairs.significance import rank_test
 
 X = pd.DataFrame(np.random.default_rng(0).lognormal(0, 3, (30, 40))).add_prefix("$x^$")
 y = pd.Series(["_", "<b>"] * 15)
@@ -36,3 +41,27 @@ def test_fitness_by_generation_draws_the_history(generations):
     best, _, mark = figure.axes[0].lines
     assert best.get_ydata().tolist() == model.history_["best"].tolist()
     assert mark.get_xdata()[0] == generations and as_png(figure)
+
+
+def test_methods_are_ranked_and_an_unknown_number_of_genes_is_shown_as_such():
+    results = datasets.paper_results()
+    results.loc[(slice(None), "EvoTSP"), "genes"] = np.nan
+    figure = comparison_plots.methods_ranked(results, "accuracy")
+    scores, sizes = figure.axes
+    assert [text.get_text() for text in scores.texts] == ["67.4", "69.3", "71.5", "76.2"] and as_png(figure)
+    assert [text.get_text() for text in sizes.texts] == ["2.0", "3.0", "11.5", "?"]
+
+
+def test_a_bar_joins_exactly_the_methods_that_dunns_test_cannot_separate():
+    test = rank_test(by_study(datasets.paper_results(), "accuracy"))
+    lines = comparison_plots.critical_difference(test).axes[0].lines
+    bars = [line.get_xdata() for line in lines if line.get_linewidth() == 3]
+    for (one, low), (other, high) in combinations(test.mean_ranks.items(), 2):
+        assert any(left <= low and high <= right for left, right in bars) == (
+            test.dunn.loc[one, other] > 0.05
+        )
+
+
+def test_twelve_rules_fit_on_a_page():
+    width, height = plots.rule_scatters(KTSP(k=13).fit(X, y), X, y).get_size_inches()
+    assert height / width <= 9 / 7

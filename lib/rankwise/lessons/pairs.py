@@ -77,8 +77,10 @@ def operators_at_work(X: pd.DataFrame, y: pd.Series, alpha: float, seed: int) ->
     'switch sign'
     """
     classes, codes = np.unique(y, return_inverse=True)
-    problem = evolution.pose(X.to_numpy(float), np.arange(X.shape[1]), codes, np.ones(len(y)))
-    problem, rng = problem._replace(pair_price=2 * alpha, gene_price=alpha), np.random.default_rng(seed)
+    problem = evolution.make_problem(
+        X.to_numpy(float), np.arange(X.shape[1]), codes, np.ones(len(y)), 2 * alpha, alpha
+    )
+    rng = np.random.default_rng(seed)
     first = evolution.first_generation(problem, 200, rng)
     members = [first.fitness.argmax(), *np.flatnonzero(first.n_rules == 3)[:2]]  # best, parent and mate
     rows, inherited = {}, list[str]()

@@ -50,8 +50,8 @@ def methods_ranked(results: pd.DataFrame, measure: str = "balanced", chance: flo
         left.plot(scores[method], [row] * len(scores), "o", color=colour, alpha=0.4, ms=4, mew=0)
         left.plot(mean, row, "D", color=colour, mec="white", ms=8)
         left.text(mean, row + 0.22, f"{mean:.1f}", ha="center", size=8)
-        label = f"{genes:,.{int(genes < 100)}f}"
-        right.bar_label(right.barh(row, genes, 0.5, color=colour), [label], padding=3, size=8)
+        label = f"{genes:,.{int(genes < 100)}f}".replace("nan", "?")
+        right.bar_label(right.barh(row, np.fmax(genes, 1), 0.5, color=colour), [label], padding=3, size=8)
     if chance is not None:
         left.axvline(chance, color="0.5", ls="--", lw=1, zorder=0)
     left.set_yticks(range(len(means)), map(drawing.wrap, means.index))
