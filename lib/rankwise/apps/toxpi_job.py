@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -48,7 +48,9 @@ class ToxPiJob:
     saved : SavedModel
         The model that scores new samples.
     scores : DataFrame or None
-        The new samples from the highest, with their nearest neighbours if the original table is at hand.
+        The new samples, from the highest.
+    neighbours : DataFrame or None
+        The nearest neighbours of the new samples. With a saved model, `data` must be its original table.
 
     Methods
     -------
@@ -118,14 +120,32 @@ class ToxPiJob:
             return toxpi.load_model(self.source)
 
     @cached_property
-    def scores(self) -> pd.DataFrame | None:
-        return self._score(self.saved)
+    def scores(self) -> Any:
+        """With a saved model and no `new_samples`, it is `data` that is scored."""
+        setting = "new_samples" if self.model or self.settings["new_samples"] else "data"
+        return (
+            self._read(self.saved.score, setting).sort_values("rank", kind="stable")
+            if self.settings[setting]
+            else None
+        )
+
+    @cached_property
+    def neighbours(self) -> pd.DataFrame | None:
+        if not self.settings["new_samples"] or not (self.model or self.settings["data"]):
+            return None
+        new = self._read(self.saved.profiles, "new_samples").loc[self.scores.index]
+        known = self.model.filled if self.model else self._read(self.saved.profiles, "data")
+        return toxpi.nearest_neighbours(new, known, self.saved.weights["weight"])
 
     def check(self) -> None:
         if self.model:
-            self._arguments()
-        if self.settings["new_samples"] or not self.model:
-            self._score(toxpi.SavedModel.of(self.model) if self.model else self.saved)
+            from rankwise.toxpi.fitting.assessment import check_statements  # this loads numba
+
+            check_statements(**self._arguments())
+            if self.settings["new_samples"]:
+                self._read(toxpi.SavedModel.of(self.model).profiles, "new_samples")
+        else:
+            _ = self.saved, self.scores, self.neighbours
 
     def _arguments(self) -> dict[str, Any]:
         """The arguments of `assess`."""
@@ -136,16 +156,11 @@ class ToxPiJob:
         }
         return known | self._pick("levels", "shares", "seed") | self.statements._asdict()
 
-    def _score(self, saved: toxpi.SavedModel) -> pd.DataFrame | None:
-        """With a saved model and no `new_samples`, it is `data` that is scored."""
-        setting = "new_samples" if self.model or self.settings["new_samples"] else "data"
-        path, name_column, decimal = self._pick(setting, "new_name_column", "decimal").values()
-        if not path:
-            return None
-        if setting == "data":
-            name_column = name_column or self.settings["name_column"]
+    def _read(self, method: Callable[..., pd.DataFrame], setting: str) -> pd.DataFrame:
+        """What a method of the saved model gives for the table in `data` or `new_samples`."""
+        name_column = self.settings["name_column" if setting == "data" else "new_name_column"]
         with about(setting), warnings.catch_warnings(action="ignore"):  # its notes say the same
-            return saved.score(path, name_column, decimal=decimal).sort_values("rank", kind="stable")
+            return method(self.settings[setting], name_column, decimal=self.settings["decimal"])
 
 
 @cached

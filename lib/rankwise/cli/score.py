@@ -10,21 +10,24 @@ import click
 @click.argument("model", type=click.Path(exists=True, dir_okay=False))
 @click.argument("table")
 @click.option("--name-column", default="", help="The column of names, if it is not the model's.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is unclear.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A new CSV file to write.")
 @click.option("--overwrite", is_flag=True, help="Replace that file if it exists.")
-def score(model: str, table: str, name_column: str, out: Path | None, overwrite: bool) -> None:
+def score(
+    model: str, table: str, name_column: str, decimal: str | None, out: Path | None, overwrite: bool
+) -> None:
     """Score the samples of TABLE with a saved ToxPi MODEL.
 
-    The result is CSV, a row a sample. Notes go to the standard error.
+    The result is CSV, with one row per sample. Notes go to the standard error.
     """
     from rankwise.files import write_whole
     from rankwise.tables import csv_text
-    from rankwise.toxpi.files.saved import load_model
+    from rankwise.toxpi import load_model
 
     if out and out.exists() and not overwrite:
-        raise FileExistsError(f"{out} exists; choose another name, or add --overwrite")
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the notes say the same
-        scores = load_model(model).score(table, name_column)
+        raise FileExistsError(f"{out} exists. Choose another name, or add --overwrite.")
+    with warnings.catch_warnings(action="ignore"):  # the notes say the same
+        scores = load_model(model).score(table, name_column, decimal=decimal or "")
     for note in scores.attrs["notes"]:
         click.echo(f"Note: {note}", err=True)
     if out:

@@ -1,7 +1,9 @@
 from .benchmark import GRID as GRID
 from .benchmark import run_benchmark as run_benchmark
 from .clusters import cluster_profiles as cluster_profiles
+from .clusters import nearest_neighbours as nearest_neighbours
 from .files.export import write_gui as write_gui
+from .files.export import write_results as write_results
 from .files.gui import read_gui as read_gui
 from .files.saved import SavedModel as SavedModel
 from .files.saved import load_model as load_model
@@ -25,5 +27,6 @@ from .fitting.suggest import suggest_measurements as suggest_measurements
 from .fitting.suggest import suggest_references as suggest_references
 from .model import Model as Model
 from .ranking import rank_error as rank_error
+from .sensitivity import rank_sensitivity as rank_sensitivity
 from .simulation import simulate as simulate
 from .transforms import scale_slices as scale_slices

@@ -9,94 +9,159 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rankwise import drawing
-from rankwise.drawing import COLOURS, short
-from rankwise.toxpi.assessment import Assessment
+from rankwise.palette import COLOURS
+from rankwise.toxpi.files.saved import SavedModel
+from rankwise.toxpi.fitting.assessment import Assessment
 from rankwise.toxpi.model import Model
-from rankwise.toxpi.plots import GAP_COLOUR
+from rankwise.toxpi.plots import GAP_COLOUR, TALLEST, WIDTH
 
 MOST_POINTS = 1500
-LEVEL_COLOURS = [COLOURS[at] for at in (1, 3, 0, 2, 4, 5, 8)]
+BLUE, RED, ORANGE, SKY = (COLOURS[at] for at in (0, 1, 3, 5))
+RANK = "Rank (1 is the highest)"
 
 
 def gaps(model: Model) -> Figure:
-    """For each slice, the samples that lack its inputs, and those that truly are the lowest."""
-    figure, axes = _named_rows(model.weights.index)
+    """Draw, for each slice of a `model`, the share of samples with gaps and the share that truly score 0.
+
+    Examples
+    --------
+    >>> figure = gaps(Model.from_slices(pd.DataFrame({"Liver": [1, np.nan, 0]})))
+    """
+    axes = _named_rows(model.weights.index)
     zero = "Scored 0: the file does not say why" if model.inputs is None else "Complete, and scored 0"
-    parts = {
-        "No input measured": (model.missing == 1, GAP_COLOUR),
-        "Some inputs missing": ((model.missing > 0) & (model.missing < 1), COLOURS[3]),
-        zero: ((model.missing == 0) & (model.slices == 0), COLOURS[5]),
-    }
-    left = np.zeros(len(model.weights))
-    for label, (cells, colour) in parts.items():
+    parts = (
+        ("No input measured", model.missing == 1, GAP_COLOUR),
+        ("Some inputs missing", model.missing % 1 > 0, ORANGE),
+        (zero, (model.missing == 0) & (model.slices == 0), SKY),
+    )
+    left = 0 * model.weights
+    for label, cells, colour in parts:
         axes.barh(range(len(left)), cells.mean(), 0.7, left=left, color=colour, label=label)
-        left = left + cells.mean().to_numpy()
-    axes.set(xlabel="Share of samples", xlim=(0, max(0.1, 1.05 * left.max())))
-    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    figure.legend(loc="outside lower center", ncols=3)
-    return figure
+        left += cells.mean()
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return _finished(axes, "Share of samples")
 
 
 def weight_intervals(result: Assessment) -> Figure:
-    """Each weight before the fit, and after it with its 90 % interval."""
+    """Draw each weight in the `result` of `assess`: before the fit, and after it with its 90 % interval.
+
+    Examples
+    --------
+    >>> from rankwise import toxpi
+    >>> figure = weight_intervals(toxpi.assess(Model.from_slices(pd.DataFrame({"Liver": [1, 0]}))))
+    """
     weights, fit = result.model.weights, result.fit
-    figure, axes = _named_rows(weights.index)
-    places = np.arange(len(weights))
+    axes, places = _named_rows(weights.index), range(len(weights))
     if fit:
-        axes.hlines(
-            places, *fit.weight_interval().T.to_numpy(), color=COLOURS[5], lw=4, label="90 % interval"
-        )
-        axes.plot(fit.prior_weights, places, "o", mfc="none", mec="black", ms=8, label="Before the fit")
-    axes.plot(weights, places, "o", color=COLOURS[0], label="After the fit" if fit else "Not fitted")
-    axes.set(xlabel="Weight", xlim=(0, None))
-    figure.legend(loc="outside lower center", ncols=3)
-    return figure
+        axes.hlines(places, *fit.weight_interval().to_numpy().T, SKY, lw=4, label="90 % interval")
+        axes.plot(fit.prior_weights, places, "ko", mfc="none", ms=8, label="Before the fit")
+    axes.plot(weights, places, "o", color=BLUE, label="After the fit" if fit else "Not fitted")
+    return _finished(axes, "Weight")
 
 
-def top_ranks(ranking: pd.DataFrame, top: int = 20) -> Figure:
-    """The highest samples by name, with their intervals, from `result.ranking()` or `saved.score(...)`."""
+def top_ranks(ranking: pd.DataFrame, top: int = 20, *, sensitivity: pd.DataFrame | None = None) -> Figure:
+    """Draw the highest samples by name, with their intervals and any starting rank or GUI rank.
+
+    Parameters
+    ----------
+    ranking : DataFrame
+        The result of `result.ranking()` or of `saved.score(...)`.
+    top : int
+        How many samples to draw.
+    sensitivity : DataFrame, optional
+        The result of `rank_sensitivity`, which is drawn as a wide bar behind each sample.
+
+    Examples
+    --------
+    >>> figure = top_ranks(pd.DataFrame({"rank": [1, 2], "missing": [0, 0.5]}, ["A", "B"]))
+    """
     shown = ranking.nsmallest(top, "rank")
-    figure, axes = _named_rows(shown.index)
-    places, has_gaps = np.arange(len(shown)), shown["missing"].to_numpy() > 0
+    axes, places = _named_rows(shown.index), np.arange(len(shown))
+    if sensitivity is not None:
+        low, high = sensitivity.reindex(shown.index)[["low", "high"]].to_numpy().T
+        axes.barh(places, high - low + 0.3, 0.7, left=low - 0.15, color="#f3d48f", label="With other weights")
     if "rank low" in shown:
-        axes.hlines(
-            places, shown["rank low"], shown["rank high"], color=COLOURS[5], lw=4, label="90 % interval"
-        )
-    for rows, face, label in ((~has_gaps, COLOURS[0], "Fully measured"), (has_gaps, "white", "Has gaps")):
+        label = "90 % interval" if sensitivity is None else "90 % interval from gaps"
+        axes.hlines(places, shown["rank low"], shown["rank high"], SKY, lw=4, label=label)
+    for column, marker in ("starting rank", "k|"), ("GUI rank", "rx"):
+        if column in shown:
+            axes.plot(shown[column], places, marker, label=column[0].upper() + column[1:])
+    for rows, face, label in (
+        (shown["missing"] == 0, BLUE, "Fully measured"),
+        (shown["missing"] > 0, "w", "Has gaps"),
+    ):
         if rows.any():
-            axes.plot(shown["rank"][rows], places[rows], "o", mec=COLOURS[0], mfc=face, label=label)
-    axes.set(xlabel="Rank (1 is the highest)", xlim=(0, None))
+            axes.plot(shown["rank"][rows], places[rows], "o", mec=BLUE, mfc=face, label=label)
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-    figure.legend(loc="outside lower center", ncols=3)
-    return figure
+    return _finished(axes, RANK)
 
 
-def rank_plot(result: Assessment, suggested: Sequence[object] = ()) -> Figure:
-    """Score against rank, with 90 % rank intervals, the references by level, and suggested samples."""
-    figure, axes = drawing.figure(size=(7, 4.2))
-    ranks, scores = result.model.ranks, result.model.scores
+def rank_plot(
+    result: Assessment | SavedModel, suggested: Sequence[object] = (), *, new: pd.DataFrame | None = None
+) -> Figure:
+    """Draw score against rank. Underneath, each level has a row of its own that marks its references.
+
+    Parameters
+    ----------
+    result : Assessment or SavedModel
+        The result of `assess`, whose ranks have their 90 % intervals after a fit, or a saved model.
+    suggested : list
+        Samples to mark as the next to label.
+    new : DataFrame, optional
+        New samples to mark, from `saved.score(...)`.
+
+    Examples
+    --------
+    >>> from rankwise import toxpi
+    >>> figure = rank_plot(toxpi.assess(Model.from_slices(pd.DataFrame({"Liver": [1, 0]}))), [0])
+    """
+    if isinstance(result, SavedModel):
+        result = Assessment(Model.from_slices(pd.DataFrame(result.ranking)), pd.Series([]))
+    fit, ranks, scores = result.fit, result.model.ranks, result.model.scores
+    known = fit.references if fit else result.references
+    marked = {
+        f"Level {level}": ranks[known.index[known == level]]
+        for level in (fit.level_names if fit else known.unique()[:20])
+    }
+    marked |= {"Label next": ranks[list(suggested)]} if len(suggested) else {}
+    marked |= {} if new is None else {"New samples": new["rank"]}
+    heights = [3.4, 0.22 * len(marked)][: 1 + bool(marked)]
+    figure, panels = drawing.figure(
+        len(heights), size=(7, sum(heights) + 0.5), height_ratios=heights, sharex=True, squeeze=False
+    )
+    curve, strip = panels[[0, -1], 0]
     shown = ranks.sort_values().index[np.unique(np.linspace(0, len(ranks) - 1, MOST_POINTS).astype(int))]
-    if result.fit:
-        low, high = result.fit.rank_interval().loc[shown].T.to_numpy()
-        axes.hlines(scores[shown], low, high, color="#c4c4c4", lw=1, label="90 % of ranks")
-    axes.plot(ranks[shown], scores[shown], ".", color="#555555", ms=2, label="Samples")
-    known = result.fit.references if result.fit else result.references
-    for at, level in enumerate((result.fit.level_names if result.fit else known.unique())[:20]):
-        own, colour = known.index[known == level], LEVEL_COLOURS[at % len(LEVEL_COLOURS)]
-        label = f"Level {short(level)}"
-        axes.plot(ranks[own], scores[own], "^sovDP"[at % 6], color=colour, mec="white", ms=7, label=label)
-    if picked := list(suggested):
-        axes.plot(ranks[picked], scores[picked], "o", mfc="none", mec="black", ms=10, label="Label next")
-    axes.set(xlabel="Rank (1 is the highest)", ylabel="ToxPi score")
-    axes.locator_params(nbins=5)
-    axes.legend(loc="upper right", fontsize=8)
+    if fit:
+        curve.hlines(
+            scores[shown],
+            *fit.rank_interval().loc[shown].to_numpy().T,
+            "0.8",
+            lw=1,
+            label="90 % interval of the rank",
+        )
+        curve.legend(loc="upper right")
+    curve.plot(ranks[shown], scores[shown], ".", color=BLUE, ms=4)
+    curve.set_ylabel("ToxPi score")
+    if marked:
+        strip.eventplot(list(map(list, marked.values())), linelengths=0.7, colors=RED, lw=1)
+        strip.set_yticks(range(len(marked)), map(drawing.wrap, marked))
+        strip.set_ylim(len(marked) - 0.5, -0.5)
+    strip.set_xlabel(RANK)
+    strip.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     return figure
 
 
-def _named_rows(names: pd.Index) -> tuple[Figure, Axes]:
-    """A figure that grows by a line for each name, so that all stay legible."""
-    figure, axes = drawing.figure(size=(7.5, 1.2 + 0.21 * len(names)))
-    axes.set_yticks(range(len(names)), [short(name, 44) for name in names])
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    return figure, axes
+def _named_rows(names: pd.Index) -> Axes:
+    """A figure with a row for each name. It grows up to the height of a page, and then the names shrink."""
+    labels = [drawing.wrap(name, 44) for name in names]
+    height = len(labels) * (0.08 + 0.14 * max(label.count("\n") + 1 for label in labels))
+    _, axes = drawing.figure(size=(WIDTH, min(height + 1.2, TALLEST)))
+    axes.set_yticks(range(len(labels)), labels, fontsize=9 * min(1, (TALLEST - 1.2) / height))
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    return axes
+
+
+def _finished(axes: Axes, label: str) -> Figure:
+    axes.set(xlabel=label, xlim=(0, None))
+    axes.figure.legend(loc="outside lower center", ncols=3)
+    return axes.figure  # type: ignore[return-value]

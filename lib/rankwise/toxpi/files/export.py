@@ -1,10 +1,7 @@
-"""Writing a model as a ToxPi GUI file that gives the same scores and ranks."""
+"""Writing a model in the ToxPi GUI's two layouts: a results file and a data file."""
 
 import warnings
-from collections.abc import Iterator
-from fractions import Fraction
 from itertools import cycle
-from math import lcm
 
 import numpy as np
 import pandas as pd
@@ -13,102 +10,165 @@ from rankwise.checks import casefold, listing
 from rankwise.files import PathLike, write_whole
 from rankwise.palette import COLOURS
 from rankwise.tables import csv_text
+from rankwise.toxpi.clusters import cluster_profiles
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import rank_scores, weighted_scores
 from rankwise.toxpi.transforms import Input, Scaling
 
-LARGEST_TOTAL = 2**31 - 1000  # R's and Java's whole numbers end at 2^31, and each weight may be rounded up
-ROUNDINGS = 20  # how many totals under that are tried
+# Whole numbers in R and Java end at 2^31. Each of the last 20 totals rounds the weights in another way.
+TOTALS = (10**6, 10**7, 10**8, 10**9, *range(2**31 - 1000, 2**31 - 2 * 10**7, -1_000_003))
+
+
+def write_results(model: Model, path: PathLike, overwrite: bool = False, *, clusters: int = 10) -> None:
+    """Save the scores in the layout of the ToxPi GUI's results file, which ToxPi-GIS also reads.
+
+    The columns are `ToxPi Score`, `HClust Group`, `KMeans Group`, the columns of the table that feed no
+    slice (such as CASRN or FIPS), `Name`, `Source`, and the slice scores. A gap has the value that it was
+    scored with. The samples keep their order, and the weights are whole numbers, as in `write_gui`.
+
+    Parameters
+    ----------
+    model : Model
+        The model to save. After a fit, give `fit.model`.
+    path : path
+        The CSV file to write.
+    overwrite : bool
+        Whether an existing file may be replaced.
+    clusters : int
+        How many groups to find, on slice scores times weights. A model that was read from a results file
+        keeps that file's groups, as long as its scores have not changed.
+
+    Examples
+    --------
+    >>> write_results(Model.from_slices(pd.DataFrame({"Liver": [0.5]}, ["A"])), "ranked.csv")
+    >>> print(open("ranked.csv").read())
+    ToxPi Score,HClust Group,KMeans Group,Name,Source,Liver!1!0x0072B2
+    0.5,1,1,A,NA,0.5
+    """
+    details = model.details.copy()
+    if model.name_column and casefold(model.name_column) != "name":
+        details.insert(0, model.name_column, model.slices.index)
+    if "NAME" in map(str.upper, details):  # the names come from another column, such as CASRN
+        details = details.rename(columns=lambda name: f"Other {name}" if casefold(name) == "name" else name)
+    source, _ = _take(details, "source", "sid"), _take(details, "row")
+    score, tree, means = (_take(details, name) for name in ("toxpi score", "hclust group", "kmeans group"))
+    if not np.allclose(pd.to_numeric(score, errors="coerce"), model.scores, atol=1e-6) or {*tree} == {"NA"}:
+        tree = cluster_profiles(model, clusters, "complete")
+        means = cluster_profiles(Model.from_slices(model.filled * model.weights), clusters, "kmeans")
+    front = pd.DataFrame({"ToxPi Score": model.scores, "HClust Group": tree, "KMeans Group": means})
+    details = details.assign(Name=model.slices.index, Source=source)
+    table = pd.concat([front, details, model.filled.set_axis(_headings(model), axis=1)], axis=1)
+    write_whole(path, csv_text(table, index=False), overwrite)
 
 
 def write_gui(model: Model, path: PathLike, overwrite: bool = False) -> None:
-    """Save a model as a data file in format C, with whole weights that change no rank.
+    """Save a model as a ToxPi GUI data file, in format C, that gives the same scores and ranks.
 
-    A slice that the GUI would score otherwise, as with gaps or "lower is worse", is saved as one column of
-    its scores. Ready scores that do not span [0, 1] would be rescaled, so they make a results file.
+    The weights become whole numbers that keep every score to 1e-6, and every rank. Past about 100,000
+    samples that may be impossible, and a warning then says how many samples change places.
+
+    A slice that the GUI would score differently is saved as one column of its scores. That holds for
+    estimated gaps, cells beyond a limit, negative inputs, mixed transforms and "lower is worse". The GUI
+    would rescale ready scores that do not span 0 to 1, so those are saved as a results file.
+
+    Parameters
+    ----------
+    model : Model
+        The model to save. After a fit, give `fit.model`.
+    path : path
+        The CSV file to write.
+    overwrite : bool
+        Whether an existing file may be replaced.
+
+    Examples
+    --------
+    >>> write_gui(Model.from_slices(pd.DataFrame({"Liver": [0, 1]}, ["A", "B"])), "gui.csv")
+    >>> print(open("gui.csv").read())
+    # Liver!1!0x0072B2!linear(x),,,,x
+    Row,Source,CASRN,Name,Liver (score)
+    1,NA,NA,A,0.0
+    2,NA,NA,B,1.0
     """
-    _check_names(model.slices.index, "sample")
-    _check_names(model.slices.columns, "slice")
-    if marked := [name for name in model.slices.columns if "!" in str(name)]:
-        raise ValueError(f"GUI files use '!' as a separator; rename the slice {listing(marked)}.")
-    parts = zip(model.slices.columns, whole_weights(model), cycle(model.colours or COLOURS), strict=False)
-    headings = [f"{name}!{weight}!0x{colour[1:]}" for name, weight, colour in parts]
-    details = {casefold(name): column.to_numpy() for name, column in model.details.items()}
-    source, names = details.get("source", details.get("sid", "NA")), model.slices.index.astype(str)
-    carried = _carried(model)
-    if carried is None:
-        front = pd.DataFrame({"ToxPi Score": model.scores, "Name": names, "Source": source})
-        text = csv_text(pd.concat([front, model.filled.set_axis(headings, axis=1)], axis=1), index=False)
-    else:
-        inputs, recipes = carried
-        marks = []
-        for heading, recipe in zip(headings, recipes, strict=True):
-            crosses = np.where(inputs.columns.isin([own.column for own in recipe]), "x", "")
-            marks.append([f"# {heading}!{recipe[0].transform}", "", "", "", *crosses])
-        front = pd.DataFrame({"Row": range(1, len(names) + 1)}, model.slices.index)
-        front = front.assign(Source=source, CASRN=details.get("casrn", "NA"), Name=names)
-        inputs = inputs.astype(dict.fromkeys(inputs.columns[inputs.isna().any()], object)).fillna("NA")
-        text = pd.DataFrame(marks).to_csv(index=False, header=False, lineterminator="\n")
-        text += csv_text(pd.concat([front, inputs], axis=1), index=False)
-    write_whole(path, text, overwrite)
+    columns, recipes = {} if model.inputs is None else dict(model.inputs), []
+    for name, scores in model.filled.items():
+        recipe = model.scalings[name].inputs if model.scalings else ()
+        if not _gui_reproduces(columns, recipe, scores):
+            column = f"{name} (score)"
+            while column in columns:
+                column += "'"
+            columns[column], recipe = scores, (Input(column),)
+            if not _gui_reproduces(columns, recipe, scores):
+                return write_results(model, path, overwrite)
+        recipes.append(recipe)
+    used = {source.column for recipe in recipes for source in recipe}
+    inputs = pd.DataFrame({name: cells for name, cells in columns.items() if name in used})
+    marks = [
+        [
+            f"# {heading}!{recipe[0].transform}",
+            "",
+            "",
+            "",
+            *np.where(inputs.columns.isin([one.column for one in recipe]), "x", ""),
+        ]
+        for heading, recipe in zip(_headings(model), recipes, strict=True)
+    ]
+    details = model.details.copy()
+    front = {"Row": range(1, len(inputs) + 1), "Source": _take(details, "source", "sid")}
+    front |= {"CASRN": _take(details, "casrn"), "Name": inputs.index}
+    table = pd.concat([pd.DataFrame(front), inputs.astype(object).where(inputs.notna(), "NA")], axis=1)
+    text = pd.DataFrame(marks).to_csv(index=False, header=False, lineterminator="\n")
+    return write_whole(path, text + csv_text(table, index=False), overwrite)
 
 
 def whole_weights(model: Model) -> list[int]:
-    """Whole numbers in the weights' ratio that keep each rank, and each score to 1e-6, and sum under 2^31."""
-    x, scores, ranks = model.filled.to_numpy(), model.scores.to_numpy(), model.ranks.to_numpy()
+    """Whole numbers in the weights' ratio that keep each rank, and each score to 1e-6."""
+    weights, small = model.weights.to_numpy(), np.r_[model.gui_total, 1:10_001]
+    exact = small[(small > 0) & (np.abs((np.outer(small, weights) + 0.5) % 1 - 0.5).max(axis=1) < 1e-9)]
     moved = {}
-    for whole in _roundings(model.weights):
-        rounded = weighted_scores(x, np.array(whole) / sum(whole))
-        if np.abs(rounded - scores).max() < 5e-7:
-            moved[whole] = np.count_nonzero(rank_scores(rounded) != ranks)
-            if not moved[whole]:
-                return list(whole)
-    best = min(moved, key=moved.__getitem__)
-    message = f"With whole weights under 2^31, {moved[best]:,} samples of nearly equal scores change places."
-    warnings.warn(message, stacklevel=3)
-    return list(best)
+    for total in (*exact[:1], *TOTALS):
+        whole = (weights * total).round()
+        scores = weighted_scores(model.x, whole / whole.sum())
+        if np.abs(scores - model.scores).max() < 5e-7:
+            moved[total] = np.count_nonzero(rank_scores(scores) != model.ranks)
+            if not moved[total]:
+                break
+    else:
+        total = min(moved, key=moved.__getitem__)
+        message = (
+            f"With whole weights under 2^31, {moved[total]:,} samples of nearly equal scores change places."
+        )
+        warnings.warn(message, stacklevel=4)
+    return (weights * total).round().astype(np.int64).tolist()
 
 
-def _roundings(weights: pd.Series) -> Iterator[tuple[int, ...]]:
-    """Plain ratios first, then ever more digits, then other totals: each rounds the weights its own way."""
-    ratios = [Fraction(ratio).limit_denominator(10_000) for ratio in weights / weights.max()]
-    common = lcm(*(ratio.denominator for ratio in ratios))
-    if common <= 10**6:
-        yield tuple(int(ratio * common) for ratio in ratios)
-    for total in [10**6, 10**7, 10**8, 10**9, *range(LARGEST_TOTAL, 0, -1_000_003)[:ROUNDINGS]]:
-        yield tuple(round(weight * total) for weight in weights)
+def _headings(model: Model) -> list[str]:
+    """Each slice as name!weight!colour, once it is clear that the GUI can tell all the names apart."""
+    for names in model.slices.index, model.slices.columns:
+        text = names.astype(str).str.strip()
+        if len(bad := text[text.duplicated() | text.isna() | (text == "")]):
+            raise ValueError(
+                f"In a GUI file, each sample and slice needs a name of its own. Rename {listing(bad)}."
+            )
+    if marked := [name for name in text if "!" in name]:
+        raise ValueError(f"GUI files use '!' as a separator, so rename the slice {listing(marked)}.")
+    parts = zip(text, whole_weights(model), cycle(model.colours or COLOURS), strict=False)
+    return [f"{name}!{weight}!0x{colour[1:]}" for name, weight, colour in parts]
 
 
-def _check_names(names: pd.Index, what: str) -> None:
-    text = names.astype(str).str.strip()
-    if len(bad := text[text.duplicated() | text.isna() | (text == "")]):
-        raise ValueError(f"A GUI file needs a name of its own for each {what}; rename {listing(bad)}.")
+def _take(details: pd.DataFrame, *headings: str) -> pd.Series:
+    """Remove and return the column that has the first of these headings, or else a column of "NA"."""
+    found = [name for heading in headings for name in details if casefold(name) == heading]
+    return details.pop(found[0]) if found else pd.Series("NA", details.index)
 
 
-def _carried(model: Model) -> tuple[pd.DataFrame, list[tuple[Input, ...]]] | None:
-    """Inputs and recipes from which the GUI's rules give the model's scores, if there are any."""
-    inputs = model.slices[[]] if model.inputs is None else model.inputs
-    ready: dict[str, pd.Series] = {}
-    recipes = []
-    for name, scores in model.filled.items():
-        recipe = model.scalings[name].inputs if model.scalings else ()
-        if not _gui_reproduces(inputs, recipe, scores):
-            column = f"{name} (score)"
-            while column in inputs or column in ready:
-                column += "'"
-            ready[column], recipe = scores, (Input(column),)
-            if not _gui_reproduces(scores.to_frame(column), recipe, scores):
-                return None
-        recipes.append(recipe)
-    used = inputs.columns.isin([own.column for recipe in recipes for own in recipe])
-    return pd.concat([inputs.loc[:, used], pd.DataFrame(ready, inputs.index)], axis=1), recipes
-
-
-def _gui_reproduces(inputs: pd.DataFrame, recipe: tuple[Input, ...], scores: pd.Series) -> bool:
-    """The GUI has one transform a slice, no "lower is worse", and no word for a value beyond a limit."""
-    if len({own.transform for own in recipe}) != 1:
-        return False
-    if any(own.lower_is_worse or np.isinf(inputs[own.column]).any() for own in recipe):
+def _gui_reproduces(columns: dict[str, pd.Series], recipe: tuple[Input, ...], scores: pd.Series) -> bool:
+    """The GUI has one transform per slice, no "lower is worse", and no word for a value beyond a limit."""
+    inputs = pd.DataFrame({source.column: columns[source.column] for source in recipe})
+    if (
+        len({source[1:] for source in recipe}) != 1
+        or recipe[0].lower_is_worse
+        or np.isinf(inputs).any(axis=None)
+    ):
         return False
     made = Scaling.learn(inputs, recipe, "zero", negatives_missing=True).apply(inputs).scores
     return np.allclose(np.nan_to_num(made), scores, rtol=0, atol=1e-13)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rankwise import tables
-from rankwise.checks import casefold
+from rankwise.checks import casefold, find_name
 from rankwise.files import PathLike
 from rankwise.tables import Table
 from rankwise.toxpi.files.samples import check_slice_count, limit_notes, read_inputs, sample_names
@@ -18,6 +18,7 @@ _NUMBER = r"\s*(\d+(?:[.,]\d*)?(?:[eE][+-]?\d+)?|\.\d+)\s*"
 _HEADING = re.compile(
     r"\s*(\S.*?)\s*!([^!]*)!\s*0x([0-9a-f]{6}(?:[0-9a-f]{2})?)\s*", re.IGNORECASE | re.DOTALL
 )
+_SLICE_LINE = re.compile("#.*!.*!")
 GAPS_DIFFER = (
     "This file has gaps, so our ranks can differ from those of the ToxPi GUI, which stand beside them as "
     "'GUI rank' and use the file's own weights. The GUI counts a gap as 0, and treats the logarithm of 0 as "
@@ -66,39 +67,41 @@ def read_gui(path: PathLike) -> Model:
     )
 
 
-def gui_model(path: PathLike, gaps: str = "zero") -> Model | None:
+def gui_model(path: PathLike, gaps: str = "zero", decimal: str = "") -> Model | None:
     """The model in a file, or None if the file has no sign of the GUI."""
-    head = tables.read_head(path)
+    head, file = tables.read_head(path), tables.split_worksheet(path)[0].name
     first = int((head != "").any().argmax())  # a spreadsheet may add empty columns at the left
-    declared: dict[int, list[str]] = {}  # the lines that declare slices, in formats B to D
-    stacked: list[list[str]] = []  # the rows over the inputs, in format A
-    for line, row in zip(head.index, head.to_numpy().tolist(), strict=True):
-        keys = [casefold(cell) for cell in row]
-        has_header = keys[first] == "row" and ("casrn" in keys or "name" in keys[first + 3 : first + 4])
-        is_results = not declared and "name" in keys and any(map(_HEADING.fullmatch, row))
-        if is_results or (has_header and (declared or len(stacked) > 1)) or (declared and not row[first]):
-            table = tables.read(path, header_line=line)
-            name_at = keys.index("name") if is_results else first + 3 * has_header
-            try:
-                if is_results:
-                    return _results(table, table.columns[name_at], gaps)
-                slices = [_declared(table, *entry, first, name_at) for entry in declared.items()]
-                return _data(table, slices or _stacked(table, *stacked[:2]), table.columns[name_at], gaps)
-            except ValueError as error:
-                named = str(error).startswith(table.name)
-                raise ValueError(error if named else f"{table.name}: {error}") from None
-        if (row[first].startswith("#") and row[first].count("!") > 1) or (
-            declared and "x" in keys[first + 1 :]
-        ):
-            declared[line] = row
-        elif not any(row[: first + 4]):
-            stacked.append(row)
-    if declared:
+    rows = dict(zip(head.index, head.to_numpy().tolist(), strict=True))
+    keys = {line: [casefold(cell) for cell in row[first:]] for line, row in rows.items()}
+    start = next((line for line in rows if _SLICE_LINE.match(keys[line][0])), 0)  # of formats B to D
+    # Each candidate for the header is its line, and the place of the names in it.
+    full = [(line, 3) for line, key in keys.items() if key[0] == "row" and {"casrn", "name"} & {*key[2:4]}]
+    short = [(line, 0) for line, key in keys.items() if line > start > 0 and not key[0]]
+    results = [(line, 0) for line, key in keys.items() if "name" in key and any(map(_HEADING.fullmatch, key))]
+    line, name_at = [*([] if start else results), *full, *short, (0, 0)][0]
+    above = {at: row for at, row in rows.items() if at < line}
+    stacked = [row for row in above.values() if not any(row[: first + 4])]
+    if not (start or results or len(stacked) > 1):
+        return None
+    if not line:
         raise ValueError(
-            f"{tables.split_worksheet(path)[0].name} has no header under its slices. The header must start "
-            "with 'Row,Source,CASRN,Name', or with an empty cell over the names."
+            f"{file} has no header under its slices. The header must start with 'Row,Source,CASRN,Name', "
+            "or with an empty cell over the names."
         )
-    return None
+    table = tables.read(path, header_line=line)
+    try:
+        if results and not start:
+            return _results(table, find_name("Name", table.columns, "column"), gaps)
+        # A line with a cross declares a slice too, so that a damaged one is refused and not dropped.
+        declared = [
+            at
+            for at in above
+            if start and keys[at][0] and ("x" in keys[at] or _SLICE_LINE.match(keys[at][0]))
+        ]
+        slices = [_declared(table, at, rows[at], first, first + name_at) for at in declared]
+        return _data(table, slices or _stacked(table, *stacked[:2]), table.columns[first + name_at], gaps)
+    except ValueError as error:
+        raise ValueError(error if str(error).startswith(file) else f"{file}: {error}") from None
 
 
 def _weight(text: str) -> float:
@@ -195,4 +198,5 @@ def _finished(model: Model, table: Table, slices: list[Slice], name_column: str)
         ),
         colours=tuple(filter(None, colours)),
         notes=tuple(table.notes),
+        gui_total=sum(weights),
     )

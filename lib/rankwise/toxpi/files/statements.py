@@ -150,7 +150,9 @@ def read_statements(
     with about("weights_file"):
         weights, limits = (by_slice(part, slices, "weights_file") for part in _weights_file(weights_file))
     weights |= by_slice(prior_weights or {}, slices, "prior_weights")
-    limits |= by_slice({name: _ends(ends) for name, ends in (bounds or {}).items() if ends}, slices, "bounds")
+    limits |= by_slice(
+        {name: bound_ends(ends) for name, ends in (bounds or {}).items() if ends}, slices, "bounds"
+    )
     return Statements(list(zip(names[::2], names[1::2], strict=True)), limits, weights or None)
 
 
@@ -218,7 +220,7 @@ def _weights_file(path: PathLike) -> tuple[dict[str, float], dict[str, Any]]:
     return values["weight"].dropna().to_dict(), {name: tuple(ends) for name, ends in limits.iterrows()}
 
 
-def _ends(bounds: Any) -> Any:
+def bound_ends(bounds: Any) -> Any:
     """The low and the high end, from text or from a list. An open end is None."""
     if not isinstance(bounds, str):
         return tuple(bounds) if isinstance(bounds, list) else bounds

@@ -103,7 +103,7 @@ def read_model(
         inputs, limits = read_inputs(table, used, samples)
     except ValueError as error:
         raise ValueError(
-            f"{str(error).rstrip('.')}. If the column is not data, add it to `left_out`."
+            f"{str(error).rstrip('.')}. If the column is not data, choose `left_out` for it."
         ) from None
     recipes = _recipes(groups, [*groups, *used], transforms or {}, lower_is_worse, higher_is_worse)
     model = Model.from_inputs(inputs, recipes, gaps, limits=limits)
@@ -138,11 +138,12 @@ def column_roles(
 
 
 def _find(setting: str, names: str | Iterable[str], known: list[str], kind: str = "column") -> list[str]:
-    """The names in a setting, each once, as the table spells them."""
+    """The names in a setting, as the table spells them."""
     with about(setting):
-        return list(
-            {find_name(name, known, kind): 0 for name in ([names] if isinstance(names, str) else names)}
-        )
+        found = [find_name(name, known, kind) for name in ([names] if isinstance(names, str) else names)]
+    if len(set(found)) < len(found):
+        raise ValueError(f"`{setting}` names a {kind} twice: {listing(found, 20)}.")
+    return found
 
 
 def _alike(table: Table, names: Iterable[str]) -> list[str]:
@@ -192,8 +193,8 @@ def _recipes(
     if unstated:
         raise ValueError(
             f"Say which direction is worse in {listing(unstated, 30)}. Such a heading names a potency, where "
-            "a low dose is usually of more concern. If so, add the column to `lower_is_worse`, or give it "
-            "-log10(x) in `transforms`. If a high value is of more concern, add it to `higher_is_worse`."
+            "a low dose is usually of more concern. If so, choose `lower_is_worse` for it, or give it "
+            "-log10(x) in `transforms`. If a high value is of more concern, choose `higher_is_worse`."
         )
     return recipes
 

@@ -121,7 +121,7 @@ def test_negatives_gaps_shared_inputs_and_odd_names_survive_an_export(seed, tran
     inputs = pd.DataFrame(rng.integers(-2, 9, (9, 3)) / 2, names, ["-a", "Name", "b!1!0xffffff"])
     recipes = {
         f"={at}, x": tuple(
-            Input(own, name, rng.random() < 0.2) for own in rng.permutation(inputs.columns)[:2]
+            Input(column, name, rng.random() < 0.2) for column in rng.permutation(inputs.columns)[:2]
         )
         for at, name in enumerate(transforms)
     }
@@ -135,15 +135,59 @@ def test_negatives_gaps_shared_inputs_and_odd_names_survive_an_export(seed, tran
     assert ",=1+1" not in exported(model)
 
 
-def test_a_gui_files_scores_stay_the_guis_while_a_fit_sees_its_gaps(shared):
+def test_a_gui_file_with_gaps_has_the_guis_ranks_beside_ours(shared):
     path = shared / "data/toxpi_gui/format_C.csv"
     model, gui = toxpi.read_model(path), toxpi.read_gui(path)
-    assert model.scores.equals(gui.scores)
-    assert model.with_weights([1, 2, 3, 4]).scores.equals(gui.with_weights([1, 2, 3, 4]).scores)
+    assert model.gui_ranks.equals(gui.ranks) and not model.ranks.equals(gui.ranks)
+    assert "The GUI counts a gap as 0" in model.notes[-1]
     assert model.slices["Slice2"].isna().equals(model.inputs["metric3"].isna())
     # chem03 lacks an input of a slice under -ln(x), where adding nothing is the most alarming value.
     assert gui.slices.loc["chem03", "Slice3"] == 1 > model.slices.loc["chem06", "Slice3"]
     assert model.slices.loc["chem06", "Slice3"] < gui.slices.loc["chem06", "Slice3"] - 0.2
+    as_zero = toxpi.read_model(path, gaps="zero")
+    assert as_zero.scores.equals(gui.scores) and as_zero.gui_ranks is None
+
+
+def test_a_gui_file_without_gaps_has_the_guis_own_scores(shared):
+    path = shared / "data/pvi/PracticeData_Full.csv"
+    model = toxpi.read_model(path)
+    assert model.scores.equals(toxpi.read_gui(path).scores) and model.gui_ranks is None
+
+
+@pytest.mark.parametrize("name", SHARED[7:])
+def test_a_results_file_written_back_has_its_own_columns_and_values(shared, tmp_path, name):
+    toxpi.write_results(toxpi.read_model(shared / "data" / name), tmp_path / "out.csv")
+    written, original = (pd.read_csv(path) for path in (tmp_path / "out.csv", shared / "data" / name))
+    pd.testing.assert_frame_equal(written, original, atol=1e-8, check_dtype=False)
+
+
+def test_results_under_other_weights_get_new_groups(shared, tmp_path):
+    model = toxpi.read_model(shared / "data/pvi/PracticeData_Full.csv").with_weights([1] * 14)
+    toxpi.write_results(model, tmp_path / "out.csv", clusters=3)
+    written = pd.read_csv(tmp_path / "out.csv")
+    assert written["HClust Group"].tolist() == toxpi.cluster_profiles(model, 3, "complete").tolist()
+    assert set(written["KMeans Group"]) == {1, 2, 3}
+    np.testing.assert_allclose(written["ToxPi Score"], model.scores)
+
+
+def test_results_keep_every_identifier_as_it_was_typed(tmp_path):
+    text = 'FIPS,Name,CASRN,source,a,b\n01001,Adams,50-00-0,"-86.64,32.5",1,\n01003,Adams,,=1+1,3,4\n'
+    (tmp_path / "in.csv").write_text(text, encoding="utf-8")
+    model = toxpi.read_model(tmp_path / "in.csv", name_column="FIPS", gaps="zero").with_weights([3, 1])
+    toxpi.write_results(model, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text(encoding="utf-8").splitlines() == [
+        "ToxPi Score,HClust Group,KMeans Group,FIPS,Other Name,CASRN,Name,Source,a!3!0x0072B2,b!1!0xD55E00",
+        '0.0,2,2,01001,Adams,50-00-0,01001,"-86.64,32.5",0.0,0.0',
+        "0.75,1,1,01003,Adams,,01003,'=1+1,1.0,0.0",
+    ]
+    assert toxpi.read_gui(tmp_path / "out.csv").scores.equals(model.scores)
+    with pytest.raises(FileExistsError):
+        toxpi.write_results(model, tmp_path / "in.csv")
+
+
+def test_results_keep_the_weights_as_the_file_typed_them(tmp_path):
+    toxpi.write_results(read(RESULTS.replace("!1!", "!20!").replace("!3!", "!60!")), tmp_path / "out.csv")
+    assert "One!20!0xff0000ff,Two!60!0x0000ffff" in (tmp_path / "out.csv").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("gaps", ["unknown", "zero"])
@@ -155,12 +199,13 @@ def test_an_export_keeps_the_fitted_ranks_with_gaps(shared, gaps, method):
         {"Peptides": "DPRA_mean_dep+ADRA_mean_dep"},
         {"hCLAT_MIT": "-log10(x)"},
         columns=["hCLAT_MIT", "LuSens_call", "KeratinoSens_call"],
+        gaps=gaps,
     )
-    gui = toxpi.read_model(shared / "data/toxpi_gui/format_C.csv")
+    gui = toxpi.read_model(shared / "data/toxpi_gui/format_C.csv", gaps=gaps)
     for model in skin, gui:
         known = 1 + (model.ranks[::2] > len(model.ranks) / 2)
-        fit = toxpi.fit_weights(model.slices, known, method=method, gaps=gaps)
-        assert read(exported(model.with_weights(fit.weights))).ranks.equals(fit.ranks)
+        fit = toxpi.fit_weights(model, known, method=method)
+        assert read(exported(fit.model)).ranks.equals(fit.ranks)
 
 
 def test_scores_that_differ_by_rounding_tie_in_a_fit_and_in_its_export():
@@ -225,7 +270,7 @@ def test_an_export_refuses_what_it_cannot_carry_and_keeps_old_files(tmp_path):
         (DATA[: DATA.index("Row")], "no header"),
         (FORMAT_A.replace("3,3", "3,2"), "two weights"),
         (RESULTS.replace("Two!3", "Two!1"), "line 2: the ToxPi Score is not"),
-        (RESULTS.replace("0.6", "6"), r"line 2: .*\[0, 1\]"),
+        (RESULTS.replace("0.6", "6"), r"\[0, 1\], but sample 'p'"),
         ("name,a\np,1\nq,2\n", "not a ToxPi GUI file"),
     ],
 )

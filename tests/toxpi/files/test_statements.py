@@ -56,15 +56,22 @@ def test_a_misspelt_reference_column_is_refused(model):
 
 
 def test_comparisons_follow_the_headings_and_not_the_order_of_columns(model, saved):
-    said = toxpi.read_statements(
+    stated = toxpi.read_statements(
         model, ["1-mar > 007>NA", ("NA", "50-00-0")], saved("Lower,Higher\n007,NA\n")
     )
-    assert said.above == [("NA", "007"), ("1-Mar", "007"), ("007", "NA"), ("NA", "50-00-0")]
+    assert stated.above == [("NA", "007"), ("1-Mar", "007"), ("007", "NA"), ("NA", "50-00-0")]
 
 
 @pytest.mark.parametrize(
     ("typed", "ends"),
-    [("0.1:0.3", (0.1, 0.3)), ("0.1 - .3", (0.1, 0.3)), (":0.3", (None, 0.3)), ("0.1..", (0.1, None))],
+    [
+        ("0.1:0.3", (0.1, 0.3)),
+        ("0.1 - .3", (0.1, 0.3)),
+        (":0.3", (None, 0.3)),
+        ("0.1..", (0.1, None)),
+        ([None, 0.3], (None, 0.3)),
+        ("0:0.3", (0, 0.3)),
+    ],
 )
 def test_bounds_are_read_as_people_type_them(model, typed, ends):
     assert toxpi.read_statements(model, bounds={"alt": typed}).bounds == {"ALT": ends}
@@ -72,8 +79,8 @@ def test_bounds_are_read_as_people_type_them(model, typed, ends):
 
 def test_parameters_override_a_file_of_weights_and_bounds(model, saved):
     path = saved("Slice;High;Weight\nalt;0,5;2\nAST;;1\n")
-    said = toxpi.read_statements(model, prior_weights={"ast": 3}, weights_file=path)
-    assert (said.prior_weights, said.bounds) == ({"ALT": 2, "AST": 3}, {"ALT": (None, 0.5)})
+    stated = toxpi.read_statements(model, prior_weights={"ast": 3}, weights_file=path)
+    assert (stated.prior_weights, stated.bounds) == ({"ALT": 2, "AST": 3}, {"ALT": (None, 0.5)})
 
 
 def test_a_published_gui_file_gives_its_weights(model, saved):
@@ -84,11 +91,11 @@ def test_a_published_gui_file_gives_its_weights(model, saved):
 def test_faulty_statements_get_their_cause(model, saved):
     faults = {
         "Write a comparison as": {"above": ["007 < NA"]},
-        "not found: '070'": {"above": ["070 > NA"]},
+        "`above`.* no sample '070'": {"above": ["070 > NA"]},
         "needs the columns 'higher' and 'lower'": {"above_file": saved("one,two\n007,NA\n", "pairs.csv")},
-        "Write bounds as": {"bounds": {"ALT": "10%"}},
+        "Write `bounds` as": {"bounds": {"ALT": "10%"}},
         "no slice 'ALP'": {"prior_weights": {"ALP": 1}},
-        "one row a slice": {"weights_file": saved("slice,weight\nALT,1\nALT,2\n")},
+        "one row per slice": {"weights_file": saved("slice,weight\nALT,1\nALT,2\n")},
     }
     for message, arguments in faults.items():
         with pytest.raises(ValueError, match=message):

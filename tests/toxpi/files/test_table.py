@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +8,7 @@ from hypothesis import strategies as st
 
 from rankwise import toxpi
 from rankwise.toxpi.files.samples import MAX_SLICES
-from rankwise.toxpi.transforms import TRANSFORMS, Input
+from rankwise.toxpi.transforms import TRANSFORMS, Input, is_potency
 
 TABLE = """\
 Row,Name,ALT,AST,ER+,Log P,Note,Level
@@ -72,8 +74,8 @@ def test_numbered_levels_never_become_a_slice(saved):
     ("text", "options", "message"),
     [
         (TABLE.replace("2,NA,2", "2,NA,two"), {}, "line 3, column 'ALT'"),
-        (TABLE, {"gaps": "drop"}, "gaps must be one of"),
-        (TABLE, {"columns": ["Name"]}, "names the samples"),
+        (TABLE, {"gaps": "drop"}, "`gaps` must be one of"),
+        (TABLE, {"columns": ["Name"]}, "holds the names"),
         ("a,b\n0.5,1\n0.7,2\n", {}, "add a column of names"),
         ("name,a,b\np,1,5 µM\nq,2,7.5 µM\n", {}, "line 2, column 'b'"),
         ("p,5,3\nq,2,4\nr,1,8\n", {}, "no header"),
@@ -81,8 +83,13 @@ def test_numbered_levels_never_become_a_slice(saved):
         (TABLE.replace("1-Mar", "007"), {}, "on lines 2 and 4"),
         (TABLE, {"columns": ["ALTT"]}, "Did you mean 'ALT'"),
         (TABLE, {"lower_is_worse": ["LogP"]}, "Did you mean 'Log P'"),
-        (TABLE, {"slices": {"Liver": "ALT+ALT"}}, "each once"),
-        (TABLE, {"transforms": {"Log P": "sqrt(x)"}}, "negative for sample '007'"),
+        (TABLE, {"slices": {"Liver": "ALT+ALT"}}, "`slices`.* twice"),
+        (TABLE, {"slices": {"Liver": []}}, "`slices`"),
+        (TABLE, {"left_out": ["ALTT"]}, "`left_out`.* Did you mean 'ALT'"),
+        (TABLE, {"lower_is_worse": ["ALT"], "higher_is_worse": ["alt"]}, "disagrees"),
+        (TABLE, {"transforms": {"ALT": "-ln(x)"}, "higher_is_worse": ["alt"]}, "disagrees"),
+        ("name,AC50\np,1\nq,ND\n", {"lower_is_worse": ["AC50"]}, "'AC50' of sample 'q' says 'not detected'"),
+        (TABLE, {"transforms": {"Log P": "sqrt(x)"}}, "of sample '007' is negative"),
         (TABLE, {"transforms": {"ALT": "x**2"}}, "not a transform"),
         ('# s!1!0xFF0000!sqrt(x),x\n"",a\np,4\nq,1\n', {"columns": ["a"]}, "defines its own slices"),
     ],
@@ -94,7 +101,7 @@ def test_a_faulty_table_or_setting_gets_its_cause(saved, text, options, message)
 
 def test_too_many_slices_are_refused(saved):
     wide = pd.DataFrame([[1] * (MAX_SLICES + 1), [2] * (MAX_SLICES + 1)], ["p", "q"]).add_prefix("c")
-    with pytest.raises(ValueError, match="a row is a sample"):
+    with pytest.raises(ValueError, match="each row is a sample"):
         toxpi.read_model(saved(wide.to_csv()))
 
 
@@ -105,12 +112,15 @@ def test_nitric_oxide_is_a_slice(saved):
 @pytest.mark.parametrize(
     ("cells", "transform", "scores"),
     [
-        ("1 10 100 Inf", "-log10(x)", [1, 0.5, 0, 0]),
+        ("1 2 8 Inf", "-log10(x)", [1, 0.75, 0.25, 0]),
+        ("1 10 <10 >100", "-log10(x)", [1, 0.5, 0.5, 0]),
+        ("1 2 >8 Inf", "-log10(x)", [1, 0.75, 0.25, 0]),
+        ("ND <2 4 5", "linear(x)", [0, 0.25, 0.75, 1]),
         ("0 2 4 8", "log10(x)", [0, 1 / 3, 2 / 3, 1]),
         ("0 ND 20 40", "log10(x)", [0, 0, 0.5, 1]),
         ("ND ND 4 <LOD", "linear(x)", [0, 0, 1, 0]),
         ("Inf Inf 4 Inf", "-log10(x)", [0, 0, 1, 0]),
-        ("Inf 3 ND 0", "hit count", [0, 1, 0, 0]),
+        ("Inf 3 ND 0 <1 >9", "hit count", [0, 1, 0, 0, 0, 1]),
     ],
 )
 def test_no_response_and_a_true_zero_are_measurements(saved, cells, transform, scores):
@@ -120,23 +130,85 @@ def test_no_response_and_a_true_zero_are_measurements(saved, cells, transform, s
     )
 
 
-def test_no_response_in_the_skin_table_is_of_least_concern_or_else_noted(shared):
-    path = shared / "data/skin/DASS_demo_data.csv"
-    typed = pd.read_csv(path, index_col="Curated_name")["hCLAT_MIT"]
-    model = toxpi.read_model(path, columns=["hCLAT_MIT"], transforms={"hCLAT_MIT": "-log10(x)"})
-    assert model.slices["hCLAT_MIT"].isna().tolist() == typed.isna().tolist()
-    assert (model.slices["hCLAT_MIT"][typed == np.inf] == 0).all()
+def test_the_skin_tables_potencies_keep_their_limits_and_no_response_is_last(shared):
+    path, columns = shared / "data/skin/DASS_demo_data.csv", ["hCLAT_MIT", "USENS_EC150"]
+    with pytest.raises(ValueError, match="direction is worse in 'hCLAT_MIT', 'USENS_EC150'"):
+        toxpi.read_model(path, columns=columns)
+    model = toxpi.read_model(path, columns=columns, transforms=dict.fromkeys(columns, "-log10(x)"))
+    for column, typed in pd.read_csv(path, index_col="Curated_name", dtype=str)[columns].items():
+        doses = typed.str.lstrip("<>").astype(float)
+        assert model.slices[column].rank(ascending=False).tolist() == pytest.approx(
+            doses.rank().tolist(), nan_ok=True
+        )
+    assert (
+        model.slices["USENS_EC150"].rank(ascending=False)["2-Methyldecanenitrile"] > 20
+    )  # its cell is "<10"
     assert "most concern" not in " ".join(model.notes)
-    assert "most concern" in " ".join(toxpi.read_model(path, columns=["hCLAT_MIT"]).notes)
+    turned = toxpi.read_model(path, columns=columns[:1], higher_is_worse=columns[:1])
+    assert "Inf is of the most concern" in " ".join(turned.notes)
 
 
-@pytest.mark.parametrize("own", [{}, {"transform": "-log10(x)"}, {"lower_is_worse": True}])
-def test_a_missing_input_neither_raises_nor_lowers_concern(own):
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "ER_AC50_uM",
+        "oralLD50",
+        "LC 50 (mg/L)",
+        "log10(EC50)",
+        "logAC10",
+        "EC1.5",
+        "CV75",
+        "NOAEL",
+        "BMDL10",
+        "POD",
+    ],
+)
+def test_a_potency_needs_a_direction(saved, heading):
+    path = saved(f"name,{heading},Exposure\npotent,1,1\nweak,100,1\n")
+    for options in {}, {"transforms": {heading: "log10(x)"}}, {"slices": {"All": [heading, "Exposure"]}}:
+        with pytest.raises(ValueError, match=f"{re.escape(heading)}.*`lower_is_worse`"):
+            toxpi.read_model(path, **options)
+
+
+@pytest.mark.parametrize(
+    "heading", ["pIC50", "ER pAC50", "DT50", "HDAC1", "Log Kow", "Mitosis", "Accuracy", "PAC3"]
+)
+def test_other_headings_need_none(heading):
+    assert not is_potency(heading)
+
+
+@pytest.mark.parametrize(
+    ("options", "scores"),
+    [
+        ({"lower_is_worse": ["ac50"]}, [1, 2 / 3, 0]),
+        ({"transforms": {"AC50": "-log10(x)"}}, [1, 0.5, 0]),
+        ({"transforms": {"AC50": "-log10(x)"}, "lower_is_worse": ["AC50"]}, [1, 0.5, 0]),
+        ({"transforms": {"AC50": "log10(x)"}, "lower_is_worse": ["AC50"]}, [1, 0.5, 0]),
+        ({"slices": {"Potency": "AC50"}, "lower_is_worse": ["Potency"]}, [1, 2 / 3, 0]),
+        ({"transforms": {"AC50": "hit count"}}, [1, 1, 0]),
+        ({"transforms": {"AC50": "hit count"}, "lower_is_worse": ["AC50"]}, [1, 1, 0]),
+        ({"higher_is_worse": ["AC50"]}, [0, 1 / 3, 1]),
+        ({"transforms": {"AC50": "linear(x)"}}, [0, 1 / 3, 1]),
+    ],
+)
+def test_a_direction_states_the_meaning_whatever_the_transform(saved, options, scores):
+    model = toxpi.read_model(saved("name,AC50\np,<1\nq,2\nr,>4\n"), **options)
+    assert model.scores.tolist() == pytest.approx(scores)
+    assert model.recipes()["worse when"].tolist() == ["lower" if scores[0] else "higher"]
+
+
+def test_a_column_that_is_left_out_is_kept_as_a_detail(saved):
+    model = toxpi.read_model(saved("name,a,Zone,LD50\np,1,01.5,3\nq,2,7,4\n"), left_out=["zone", "LD50"])
+    assert model.slices.columns.tolist() == ["a"] and model.details["Zone"].tolist() == ["01.5", "7"]
+
+
+@pytest.mark.parametrize("options", [{}, {"transform": "-log10(x)"}, {"lower_is_worse": True}])
+def test_a_missing_input_neither_raises_nor_lowers_concern(options):
     rng = np.random.default_rng(0)
     whole = pd.DataFrame(100 * np.exp(0.3 * rng.normal(size=(400, 1)) + 0.1 * rng.normal(size=(400, 3))))
     whole = whole.rename(columns=str)
     blanked = whole.assign(**{"0": whole["0"].mask(whole.index % 2 == 0)})
-    recipes = {"s": tuple(Input(column, **own) for column in whole)}
+    recipes = {"s": tuple(Input(column, **options) for column in whole)}
     true, found = (toxpi.Model.from_inputs(table, recipes) for table in (whole, blanked))
     moved = (found.ranks - true.ranks)[::2] / 400
     assert abs(moved.mean()) < 0.01 and moved.abs().mean() < 0.04
@@ -169,6 +241,8 @@ def test_a_slice_is_nan_just_where_nothing_is_measured(seed, transform, turned):
 
 
 def test_a_code_for_a_gap_is_not_taken_for_an_amount(saved):
-    with pytest.raises(ValueError, match="line 3, column 'a': -999 seems to stand for a missing value"):
+    with pytest.raises(
+        ValueError, match="'a' of sample 'r' is -999, which seems to stand for a missing value"
+    ):
         toxpi.read_model(saved("name,a\nq,1\nr,-999\ns,-2\n"))
     assert toxpi.read_model(saved("name,a\nq,1\nr,-999\ns,-800\n")).inputs["a"].min() == -999
