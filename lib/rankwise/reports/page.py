@@ -143,9 +143,10 @@ class Page:
         path.unlink(missing_ok=True)
         return path
 
-    def source(self, *paths: PathLike) -> None:
-        """Record the files that the results rest on."""
-        self._sources |= {path.resolve(): checksum(path) for path in named_files(paths)}
+    def source(self, *paths: PathLike, label: str = "") -> None:
+        """Record the files that the results rest on. A `label` tells files of one name apart."""
+        for path in named_files(paths):
+            self._sources[path.resolve()] = f"{label} {path.name}: {checksum(path)}".strip()
 
     def explore(self, draw: Callable, caption: str, alt: str, stamp: str = "", **controls: Any) -> None:
         """Show a widget that calls `draw` with its controls' values. A report keeps its first figure.
@@ -184,7 +185,7 @@ class Page:
         versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in PACKAGES)]
         facts = {
             "Parameters": [f"{name} = {_without_folders(value)!r}" for name, value in used.items()],
-            "Data (SHA-256)": [f"{path.name}: {digest}" for path, digest in self._sources.items()],
+            "Data (SHA-256)": list(self._sources.values()),
             "Versions": [", ".join(versions)],
             "Run time": [f"{time.perf_counter() - self._started:.1f} s on {os.cpu_count()} cores"],
         }
