@@ -9,6 +9,7 @@ import pandas as pd
 from rankwise import datasets, toxpi
 from rankwise.lessons import uvcb
 from rankwise.toxpi import trials
+from rankwise.toxpi.fitting.assessment import check_statements
 from rankwise.toxpi.ranking import apportion, level_of_rank
 
 SHARES = (0.2, 0.3, 0.5)
@@ -44,7 +45,7 @@ def real():
                 known = references(slices, truth, count, np.random.default_rng([1, count, seed]))
                 fits = [(SHARES, "ga"), (SHARES, "posterior"), (None, "posterior")]
                 ranks = [toxpi.fit_weights(slices, known, *how, seed=seed).ranks for how in fits]
-                rows.append((name, count, *(100 * toxpi.rank_error(own, truth) for own in ranks)))
+                rows.append((name, count, *(100 * toxpi.rank_error(values, truth) for values in ranks)))
     table = pd.DataFrame(rows, columns=["data", "references", "ga", "posterior", "no shares"])
     groups = table.assign(difference=table["posterior"] - table["ga"]).groupby(["data", "references"])
     means = groups.mean().assign(standard_error=groups["difference"].sem())
@@ -124,7 +125,7 @@ def prior():
     heaviest, rows = county.weights.idxmax(), []
     for seed in range(20):
         known = references(county.slices, county.ranks, 4, np.random.default_rng(seed))
-        fits = (toxpi.fit_weights(county.slices, known, prior_weights=own) for own in (county.weights, None))
+        fits = (toxpi.fit_weights(county.slices, known, prior_weights=values) for values in (county.weights, None))
         rows.append([county.weights[heaviest], *(fit.weights[heaviest] for fit in fits)])
     return 100 * pd.DataFrame(rows, columns=["published", "as the prior", "no prior"]).agg(["min", "max"])
 
@@ -150,16 +151,42 @@ def skin():
         }
         scores = {"equal weights": model.scores} | {how: fit.scores for how, fit in fits.items()}
         row = {}
-        for how, own in scores.items():
-            own = own[rest.index].to_numpy()
-            row[how] = (1 + np.sign(own[:, None] - own)[higher].mean()) / 2
+        for how, values in scores.items():
+            values = values[rest.index].to_numpy()
+            row[how] = (1 + np.sign(values[:, None] - values)[higher].mean()) / 2
         rows.append(
             row | {f"{how} said to help": toxpi.cross_validate(fit).helped for how, fit in fits.items()}
         )
     return 100 * pd.DataFrame(rows).mean()
 
 
-warnings.filterwarnings("ignore", "Nothing is measured|The levels seem reversed")
-for section in simulated, real, curves, gaps, comparisons, prior, accusations, skin:
+def chance():
+    """How often cross-validation says that fitting helped, on random labels and on true ones."""
+    rows = []
+    for seed in range(300):
+        per_slice, rng = (3, 6, 10)[seed % 3], np.random.default_rng(seed)
+        made = toxpi.simulate(4 + seed % 5, per_slice, 300, 2 + seed % 2, "mixed", "dirichlet", seed)
+        model, known = toxpi.Model.from_slices(made.slices), made.references()
+        for kind, labels in ("true", known), ("random", pd.Series(rng.permutation(known), known.index)):
+            fit = check_statements(model, labels, seed=seed).fit  # cross-validation needs no solved fit
+            rows.append((kind, per_slice, bool(fit and toxpi.cross_validate(fit).helped)))
+    table = pd.DataFrame(rows, columns=["labels", "references per slice", "helped"])
+    return 100 * table.pivot_table("helped", "references per slice", "labels", margins=True)
+
+
+def digits():
+    """The data of lesson 01: the widest difference in a weight between ten seeds, and the digits printed."""
+    rows = []
+    for data_seed in range(6):
+        made = toxpi.simulate(3, 3, 200, distribution="uniform", true_weights="dirichlet", seed=data_seed)
+        starts = (toxpi.fit_weights(made.slices, made.references(n), SHARES, "ordinal") for n in range(40))
+        hardest = max(starts, key=lambda start: start.fitness).references
+        fits = [toxpi.fit_weights(made.slices, hardest, SHARES, seed=seed) for seed in range(10)]
+        rows.append((100 * np.ptp([fit.weights for fit in fits], axis=0).max(), max(fit.digits for fit in fits)))
+    return pd.DataFrame(rows, columns=["difference", "digits"]).rename_axis("data seed")
+
+
+warnings.filterwarnings("ignore", "Nothing is measured|The levels run against")
+for section in simulated, real, curves, gaps, comparisons, prior, accusations, skin, chance, digits:
     if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
         print(f"\n{section.__doc__}\n{section().round(2).to_string()}", flush=True)

@@ -28,7 +28,8 @@ def noisy(samples, slices, references, noise):
 
 def numpy_search(start, children):
     """So many children of the GA, with a vectorised fitness and all random numbers drawn beforehand."""
-    x, rows, levels, sizes = (getattr(start.problem, name) for name in ("x", "rows", "levels", "sizes"))
+    x, known = start.model.x, start.evidence
+    rows, levels, sizes = known.rows, known.levels, known.sizes
     ends, ranks, places = sizes.cumsum(), np.empty(len(x)), np.arange(1, len(x) + 1)
     low, high = (ends - sizes + 1)[levels], ends[levels]
     weights, p, now = start.weights.to_numpy(), x.shape[1], start.fitness
@@ -38,14 +39,14 @@ def numpy_search(start, children):
         total = child[a] + child[b]
         child[a], child[b] = total * split, total * (1 - split)
         ranks[(-(x @ child)).argsort()] = places
-        own = ranks[rows]
-        fitness = np.abs(ends.searchsorted(own) - levels) @ np.maximum(own - high, low - own)
+        found = ranks[rows]
+        fitness = np.abs(ends.searchsorted(found) - levels) @ np.maximum(found - high, low - found)
         if fitness < now:
             weights, now = child, fitness
 
 
 def time_ga(name, slices, known, patience, seeds):
-    """Searches differ in length, so NumPy is timed a child and scaled to our number of children."""
+    """Searches differ in length, so NumPy is timed per child and scaled to our number of children."""
     fit = partial(toxpi.fit_weights, slices, known, SHARES, patience=patience)
     children = np.mean([fit("ga", seed=seed).steps[-1, 0] + patience for seed in seeds])
     seconds = best(lambda: [fit("ga", seed=seed) for seed in seeds], 1) / len(seeds)
@@ -78,7 +79,7 @@ small, large = with_statements(*noisy(3142, 14, 60, 0)), with_statements(*noisy(
 baseline, fit = best(small, 2) * 30_000 * 40 / (3142 * 14), large()
 name = "Posterior with gaps, comparisons and bounds, 30,000 x 40"
 report(name, best(large, 1), baseline, "3,142 x 14, scaled by cells", memory=peak_mb(large))
-baseline = best(lambda: [(-(fit.problem.x @ weights)).argsort() for weights in fit.posterior.draws[:20]], 2)
+baseline = best(lambda: [(-(fit.model.x @ weights)).argsort() for weights in fit.posterior.draws[:20]], 2)
 report("  its rank intervals", best(fit.rank_interval, 1), baseline * 25, "sorting 500 draws' scores")
 
 shared_data()
@@ -93,3 +94,7 @@ for count in 600, 60:
     report(f"Posterior, county model, {count} references", plain, best(partial(fit, "ga"), 3), "the GA")
 seconds = best(with_statements(county.slices, known, county.ranks), 3)
 report("  with gaps, comparisons and bounds", seconds, plain, "the fit without them", "0.5 s")
+few = toxpi.simulate(7, 1, 200, true_weights="dirichlet")
+for name, sweeps in ("to two decimals", 40_000), ("1,000 sweeps", 1000):
+    seconds = best(partial(toxpi.fit_weights, few.slices, few.references(), sweeps=sweeps), 3)
+    report(f"Posterior, 7 slices and only 7 references, {name}", seconds)

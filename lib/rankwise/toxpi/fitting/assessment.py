@@ -15,7 +15,7 @@ from rankwise.toxpi.fitting.levels import LEVEL_WORDS, spelling
 from rankwise.toxpi.fitting.posterior import Posterior, interval
 from rankwise.toxpi.fitting.suggest import suggest_references
 from rankwise.toxpi.model import Model
-from rankwise.toxpi.ranking import Weights
+from rankwise.toxpi.ranking import Weights, check_weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,13 +142,14 @@ def assess(
     ['start', 'weight', 'low', 'high']
     """
     result = check_statements(
-        model.with_weights(prior_weights) if prior_weights is not None else model,
+        model,
         references,
         levels=levels,
         shares=shares,
         seed=seed,
         above=above,
         bounds=bounds,
+        prior_weights=prior_weights,
         firmness=firmness,
     )
     if result.fit is None:
@@ -157,8 +158,10 @@ def assess(
     return replace(result, model=fit.model, fit=fit)
 
 
-def check_statements(model: Model, references: References | None = None, **statements: Any) -> Assessment:
+def check_statements(model: Model, references: References | None = None, prior_weights: Any = None, **statements: Any) -> Assessment:
     """Quickly raise whatever `assess` would for the same keywords. A fit in the result is not yet solved."""
+    if prior_weights is not None:
+        model = model.with_weights(check_weights(prior_weights, model.weights.index, "prior_weights"))
     known = references if isinstance(references, pd.Series) else pd.Series(references, dtype=object)
     if len(set(map(spelling, known))) > 1 or len(statements.get("above", ())) or statements.get("bounds"):
         try:
