@@ -125,7 +125,9 @@ def prior():
     heaviest, rows = county.weights.idxmax(), []
     for seed in range(20):
         known = references(county.slices, county.ranks, 4, np.random.default_rng(seed))
-        fits = (toxpi.fit_weights(county.slices, known, prior_weights=values) for values in (county.weights, None))
+        fits = (
+            toxpi.fit_weights(county.slices, known, prior_weights=values) for values in (county.weights, None)
+        )
         rows.append([county.weights[heaviest], *(fit.weights[heaviest] for fit in fits)])
     return 100 * pd.DataFrame(rows, columns=["published", "as the prior", "no prior"]).agg(["min", "max"])
 
@@ -182,7 +184,9 @@ def digits():
         starts = (toxpi.fit_weights(made.slices, made.references(n), SHARES, "ordinal") for n in range(40))
         hardest = max(starts, key=lambda start: start.fitness).references
         fits = [toxpi.fit_weights(made.slices, hardest, SHARES, seed=seed) for seed in range(10)]
-        rows.append((100 * np.ptp([fit.weights for fit in fits], axis=0).max(), max(fit.digits for fit in fits)))
+        rows.append(
+            (100 * np.ptp([fit.weights for fit in fits], axis=0).max(), max(fit.digits for fit in fits))
+        )
     return pd.DataFrame(rows, columns=["difference", "digits"]).rename_axis("data seed")
 
 

@@ -171,7 +171,10 @@ def test_on_the_oils_the_default_fit_is_level_with_the_ga(shared):
     oils, errors = uvcb.load("uvcb"), []
     for draw in range(1, 21):
         known = oils.references(count=20, draw=draw)
-        fits = (toxpi.fit_weights(oils.slices, known, uvcb.SHARES, method, sweeps=1400) for method in ("posterior", "ga"))
+        fits = (
+            toxpi.fit_weights(oils.slices, known, uvcb.SHARES, method, sweeps=1400)
+            for method in ("posterior", "ga")
+        )
         errors.append([toxpi.rank_error(fit.ranks, oils.true_ranks) for fit in fits])
     posterior, ga = np.mean(errors, axis=0)
     assert posterior < 1.025 * ga

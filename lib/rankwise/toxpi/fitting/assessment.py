@@ -158,7 +158,9 @@ def assess(
     return replace(result, model=fit.model, fit=fit)
 
 
-def check_statements(model: Model, references: References | None = None, prior_weights: Any = None, **statements: Any) -> Assessment:
+def check_statements(
+    model: Model, references: References | None = None, prior_weights: Any = None, **statements: Any
+) -> Assessment:
     """Quickly raise whatever `assess` would for the same keywords. A fit in the result is not yet solved."""
     if prior_weights is not None:
         model = model.with_weights(check_weights(prior_weights, model.weights.index, "prior_weights"))
