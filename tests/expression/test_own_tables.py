@@ -190,7 +190,7 @@ def test_fewer_genes_than_samples_are_known_by_their_names(tmp_path, text):
 
 
 def test_a_gene_is_not_taken_for_the_names_of_samples(tmp_path):
-    with pytest.raises(ValueError, match="starts with the gene 'A'"):
+    with pytest.raises(ValueError, match="the first column, 'A', holds numbers"):
         read_samples(write(tmp_path, "m.csv", "A,B,C\n1,2,3\n"), genes=["A", "B"])
 
 

@@ -1,4 +1,4 @@
-"""What lies past the head of a file or across its blocks, and the limits."""
+"""What lies past the head of a large file or across its blocks, and the limits."""
 
 import gzip
 import tracemalloc
@@ -10,68 +10,75 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rankwise import tables
-from rankwise.tables import body, layout, reading, source
+from rankwise.tables import body, layout, reading
 
-ROWS = "".join(f"s{n}\t{n % 900}\t7\n" for n in range(1200))  # more than a head
+ROWS = "".join(f"{n}\t{n % 900}\t7.5\n" for n in range(1200))
+
+
+@pytest.fixture(autouse=True, params=[1, 2**20], ids=["many blocks", "one block"])
+def large(request, monkeypatch):
+    monkeypatch.setattr(layout, "SMALL_BYTES", 0)
+    monkeypatch.setattr(body, "BLOCK_BYTES", request.param)
 
 
 def read(folder, last_rows, encoding="utf-8"):
     (folder / "t.tsv").write_bytes(f"name\ta\tb\n{ROWS}{last_rows}".encode(encoding))
-    table = tables.read(folder / "t.tsv")
-    return table.numbers(["a", "b"]).set_axis(table.text("name"))
+    return tables.read(folder / "t.tsv")
 
 
-@pytest.mark.parametrize("block", [1, 2**20])
 @pytest.mark.parametrize(
     ("last_rows", "cause"),
     [
         ("x\t1\tfive\n", "line 1202, column 'b': 'five'"),
+        ("x\t1\tTrue\n", "line 1202, column 'b': 'True'"),
         ("x\t1\t2\t3\n", "line 1202 has more cells"),
         ("x\t1\t2\t\t\t3\n", "line 1202 has more cells"),
         ('"x\t1\t2\ny\t1\t2\n', "line 1202.*quote"),
         ("x\t1", "line 1202 with 2 of 3 cells"),
-        ("x\t2.298\t1\n", "cannot tell whether '2.298'"),
+        ("x\t2,5\t1\n", "'2,5' does not use '.' as its decimal mark"),
     ],
 )
-def test_a_late_fault_is_found(tmp_path, monkeypatch, block, last_rows, cause):
-    monkeypatch.setattr(body, "BLOCK_BYTES", block)
+def test_a_late_fault_is_found(tmp_path, last_rows, cause):
     with pytest.raises(ValueError, match=cause):
-        read(tmp_path, last_rows)
+        read(tmp_path, last_rows).numbers(["a", "b"])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
-def test_a_late_accent(tmp_path, monkeypatch, encoding):
-    monkeypatch.setattr(source, "BLOCK", 1000)
-    assert read(tmp_path, "café\t0.5\tND\n", encoding).loc["café"].tolist() == [0.5, -np.inf]
+def test_late_accents_limits_and_totals(tmp_path, encoding):
+    table = read(tmp_path, "café\t<0.5\tND\n\nNA\t3\t\nTotal\t9\t9\n", encoding)
+    assert table.text("name").tolist()[-3:] == ["1199", "café", "NA"]
+    np.testing.assert_array_equal(table.numbers(["a", "b"])[-3:], [[299, 7.5], [-np.inf] * 2, [3, np.nan]])
+    assert table.limits(["a", "b"]).stack().dropna().to_dict() == {(1200, "a"): 0.5}
+    assert table.text("a").tolist()[-3:] == ["299", "<0.5", "3"] and table.line(1201) == 1204
 
 
-@given(
-    st.lists(st.text('ab,"\n é', min_size=1).map(lambda text: f"<{text}>"), min_size=4, max_size=12),
-    st.integers(1, 40),
-    st.sampled_from([1, 500]),
-)
-def test_blocks_may_end_anywhere(tmp_path, monkeypatch, names, block, very_wide):
-    for name, value in {"BLOCK_BYTES": block, "BLOCK_ROWS": 0, "VERY_WIDE": very_wide}.items():
-        monkeypatch.setattr(body, name, value)
-    monkeypatch.setattr(layout, "HEAD_ROWS", 3)
+@given(st.lists(st.text('ab,"\n é', min_size=1).map(lambda text: f"<{text}>"), min_size=4, max_size=8))
+def test_a_block_may_end_inside_a_cell(tmp_path, monkeypatch, names):
+    monkeypatch.setattr(layout, "HEADER_WITHIN", 2)
+    monkeypatch.setattr(body, "BYTES_PER_COLUMN", 3)
     frame = pd.DataFrame({"name": names, "a": np.arange(len(names)) / 4, "b": 2.0})
     frame.to_csv(tmp_path / "t.csv", index=False)
     table = tables.read(tmp_path / "t.csv")
     assert table.text("name").tolist() == names and table.numbers(["a", "b"]).equals(frame[["a", "b"]])
 
 
+def test_a_quick_look_reads_only_the_first_rows(tmp_path):
+    (tmp_path / "t.tsv").write_text(f'name\ta\tb\n{ROWS}"open', encoding="utf-8")
+    table = tables.read(tmp_path / "t.tsv", max_rows=100)
+    assert len(table) == 99 and table.measurements() == ["a", "b"]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("line.csv.gz", gzip.compress(b"1" * 10**6) * 800, "has a line past the limit"),
-        ("rows.csv.gz", gzip.compress(b"1,2,3,4,5\n" * 10**5) * 800, "limit of 1,000,000 cells"),
-        ("rows.csv", b"name,a,b,c,d\n" + b"x,2,3,4,5\n" * 210_000, "limit of 1,000,000 cells"),
+        ("line.csv.gz", gzip.compress(b"1" * 10**6) * 800, "limit of 2 MB"),
+        ("rows.csv", b"name,a,b,c,d\n" + b"x,2,3,4,5\n" * 21_000, "limit of 100,000 cells"),
+        ("wide.csv", b"name" + b",a" * 1000 + b"\nx,1" * 21_000, "limit of 100,000 cells"),
     ],
-    ids=["one long line", "packed", "plain"],
+    ids=["packed", "plain", "short rows"],
 )
 def test_limits_act_before_the_memory_is_spent(tmp_path, monkeypatch, name, content, cause):
-    monkeypatch.setattr(reading, "MAX_CELLS", 10**6)
-    monkeypatch.setattr(source, "MAX_LINE_BYTES", 2 * 10**6)
+    monkeypatch.setattr(reading, "MAX_CELLS", 10**5)
     (tmp_path / name).write_bytes(content)
     tracemalloc.start()
     with pytest.raises(ValueError, match=cause):

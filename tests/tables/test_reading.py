@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from rankwise import tables
-from rankwise.tables import read_matrix, reading
+from rankwise.expression import read_samples
+from rankwise.tables import layout, reading
 
 NAMES = ["007", "NA", "1-Mar", "50-00-0"]
 VALUES = [[0.5, 1234.5], [np.nan, -2], [3e-4, 7], [1, 0.125]]
@@ -49,12 +50,18 @@ FORMS = {
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "no corner": CLEAN.replace("name,", ","),
     "R row names": CLEAN.replace("name,", ""),
+    "units": CLEAN.replace("b\n", "b\n,mg/kg,1/s\n"),
+    "units with a label": CLEAN.replace("b\n", "b\nUnit,(µM),-\n"),
+    "groups of columns": ",Liver,Liver\n" + CLEAN,
+    "a code fence": f"```csv\n{CLEAN}```\n",
     "other gap and minus": CLEAN.replace("NA,NA,-", "NA,#N/A,\u2212"),
 }
 
 
 def read_numbers(path):
-    return read_matrix(path).numbers
+    table = tables.read(path)
+    names = table.name_column()
+    return table.numbers(table.measurements([names])).set_axis(table.text(names))
 
 
 def saved(folder, content, name="table.csv"):
@@ -63,15 +70,19 @@ def saved(folder, content, name="table.csv"):
 
 
 def assert_clean(path):
-    table, matrix = tables.read(path), read_numbers(path)
-    assert list(table.text(table.name_column())) == list(matrix.index) == NAMES
-    assert table.measurements([table.name_column()]) == list(matrix.columns) == ["a", "b"]
-    np.testing.assert_array_equal(table.numbers(["a", "b"]), VALUES)
-    np.testing.assert_array_equal(matrix, VALUES)
+    for found in read_numbers(path), read_samples(path, genes=["a", "b"]).expression:
+        assert list(found.index) == NAMES and list(found.columns) == ["a", "b"]
+        np.testing.assert_array_equal(found, VALUES)
+
+
+@pytest.fixture(params=["as a small file", "as a large file"])
+def either_way(request, monkeypatch):
+    if "large" in request.param:
+        monkeypatch.setattr(layout, "is_large", lambda head: head[-1].cells[0].strip() == "1-Mar")
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_reads_as_the_clean_file(tmp_path, form):
+def test_every_form_reads_as_the_clean_file(tmp_path, either_way, form):
     assert_clean(saved(tmp_path, FORMS[form]))
 
 
@@ -120,7 +131,7 @@ def test_excel_names_come_back_as_they_were_typed(tmp_path):
 def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, content, message):
     path = saved(tmp_path, content)
     with pytest.raises(ValueError, match=message):
-        read_numbers(path)
+        read_samples(path)
     with pytest.raises(ValueError, match=message):
         table = tables.read(path)
         table.numbers(table.columns[1:])
@@ -142,7 +153,7 @@ def test_a_missing_file_names_its_neighbour(tmp_path):
 def test_size_limits(tmp_path, monkeypatch):
     for limit in (1, 10):  # by the file's size, then by counting cells
         monkeypatch.setattr(reading, "MAX_CELLS", limit)
-        with pytest.raises(ValueError, match=f"limit of {limit} cells"):
+        with pytest.raises(ValueError, match="past the limit of"):
             tables.read(saved(tmp_path, CLEAN))
 
 
@@ -174,7 +185,7 @@ def test_numbers_survive_any_separator(tmp_path, values, marks):
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.gz", "t.xlsx"])
 @given(st.binary() | st.text("a1,;.\t\n\r\"' =-").map(str.encode))
 def test_any_bytes_give_a_table_or_our_own_error(tmp_path, name, content):
-    for read in (tables.read_head, tables.read, read_numbers):
+    for read in (tables.read_head, tables.read, lambda path: read_samples(path).expression):
         try:
             assert len(read(saved(tmp_path, content, name)))
         except ValueError as error:

@@ -1,148 +1,121 @@
-"""A user's own matrix: which way round it is, the names of its genes and samples, and its sample sheet."""
+"""A user's matrix: which way round it is, and the names of its genes and samples."""
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 
 from rankwise import tables
-from rankwise.checks import casefold, listing
+from rankwise.checks import casefold, find_name, listing
+from rankwise.expression.blocks import UNIT_KINDS, Block, split
 from rankwise.expression.samples import Samples
+from rankwise.expression.sheets import join_sheet as join_sheet
 from rankwise.files import PathLike
 from rankwise.pairs.genes import gene_key
-from rankwise.tables import headings
-from rankwise.tables.cells import distinct_names
-from rankwise.tables.joining import file_stem, r_name
-from rankwise.tables.matrix import Matrix
+from rankwise.tables.headings import NAMING, kind
+from rankwise.tables.names import distinct_names, file_stem, repeats
 
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Nov|Dec|Feb)|(Mar|Sep|Oct|Nov|Dec|Feb)-\d\d|\d{4}-\d\d-\d\d")
-_NO_NAME = ("", "NA", "N/A", "nan", "---", "-", "?", ".")
+_NO_NAME = ("", "NA", "na", "N/A", "nan", "---", "-", "?", ".")
+_ABOUT_SAMPLES, _ABOUT_GENES = (
+    ("grouping", "person", "sample_fact"),
+    ("gene", "symbol", "target", "gene_fact"),
+)
 
 
-def read_own_table(
+def read_matrix(
     path: PathLike,
     sheet: PathLike = "",
     not_genes: Collection[str] = (),
+    also_genes: Collection[str] = (),
     genes: Collection[str] = (),
-    state_shape: bool = True,
+    unit: str = "",
+    decimal: str = "",
+    name_column: str = "",
 ) -> Samples:
-    file, _ = tables.split_worksheet(path)
-    matrix = _samples_as_rows(tables.read_matrix(path, not_genes), sheet, not_genes, genes)
-    notes = list(matrix.notes)
-    samples = _sample_names(matrix.numbers.index, file.name, notes)
-    if matrix.beside.columns.has_duplicates:
-        repeated = matrix.beside.columns[matrix.beside.columns.duplicated()]
-        raise ValueError(f"{file.name} repeats the row name {listing(repeated)}; give each its own.")
-    names = _gene_names(matrix, notes)
-    expression = matrix.numbers.set_axis(samples).set_axis(names, axis=1)
-    if names.duplicated().mean() >= 0.5 and any("sample" in casefold(name) for name in matrix.above):
-        raise ValueError(f"{file.name} has a row for each gene and sample; give each sample its own column.")
-    if names.has_duplicates:
-        # The highest in each sample: this needs no classes, and is the same for a sample alone.
-        repeated = names[names.duplicated()].unique()
-        notes.append(f"For a repeated gene, each sample's highest value is kept: {listing(repeated)}.")
-        expression = expression.T.groupby(level=0, sort=False).max().T
-    if state_shape:
-        counted = "one sample" if len(samples) == 1 else f"{len(samples):,} samples"
-        notes.append(f"{file.name} was read as {counted} of {expression.shape[1]:,} genes.")
-    words = [*matrix.beside.columns, *matrix.above.columns]
-    if words:
-        notes.append(f"Not counted as expression: {listing(words, 10)}.")
-    labelling = [values for name, values in matrix.above.items() if re.search("(?i)symbol|gene.?name", name)]
-    symbols = labelling[0].set_axis(names) if labelling else pd.Series(dtype=str)
-    symbols = symbols[~symbols.index.duplicated() & ~symbols.isin(_NO_NAME)]
-    return Samples(file.name, expression, matrix.beside.set_axis(samples), symbols, [file], tuple(notes))
+    """The samples of a matrix. The arguments are those of `read_samples`; `sheet` only tells the way round."""
+    as_text = [*not_genes, name_column]
+    table = tables.read(
+        path, decimal=decimal, as_text=as_text, prefer=_is_numeric, keep_rows=also_genes, is_matrix=True
+    )
+    notes = table.notes
+    if casefold(name_column) in map(casefold, table.columns):
+        corner = find_name(name_column, table.columns, "column")
+    else:
+        corner = table.name_column()
+    block = split(table, corner, not_genes, also_genes)
+    kinds = list(map(kind, block.numbers.columns[:10]))
+    if UNIT_KINDS.issuperset(kinds) and len(set(kinds)) > 1:
+        at = next(kinds.index(wanted) for wanted in (unit, "counts", "tpm") if wanted in kinds)
+        notes.append(f"{table.name} holds one sample. Its column {block.numbers.columns[at]!r} was read.")
+        unit, sample = unit or kinds[at], [table.name.partition(".")[0]]
+        block = Block(
+            block.numbers.iloc[:, [at]].set_axis(sample, axis=1), block.beside, pd.DataFrame(index=sample)
+        ).turned()
+    else:
+        block = _samples_as_rows(block, corner, sheet, not_genes, genes)
+    expression, facts, about_genes = block
+    if name_column and not sheet and casefold(corner) != casefold(name_column):
+        expression = expression.set_axis(facts[find_name(name_column, facts, "`name_column`")])
+    names = _gene_names(block, notes)
+    if names.duplicated().mean() >= 0.5 and "name" in map(kind, about_genes):
+        raise ValueError(f"{table.name} has a row for each gene and sample. Give each sample its own column.")
+    if facts.columns.has_duplicates:
+        raise ValueError(f"{table.name} repeats the row {repeats(facts.columns)}. Keep one of each.")
+    samples = _sample_names(expression.index, table.name, notes)
+    if words := listing([*facts, *about_genes], 10):
+        notes.append(f"Not counted as expression: {words}.")
+    symbols, aliases = _other_names(about_genes.set_axis(names))
+    expression, facts = expression.set_axis(samples).set_axis(names, axis=1), facts.set_axis(samples)
+    return Samples(table.name, expression, facts, symbols, [table.path], tuple(notes), {}, unit, aliases)
 
 
-def join_sheet(found: Samples, path: PathLike, in_its_order: bool = False) -> Samples:
-    """Add the columns of a sample sheet to the facts."""
-    samples = found.expression.index
-    sheet = tables.read_about(path, samples)
-    column, names = tables.join(sheet, samples)
-    undone = {name: typed for name, typed in zip(names, sheet.text(column), strict=True) if name != typed}
-    undone = {name: typed for name, typed in undone.items() if name == r_name(typed)}
-    if undone:  # R renamed the samples, and the sheet has their true names
-        found = replace(found, expression=found.expression.rename(undone), facts=found.facts.rename(undone))
-        samples, names = found.expression.index, names.replace(undone)
-    listed = pd.Index(names[names != ""])
-    if listed.has_duplicates:
-        repeated = listing(listed[listed.duplicated()].unique())
-        raise ValueError(f"{sheet.name} repeats the sample {repeated}; keep one row of each.")
-    unmeasured, unlisted = listed.difference(samples), samples.difference(listed)
-    if len(unmeasured) and len(unlisted):
-        raise ValueError(
-            f"{sheet.name} lists {listing(unmeasured)}, which {found.name} lacks, and does not list "
-            f"{listing(unlisted)}. Spell the names alike in both, or remove the extra rows from the sheet."
-        )
-    notes = [*found.notes, *sheet.notes]
-    if len(unmeasured):
-        notes.append(f"In {sheet.name} but not measured: {listing(unmeasured)}.")
-    headed = [name for name in sheet.columns if name != column and sheet.heading(name)]
-    added = sheet.texts(headed).set_axis(names)[names.isin(samples).to_numpy()]
-    replaced = [name for name in found.facts if casefold(name) in map(casefold, added)]
-    if replaced:
-        notes.append(f"The columns {listing(replaced)} were taken from {sheet.name}, not from {found.name}.")
-    facts = found.facts.drop(columns=replaced).join(added.reindex(samples, fill_value=""))
-    found = replace(found, facts=facts, files=[*found.files, sheet.path], notes=tuple(notes))
-    if in_its_order and not samples.equals(added.index):
-        order = added.index.append(unlisted).rename("sample")
-        return replace(found, expression=found.expression.loc[order], facts=facts.loc[order])
-    return found
+def _is_numeric(table: tables.Table) -> bool:
+    return np.isfinite(table.parsed(table.columns)[0]).mean() >= 0.5
 
 
-def _samples_as_rows(matrix: Matrix, sheet: PathLike, not_genes: Collection, genes: Collection) -> Matrix:
-    known = set(map(gene_key, genes))
-    if matrix.corner and gene_key(matrix.corner) in known:
-        raise ValueError(f"The table starts with the gene {matrix.corner!r}; put the samples' names first.")
+def _samples_as_rows(
+    block: Block, corner: str, sheet: PathLike, not_genes: Collection[str], genes: Collection[str]
+) -> Block:
+    known, named = set(map(gene_key, genes)), set(map(casefold, not_genes))
+    listed = tables.read_about(sheet, min(block.numbers.axes, key=len)) if sheet else None
+    cells = set(listed.texts(listed.columns).to_numpy().ravel()) if listed else set()
 
-    named = {*map(casefold, not_genes)}
-
-    def signs(way: Matrix) -> tuple:
-        """That samples are the rows, strongest first."""
-        gene_names = [*way.numbers.columns.tolist(), *way.above.to_numpy().ravel()] if known else []
+    def signs(way: Block) -> tuple:
+        """The signs that the samples are the rows, strongest first."""
+        samples, names = way.numbers.axes
+        spellings = [*names, *_parts(names), *way.above.to_numpy().ravel()] if known else []
+        may_be_listed = len(samples) < 50 * len(cells)  # which saves respelling thousands of genes
         has_classes = any(
             1 < words.map(casefold).nunique() <= len(words) / 2 for _, words in way.beside.items()
         )
         return (
-            len(known.intersection(map(gene_key, gene_names))),
-            sum(casefold(name) in named or _is_about_samples(name) for name in way.beside),
-            way is not matrix and headings.names_genes(matrix.corner),
-            any(headings.names_genes(name) or headings.describes_genes(name) for name in way.above),
+            may_be_listed and samples.isin(tables.match_names(cells, samples)).mean(),
+            len(known.intersection(map(gene_key, spellings))),
+            sum(casefold(name) in named or kind(name) in _ABOUT_SAMPLES for name in way.beside),
+            any(kind(name) in _ABOUT_GENES for name in [*way.above, "" if way is block else corner]),
             has_classes and way.above.empty,
-            way.numbers.shape[1],  # with nothing else to go by, genes outnumber samples
+            len(names),  # with nothing else to go by, genes outnumber samples
         )
 
-    best, other = sorted([matrix.turned(), matrix], key=signs, reverse=True)
-    if not sheet:
-        return best
-    listed = tables.read_about(sheet, best.numbers.index)
-    cells = pd.unique(listed.texts(listed.columns).to_numpy().ravel())
-    if matrix.corner in set(cells) - {""} and not headings.is_naming(matrix.corner):
-        raise ValueError(f"The table starts with the sample {matrix.corner!r}; put the genes' names first.")
-    shares = [_share_named(best.numbers.index, cells), 0.0]
-    if len(cells) >= shares[0] * len(other.numbers):  # else the sheet is too small to name as many
-        shares[1] = _share_named(other.numbers.index, cells)
-    if shares[0] == shares[1] > 0 and signs(best)[:-1] == signs(other)[:-1]:
-        raise ValueError("The sheet names both rows and columns of the table; call the first column 'gene'.")
-    return other if shares[1] > shares[0] else best
-
-
-def _is_about_samples(heading: str) -> bool:
-    return headings.describes_samples(heading) or headings.names_people(heading)
-
-
-def _share_named(names: pd.Index, cells: Collection[str]) -> float:
-    return float(names.isin(tables.match_names(cells, names)).mean())
+    (best, way), (other, _) = sorted(
+        ((signs(way), way) for way in (block.turned(), block)), key=itemgetter(0), reverse=True
+    )
+    if best[0] and best[:-1] == other[:-1]:
+        raise ValueError("The sheet names both the rows and the columns. Call the first column 'gene'.")
+    return way
 
 
 def _sample_names(names: pd.Index, file: str, notes: list[str]) -> pd.Index:
     if "" in names:
-        raise ValueError(f"{file}: sample {list(names).index('') + 1} has no name; give it one.")
+        raise ValueError(f"{file}: sample {list(names).index('') + 1} has no name. Give it one.")
     if names.has_duplicates:
-        repeated = listing(names[names.duplicated()].unique())
-        raise ValueError(f"{file} repeats the sample name {repeated}; keep one of each, or rename them.")
+        raise ValueError(
+            f"{file} repeats the sample name {repeats(names)}. Keep one of each, or rename them. "
+            "If it has a row for each gene and sample, give each gene its own column."
+        )
     stems = names.map(file_stem)
     if stems.is_unique and not stems.equals(names):
         at = (stems != names).argmax()
@@ -151,18 +124,39 @@ def _sample_names(names: pd.Index, file: str, notes: list[str]) -> pd.Index:
     return names.rename("sample")
 
 
-def _gene_names(matrix: Matrix, notes: list[str]) -> pd.Index:
-    """Blank and dated names are told apart, as they stand for different genes. Other repeats stay."""
-    names = matrix.numbers.columns.to_series(index=range(matrix.numbers.shape[1]))
-    dated = np.array(["-" in name and bool(_DATE.fullmatch(name)) for name in names.tolist()])
+def _gene_names(block: Block, notes: list[str]) -> pd.Index:
+    """Blank names and dates are told apart, as they stand for different genes. Other repeats stay."""
+    names = block.numbers.columns.to_numpy(object, copy=True)
+    dated = np.array(["-" in name and bool(_DATE.fullmatch(name)) for name in names])
     if dated.any():
-        notes.append(f"Excel may have made dates of gene symbols: {listing(names[dated].unique(), 3)}.")
-    blank = names.isin(_NO_NAME)
-    if blank.sum() == 1 and "NA" in names[blank].tolist():  # a gene may be called that, but only one
-        blank[:] = False
-    identifiers = [name for name in matrix.above if headings.is_identifier(name)]
+        notes.append(f"Excel may have made dates of gene symbols: {listing(names[dated], 3)}.")
+    blank = block.numbers.columns.isin(_NO_NAME)
+    blank &= list(names[blank]) not in (["NA"], ["na"])  # a gene may be called that, but only one
+    identifiers = [name for name in block.above if kind(name) in NAMING]
     if blank.any() and identifiers:
-        names[blank] = matrix.above[identifiers[0]].to_numpy()[blank]
+        names[blank] = block.above[identifiers[0]][blank]
         notes.append(f"Genes with a blank name go by their {identifiers[0]!r}: {listing(names[blank])}.")
-    names[blank | dated] = distinct_names(names[blank | dated].tolist(), notes)
+    names[blank | dated] = distinct_names(list(names[blank | dated]), notes)
     return pd.Index(names, name="probe")
+
+
+def _parts(names: pd.Index) -> pd.Series:
+    """The parts of names such as `ESR1 (2099)` and `ESR1|2099`, indexed by the whole name."""
+    parts = {
+        name: re.split(r"\|| \(", name.rstrip(")")) for name in names.tolist() if "|" in name or " (" in name
+    }
+    return pd.Series(parts, dtype=object).explode()
+
+
+def _other_names(about_genes: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """One symbol for each gene that has one, and all the other names of the genes."""
+    parts = _parts(about_genes.index)
+    symbols = [cells for name, cells in about_genes.items() if kind(name) == "symbol"]
+    symbols.append(parts[[not re.fullmatch(r"\d+|ENS[A-Z]+[\d.]+", part) for part in parts]])
+    others = [cells for name, cells in about_genes.items() if kind(name) in NAMING or name == "Description"]
+    labels, aliases = (names[~names.isin(_NO_NAME)] for names in map(pd.concat, (symbols, [*others, parts])))
+    return labels[~labels.index.duplicated()], aliases
+
+
+def read_own_table(path: PathLike, sheet: PathLike, state_shape: bool) -> Samples:
+    return read_matrix(path, sheet)

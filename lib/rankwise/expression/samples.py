@@ -1,5 +1,6 @@
 """Samples as they were read, and the study that a choice of classes and groups makes of them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,57 +10,122 @@ import numpy as np
 import pandas as pd
 
 from rankwise.checks import casefold, find_name, listing
-from rankwise.tables import headings
-from rankwise.tables.cells import distinct_names, unify_case
+from rankwise.expression.groups import find_groups
+from rankwise.tables import unify_case
+from rankwise.tables.headings import kind
+from rankwise.tables.table import tidy
 
-# Letter case counts here: Na may be a treatment, and null a genotype.
+# Letter case counts here: Na may be a treatment, and null may be a genotype.
 UNKNOWN = ["", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "[Not Available]"]
 
 
 class CountsDiffer(ValueError):
-    """A catalogue study's file does not have the classes that the catalogue expects."""
+    """The file of a catalogue study does not have the numbers of each class that the catalogue expects.
+
+    Examples
+    --------
+    >>> issubclass(CountsDiffer, ValueError)
+    True
+    """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Study:
-    """Samples with known classes. Samples of one group stay in one fold; `symbols` maps probes to genes."""
+    """Samples whose classes are known. `Samples.study` makes one.
+
+    Attributes
+    ----------
+    name, title, credit : str
+        The short name of the study, its title, and whom to cite for it.
+    expression : DataFrame
+        One row per sample and one column per gene or probe. A higher value means more.
+    classes : Series
+        The class of each sample.
+    groups, cohorts : Series or None
+        The group and the cohort of each sample. The samples of one group stay in one fold.
+    samples : DataFrame
+        The facts about these samples.
+    symbols, aliases, unit, files, notes
+        As in `Samples`. `caveat` gives the notes as one string.
+
+    Examples
+    --------
+    >>> from rankwise.expression import read_samples
+    >>> read_samples("ALL").study().classes.value_counts().to_dict()
+    {'NEG': 42, 'BCR/ABL': 37}
+    """
 
     name: str
-    expression: pd.DataFrame = field(repr=False)
-    classes: pd.Series = field(repr=False)
-    groups: pd.Series | None = field(repr=False)
-    symbols: pd.Series = field(repr=False)
-    samples: pd.DataFrame = field(repr=False)
-    files: list[Path] = field(repr=False)
+    expression: pd.DataFrame
+    classes: pd.Series
+    groups: pd.Series | None
+    symbols: pd.Series
+    samples: pd.DataFrame
+    files: list[Path]
     title: str = ""
     credit: str = ""
     notes: tuple[str, ...] = ()
-    cohorts: pd.Series | None = field(default=None, repr=False)
+    cohorts: pd.Series | None = None
+    unit: str = ""
+    aliases: pd.Series | None = None
 
     @property
     def caveat(self) -> str:
         return " ".join(self.notes)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Samples:
-    """`expression` is samples by genes, and `facts` has text about the same samples, blank where unknown.
+    """Expression values, with what is known about their samples. `read_samples` makes them.
 
-    `notes` says what was left out, renamed or assumed. `entry` is what the catalogue or GEO says of them.
+    `class_columns` lists the facts that could be classes, `column` gives one of them, `people` gives the
+    groups, and `study` chooses the classes.
+
+    Attributes
+    ----------
+    name : str
+        The name of the study or file.
+    expression : DataFrame
+        One row per sample and one column per gene or probe. A higher value means more, and a gap is NaN.
+    facts : DataFrame
+        Text about the same samples, which is blank where it is unknown.
+    symbols : Series
+        The gene symbol of each probe that has one.
+    aliases : Series
+        Every other name of each gene, such as its symbol and its Entrez number. The index repeats.
+    unit : str
+        What the values were in the file, or "" if that is unknown.
+    files : list of Path
+        The files that were read.
+    notes : tuple of str
+        Sentences that say what was left out, renamed or assumed.
+    entry : dict
+        What the catalogue or GEO says about the study.
+
+    Examples
+    --------
+    >>> from rankwise.expression import read_samples
+    >>> samples = read_samples("ALL")
+    >>> samples.class_columns()["lineage"]
+    'B (95), T (33)'
+    >>> samples.study("lineage").expression.shape
+    (128, 12625)
     """
 
     name: str
-    expression: pd.DataFrame = field(repr=False)
-    facts: pd.DataFrame = field(repr=False)
-    symbols: pd.Series = field(repr=False)
-    files: list[Path] = field(repr=False)
+    expression: pd.DataFrame
+    facts: pd.DataFrame
+    symbols: pd.Series
+    files: list[Path]
     notes: tuple[str, ...] = ()
-    entry: dict[str, Any] = field(default_factory=dict, repr=False)
+    entry: dict[str, Any] = field(default_factory=dict)
+    unit: str = ""
+    aliases: pd.Series | None = None
 
     def class_columns(self) -> pd.Series:
-        """The columns that could hold classes, each with its values and their counts."""
+        """The columns of `facts` that could hold classes, each with its values and their counts."""
         found = {}
-        for column in self.facts.columns.difference(self.facts.filter(like="fold_").columns, sort=False):
+        for column in self.facts.filter(regex="^(?!fold_)"):
             counts = self.column(column).value_counts()
             if (counts > 1).sum() > 1 and len(counts) <= np.clip(counts.sum() / 3, 2, 100):
                 shown = ", ".join(f"{value} ({count})" for value, count in counts.head(6).items())
@@ -67,19 +133,20 @@ class Samples:
         return pd.Series(found, dtype=str, name="values").rename_axis("column")
 
     def column(self, name: str) -> pd.Series:
-        """A column of `facts` without its blanks and NAs, and with one spelling of each value."""
-        if casefold(name) not in map(casefold, self.facts) and casefold(name) in map(
-            casefold, self.expression.columns
-        ):
-            raise ValueError(f"The column {name!r} of {self.name} was read as a gene; name it in not_genes.")
-        if self.facts.columns.empty:
-            raise ValueError(f"{self.name} has no column or row {name!r}; give a sample sheet that has it.")
-        values = self.facts[find_name(name, self.facts, "column")].dropna().astype(str)
+        """A column of `facts`, or else of the matrix, without its blanks and with one spelling of each value."""
+        if self._has(name):
+            values = self.facts[find_name(name, self.facts, "column")].dropna().astype(str)
+        elif genes := self._genes_called(name):
+            values = tidy(self.expression[genes[0]] * (-1 if self.unit == "ct" else 1) + 0)
+        elif self.facts.columns.empty:
+            raise ValueError(f"{self.name} has no column or row {name!r}. Give a `sheet` that has it.")
+        else:
+            find_name(name, self.facts, "column")  # which raises an error that lists the columns
         return unify_case(values[~values.isin(UNKNOWN)])
 
     def people(self, group_column: str = "") -> pd.Series | None:
-        """Each sample's group, as `study` would make it, or None if there are no groups."""
-        return self._groups(group_column, pd.Series("", self.expression.index), notes=[])
+        """The group of each sample, as `study` would make it, or None if there are no groups."""
+        return self._groups(group_column, pd.Series("", self.expression.index), [])
 
     def study(
         self,
@@ -88,129 +155,94 @@ class Samples:
         classes: Sequence[str] = (),
         cohort_column: str = "",
     ) -> Study:
-        """The samples that have a class, or one of `classes`.
+        """Make a study of the samples that have a class. None of the columns named here counts as a gene.
 
-        A person's samples form one group if a column such as "patient" tells whose they are. Those that
-        share a `group_column` join it. With "none" there are no groups.
+        Parameters
+        ----------
+        class_column
+            The column that holds the classes. A named study needs none, nor does a column called "class".
+        group_column
+            Samples that share a value here stay in one fold. So do those of one person, if a column such as
+            "patient" says whose they are. With "none" there are no groups.
+        classes
+            Keep only these classes.
+        cohort_column
+            The column that says from which cohort each sample comes.
         """
         notes = list(self.notes)
-        labels = self._labels(class_column, classes, notes)
-        empty = labels.index[self.expression.isna().all(axis=1)[labels.index]]
-        if len(empty) and not self.entry:
-            raise ValueError(f"The samples {listing(empty)} have no values; remove them or their class.")
-        if len(empty):  # published data, which the user cannot mend
-            notes.append(f"The samples {listing(empty)} have no values, so no rule can judge them.")
+        labels = self.column(class_column) if class_column else self._usual_labels()
+        if classes:
+            labels = labels[labels.isin([find_name(name, labels.unique(), "class") for name in classes])]
+        if left := listing(self.expression.index.drop(labels.index)):
+            notes.append(f"These samples were left out, as they have none of the classes: {left}.")
+        expression = self.expression.reindex(labels.index)
+        if not_genes := self._genes_called(class_column, group_column, cohort_column):
+            notes.append(f"{listing(not_genes)} describes the samples, so it is not counted as a gene.")
+            expression = expression.drop(columns=not_genes)
+        if empty := listing(labels.index[expression.isna().all(axis=1)]):
+            if not self.entry:  # a user can mend their own file, but not a published one
+                raise ValueError(f"The samples {empty} have no values. Remove them or their class.")
+            notes.append(f"The samples {empty} have no values, so no rule can judge them.")
         if labels.nunique() < 2:
-            raise ValueError(f"Two classes are needed; found {listing(labels.unique()) or 'none'}.")
+            raise ValueError(
+                f"Two classes are needed, but `class_column` has {listing(labels.unique()) or 'none'}."
+            )
         cohorts = self.column(cohort_column).reindex(labels.index) if cohort_column else None
         if cohorts is not None and cohorts.hasnans:
             unknown = listing(cohorts.index[cohorts.isna()])
-            raise ValueError(f"The samples {unknown} have no {cohort_column!r}; give each its cohort.")
+            raise ValueError(
+                f"The samples {unknown} have no {cohort_column!r}, which is the `cohort_column`."
+            )
         groups = self._groups(group_column, labels, notes)
-        is_all = self.expression.index.equals(labels.index)
+        title = self.name if class_column else self.entry.get("title", self.name)
+        about = title, self.entry.get("credit", ""), tuple(notes), cohorts, self.unit, self.aliases
+        facts = self.facts.loc[labels.index]
         return Study(
-            name=self.name,
-            expression=self.expression if is_all else self.expression.loc[labels.index],
-            classes=labels.rename("class"),
-            groups=groups,
-            symbols=self.symbols,
-            samples=self.facts.loc[labels.index],
-            files=self.files,
-            title=self.name if class_column else self.entry.get("title", self.name),
-            credit=self.entry.get("credit", ""),
-            notes=tuple(notes),
-            cohorts=cohorts,
+            self.name, expression, labels.rename("class"), groups, self.symbols, facts, self.files, *about
         )
 
-    def _labels(self, column: str, classes: Sequence[str], notes: list[str]) -> pd.Series:
-        labels = self.column(column) if column else self._usual_labels()
-        if classes:
-            labels = labels[labels.isin([find_name(name, labels.unique(), "class") for name in classes])]
-        left = self.expression.index.difference(labels.index, sort=False)
-        if len(left):
-            notes.append(f"Left out, as they have none of these classes: {listing(left)}.")
-        return labels
+    def _has(self, column: str) -> bool:
+        return casefold(column) in map(casefold, self.facts)
+
+    def _genes_called(self, *names: str) -> list[str]:
+        wanted = set(map(casefold, filter(None, names)))
+        return [gene for gene in self.expression.columns.tolist() if gene.casefold() in wanted]
 
     def _usual_labels(self) -> pd.Series:
-        """The classes when no column is named. The catalogue's are checked against its counts."""
+        """The classes when no column is named. Those of the catalogue are checked against its counts."""
         column = self.entry.get("field", "class")
-        has_column = casefold(column) in map(casefold, self.facts)
-        if "classes" in self.entry:
-            values = self.column(column) if has_column else pd.Series([], dtype=str)
-            return self._catalogue_labels(column, values)
-        if has_column or "field" in self.entry:
+        if classes := self.entry.get("classes"):
+            values = self.column(column) if self._has(column) else pd.Series(dtype=str)
+            expected = {casefold(value): n for counts in classes.values() for value, n in counts.items()}
+            if (found := Counter(map(casefold, values))) != expected:
+                raise CountsDiffer(
+                    f"{self.name}: the catalogue expects {column!r} to hold {expected}, but the file has "
+                    f"{dict(found.most_common(10)) or 'no such column'}. "
+                    f"To take its values as they are, ask for '{self.name}:{column}'."
+                )
+            class_of = {casefold(value): label for label, counts in classes.items() for value in counts}
+            return values.map(casefold).map(class_of)
+        if self._has(column) or "field" in self.entry:
             return self.column(column)
         candidates = self.class_columns()
         if candidates.empty:
-            raise ValueError(f"Name the class_column of {self.name}. It has none; give a sample sheet.")
+            raise ValueError(f"{self.name} has no column of classes. Give a `sheet`, or set `class_column`.")
         example = f", as in '{self.name}:{candidates.index[0]}'" if self.entry else ""
         offers = "".join(f"\n  {name}: {values}" for name, values in candidates.items())
-        raise ValueError(f"Name the class_column of {self.name}{example}. The candidates are:{offers}")
-
-    def _catalogue_labels(self, column: str, values: pd.Series) -> pd.Series:
-        classes = self.entry["classes"]
-        expected = {value: n for counts in classes.values() for value, n in counts.items()}
-        if values.map(casefold).value_counts().to_dict() != {
-            casefold(value): n for value, n in expected.items()
-        }:
-            raise CountsDiffer(
-                f"{self.name}: the catalogue expects {column!r} to hold {expected}, but the file has "
-                f"{values.value_counts().head(10).to_dict() or 'no such column'}. "
-                f"To take its values as they are, ask for '{self.name}:{column}'."
-            )
-        class_of = {casefold(value): label for label, counts in classes.items() for value in counts}
-        return values.map(casefold).map(class_of).rename(values.name)
-
-    def _person_columns(self, class_column: object, notes: list[str]) -> dict[str, pd.Series]:
-        named = [name for name in self.facts if headings.names_people(name) and name != class_column]
-        columns = {name: self.column(name) for name in named}
-        person = self.entry.get("person", {})
-        if "asked" in person or (person and casefold(person["field"]) in map(casefold, self.facts)):
-            values = self.column(person["field"])
-            columns[str(values.name)] = values.str.extract(f"({person.get('pattern', '.+')})", expand=False)
-        elif person:
-            notes.append(f"{self.name} repeats people, but its file has no column {person['field']!r}.")
-        return columns
+        raise ValueError(f"Set `class_column` for {self.name}{example}. The candidates are:{offers}")
 
     def _groups(self, name: str, labels: pd.Series, notes: list[str]) -> pd.Series | None:
-        people = self._person_columns(labels.name, notes)
+        people = {column: self.column(column) for column in self.facts if kind(column) == "person"}
+        people.pop(labels.name, None)
+        if person := self.entry.get("person"):
+            if "asked" in person or self._has(person["field"]):
+                values = self.column(person["field"])
+                people[values.name] = values.str.extract(f"({person.get('pattern', '.+')})", expand=False)
+            else:
+                notes.append(f"{self.name} repeats people, but its file has no column {person['field']!r}.")
         if casefold(name) == "none":
             if people:
                 notes.append(f"Groups are switched off, so folds may split the same {listing(people)}.")
             return None
-        columns = dict(people)
-        if name:
-            values = self.column(name)
-            columns[str(values.name)] = values
-        if not columns:
-            return None
-        table = pd.DataFrame(columns).reindex(labels.index)
-        groups = _connected(table)
-        if people and len(columns) > len(people) and groups.groupby(labels).nunique().min() < 2:
-            notes.append(
-                f"People span several values of {name!r}, and keeping both whole would put a class in a "
-                f"single group. Only people are kept whole, so folds may split a {name!r}."
-            )
-            table = table[list(people)]
-            groups = _connected(table)
-        same = " or the same ".join(map(repr, table))
-        notes.append(f"Samples with the same {same} stay in one fold: {groups.nunique():,} groups.")
-        alone = table.index[table.isna().all(axis=1)]
-        if len(alone):
-            notes.append(f"{len(alone):,} samples have none, so each is its own group: {listing(alone)}.")
-        return groups if len(alone) < len(table) else None
-
-
-def _connected(table: pd.DataFrame) -> pd.Series:
-    """Samples that share a value in any column, directly or through others, form one group."""
-    first = pd.Series(np.arange(len(table)), table.index)  # the first sample of each one's group
-    before = None
-    while before is None or not first.equals(before):
-        before = first
-        for column in table:
-            first = first.groupby(table[column]).transform("min").fillna(first).astype(int)
-    # A group is named after its first sample's person, or after that sample.
-    names = table.iloc[:, 0].astype(object).fillna(table.index.to_series()).to_numpy()
-    leaders = first.unique()
-    name_of = dict(zip(leaders, distinct_names(names[leaders].tolist(), notes=[]), strict=True))
-    return first.map(name_of).rename("person")
+        chosen = self.column(name).to_frame() if name else pd.DataFrame()
+        return find_groups(pd.DataFrame(people), chosen, labels, notes)

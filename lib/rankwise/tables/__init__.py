@@ -1,11 +1,11 @@
-"""A user's file to a DataFrame. The head of the file gives the layout, and pandas parses the body."""
+"""A user's file to a table of text and numbers. Its first rows give the layout, and pandas parses the rest."""
 
 from rankwise.tables.cells import GAPS as GAPS
-from rankwise.tables.cells import unify_case as unify_case
+from rankwise.tables.cells import parse_cells as parse_cells
 from rankwise.tables.joining import join as join
-from rankwise.tables.joining import match_names as match_names
 from rankwise.tables.joining import read_about as read_about
-from rankwise.tables.matrix import read_matrix as read_matrix
+from rankwise.tables.names import match_names as match_names
+from rankwise.tables.names import unify_case as unify_case
 from rankwise.tables.reading import read as read
 from rankwise.tables.reading import read_head as read_head
 from rankwise.tables.table import Table as Table

@@ -1,255 +1,196 @@
-"""A parsed table, whose columns can each be had as numbers or as text."""
+"""A table whose columns can each be had as numbers or as text."""
 
-import csv
+import re
 from collections.abc import Collection, Sequence
-from itertools import islice, zip_longest
-from typing import Any, NoReturn
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rankwise.checks import casefold, listing
-from rankwise.tables import headings
-from rankwise.tables.body import Cells, Parser
-from rankwise.tables.cells import GAPS, as_numbers, as_typed, decimal_mark, is_amount, is_number
-from rankwise.tables.layout import Layout
-from rankwise.tables.source import Row, Source
+from rankwise.checks import listing
+from rankwise.tables.cells import GAPS, as_typed, is_amount, marks, parse_cells, parse_frame
+from rankwise.tables.headings import NAMES, NAMING, NOT_MEASURED, key, kind
+
+# What R, pandas and people write over a column that numbers the rows. NO is nitric oxide.
+_ROW_NUMBERS = re.compile(
+    r"(?!NO$)(?i:|#|(unnamed|column|level)\W*_?\d+\S*|\.*[xv]?\.?1|x|row|index|(s\W*)?n[or]\.?|sort|order)"
+)
+tidy = np.frompyfunc(as_typed, 1, 1)
 
 
+@dataclass(eq=False)
 class Table:
-    """The rows under a header, numbered from 0. `notes` says what was left out, renamed or assumed.
+    """The rows under a header, numbered from 0. `read` makes one.
 
-    Columns that look like numbers are parsed straight into `values`, with `unread` marking cells of other
-    text. The rest are kept as text. Asking for a column in its other form gives the same, more slowly.
+    Its methods `text` and `texts` give columns as they were typed, and `numbers` and `limits` give them as
+    numbers. `name_column`, `measurements`, `row_numbers` and `has_numbers` tell the columns apart. `line`
+    and `where` find a row in the file.
+
+    Attributes
+    ----------
+    path, name
+        The file, and its name.
+    columns : list of str
+        The names of the columns. A column with no heading is named after its place, as in "column 3".
+    cells : DataFrame
+        The cells, indexed by line. They are text, except in the columns of plain numbers of a large file.
+    headings : dict
+        The heading of each column, as it is in the file.
+    above : list
+        The cells of the rows above the header.
+    units : dict
+        The unit of each column, if the header has a row of units under it.
+    notes : list of str
+        Sentences that say what was left out, renamed or assumed.
+    mark, gaps, ambiguous
+        The decimal mark, the words that stand for a gap, and a number that leaves the mark in doubt, if any.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from rankwise import tables
+    >>> _ = Path("assays.csv").write_text("name,CASRN,AC50\\nbenzene,71-43-2,>100\\nphenol,108-95-2,12")
+    >>> table = tables.read("assays.csv")
+    >>> table.name_column(), table.measurements()
+    ('name', ['AC50'])
+    >>> table.numbers(["AC50"])["AC50"].tolist(), table.limits(["AC50"])["AC50"].tolist()
+    ([inf, 12.0], [100.0, nan])
     """
 
-    def __init__(self, source: Source, layout: Layout, columns: list[str], as_text: set[int]) -> None:
-        self.source, self.layout, self.columns = source, layout, columns
-        self.name, self.path, self.notes = source.name, source.path, source.notes
-        self.position = {column: at for at, column in enumerate(columns)}
-        widest = max(len(columns), *(len(cells) for _, cells in layout.below))
-        self._width = widest + 1  # later rows may end in a separator
-        head = list(zip_longest(*(cells for _, cells in layout.below), fillvalue=""))[: len(columns)]
-        self._has_amounts = {at for at, cells in enumerate(head) if any(map(is_amount, cells))}
-        worded = {at for at, cells in enumerate(head) if at not in self._has_amounts and _has_words(cells)}
-        numeric = [at for at in range(len(columns)) if at not in worded and at not in as_text]
-        separator = "" if source.worksheet else source.separator
-        evidence = [head[at] for at in numeric if at < len(head)] or head[:1]
-        self.mark = decimal_mark(evidence, self.name, separator, self.notes)
-        self.slot = {columns[at]: slot for slot, at in enumerate(numeric)}
-        self._worded = sorted(set(range(len(columns))) - set(numeric))
-        spare = list(range(len(columns), self._width))
-        self.values, self.unread, words = self._parse(numeric, self._worded + spare)
-        if any(map(str.strip, set(words[:, len(self._worded) :].ravel()))):
-            self._refuse_long_row("")
-        self._records = np.arange(len(words))  # each row's place among the rows of `Source.rows`
-        self._text: dict[int, NDArray] = {}
-        self._keep_text(self._worded, words[:, : len(self._worded)])
-        if self.mark == "." and separator not in ("", ","):
-            self._check_late_points(evidence, separator)
+    path: Path
+    cells: pd.DataFrame = field(repr=False)
+    headings: dict[str, str]
+    above: list[list[str]]
+    notes: list[str]
+    mark: str
+    ambiguous: str
+    gaps: Collection[str] = GAPS
+    units: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def columns(self) -> list[str]:
+        return self.cells.columns.tolist()
 
     def __len__(self) -> int:
-        return len(self._records)
-
-    def heading(self, column: str) -> str:
-        """As in the file, so blank for a column that was given a name here."""
-        return self.layout.names[self.position[column]]
+        return len(self.cells)
 
     def text(self, column: str) -> pd.Series:
-        """A column as it was typed, with "" for a blank."""
+        """A column as it was typed, with "" for an empty cell."""
         return self.texts([column])[column]
 
     def texts(self, columns: Sequence[str]) -> pd.DataFrame:
-        wanted = [self.position[column] for column in columns]
-        absent = [at for at in wanted if at not in self._text]
-        if absent:
-            self._keep_text(absent, self._parse([], absent).words[self._records])
-        held = {column: self._text[at] for column, at in zip(columns, wanted, strict=True)}
-        return pd.DataFrame(held, index=pd.RangeIndex(len(self)), dtype=object)
+        """Several columns as they were typed."""
+        return pd.DataFrame(tidy(self.cells[columns].to_numpy(object)), columns=columns, dtype=object)
 
     def numbers(self, columns: Sequence[str]) -> pd.DataFrame:
-        """Floats: NaN for a gap, -inf below a limit (ND, <0.1), and inf above one (Inf, >100)."""
+        """Columns as floats: NaN for a gap, -inf below a limit (ND, <10) and inf above one (Inf, >100)."""
         values, unread = self.parsed(columns)
-        self.refuse_text(unread, columns)
-        return pd.DataFrame(values, columns=list(columns), copy=False)
+        self.check_numbers(unread, columns)
+        return pd.DataFrame(values, columns=columns, copy=False)
+
+    def limits(self, columns: Sequence[str]) -> pd.DataFrame:
+        """The limit that each cell states, such as the 10 of "<10". It is NaN for every other cell."""
+        text = self.cells[columns].select_dtypes(exclude="number")
+        limits = parse_cells(text.to_numpy(object), self.mark)[1]
+        return pd.DataFrame(limits, columns=text.columns).reindex(columns=columns)
 
     def parsed(self, columns: Sequence[str]) -> tuple[NDArray, NDArray]:
-        """The numbers of some columns, and where they hold other text."""
-        slots = [self.slot.get(column, -1) for column in columns]
-        if slots and slots[0] >= 0 and slots == list(range(slots[0], slots[-1] + 1)):  # no copy is needed
-            return self.values[:, slots[0] : slots[-1] + 1], self.unread[:, slots[0] : slots[-1] + 1]
-        values = np.empty((len(self), len(slots)), order="F")
-        unread = np.empty(values.shape, bool, order="F")
-        for at, (column, slot) in enumerate(zip(columns, slots, strict=True)):
-            if slot >= 0:
-                values[:, at], unread[:, at] = self.values[:, slot], self.unread[:, slot]
-            else:
-                values[:, at], unread[:, at] = as_numbers(self._text[self.position[column]], self.mark)
-        return values, unread
+        """The numbers of some columns, and a mask of the cells that hold other text."""
+        return parse_frame(self.cells[columns], self.mark, self.gaps)
 
-    def refuse_text(self, unread: NDArray, columns: Sequence[str]) -> None:
-        if not unread.any():
-            return
-        row = int(unread.any(axis=1).argmax())
-        column = columns[unread[row].argmax()]
-        cell = self.typed_rows([row])[0][1][self.position[column]]
-        reason = "is not a number; leave the cell empty if it is missing"
-        if is_number(cell):
-            reason = f"does not use {self.mark!r} as its decimal mark, as the others do"
-        raise ValueError(f"{self.where(row, column)}: {cell!r} {reason}")
+    def check_numbers(self, unread: NDArray, columns: Sequence[str]) -> None:
+        """Refuse these columns if the decimal mark is in doubt, or if the mask `unread` marks any cell."""
+        if self.ambiguous:
+            raise ValueError(
+                f"{self.name}: cannot tell whether {self.ambiguous!r} has decimals or a thousands separator. "
+                "Set `decimal` to the mark that this file uses for decimals, which is a point or a comma."
+            )
+        for row, at in np.argwhere(unread)[:1] if unread.any() else ():
+            cell, reason = (
+                self.text(columns[at])[row],
+                "is not a number. Leave the cell empty if it is missing",
+            )
+            if marks(cell):
+                reason = f"does not use {self.mark!r} as its decimal mark. Correct it, or set `decimal`"
+            raise ValueError(f"{self.where(row, columns[at])}: {cell!r} {reason}.")
+
+    def line(self, row: int) -> int:
+        """The line of the file on which a row starts."""
+        return self.cells.index[row]
+
+    def typed_rows(self, rows: list[int]) -> list[tuple[int]]:
+        return [(self.line(row),) for row in rows]
 
     def where(self, row: int, column: str | None = None) -> str:
         """The file, line and column of a cell, for an error message."""
-        place = f"{self.name}, line {self.typed_rows([row])[0][0]}"
-        return place if column is None else f"{place}, column {column!r}"
+        return f"{self.name}, line {self.line(row)}" + (f", column {column!r}" if column else "")
 
-    def typed_rows(self, rows: Sequence[int]) -> list[Row]:
-        """The line and the cells of some rows, found by reading the file again as far as the last."""
-        wanted = set(self._records[list(rows)].tolist())
-        body = islice(self.source.rows(self.layout.line), max(wanted, default=-1) + 1)
-        return [
-            (line, [*map(as_typed, cells), *[""] * (self._width - len(cells))])
-            for record, (line, cells) in enumerate(body)
-            if record in wanted
-        ]
+    def has_numbers(self, column: str) -> bool:
+        """Whether a column holds any amount. Even "5 mg" counts, so that it is refused and not dropped."""
+        first = self.cells[column].dropna()[:10_000].to_numpy(object)
+        return any(map(is_amount, map(as_typed, first))) or np.isinf(parse_cells(first)[0]).any()
 
     def row_numbers(self) -> list[str]:
         """The columns at the left that only number the rows, as R and pandas write them."""
         found = []
         for column in self.columns:
-            heading = self.heading(column)
-            may_be_data = not headings.is_numbering(heading) or heading == "NO"  # nitric oxide
-            if headings.is_naming(heading) or not self._is_whole(column):
-                break
-            values = self.parsed([column])[0][:, 0]
-            counts_up = len(values) >= 10 and values[0] in (0, 1) and (np.diff(values) == 1).all()
-            if not pd.Index(values).is_unique or (may_be_data and not counts_up):
+            cells = [cell for cell in map(as_typed, self.cells[column][:1000]) if cell]
+            is_numbering = 2 * sum(map(str.isdigit, cells)) > len(cells) == len(set(cells))
+            if not (is_numbering and _ROW_NUMBERS.fullmatch(self.headings[column])):
                 break
             found.append(column)
         return found
 
-    def names_at(self) -> str:
-        """The column that most likely names the rows."""
-        numbering = self.row_numbers()
-        others = [column for column in self.columns[:100] if column not in numbering]
-        by_words = {casefold(column): column for column in reversed(others)}
-        for word in headings.NAMES:
-            if word in by_words:
-                return by_words[word]
-        called_names = [column for column in others if casefold(column).endswith("name")]
-        for column in [*called_names, *others[:1]]:
-            if column not in self.slot and self.text(column).is_unique:
-                return column
-        return others[0] if others and headings.is_naming(others[0]) else self.columns[0]
+    def label_column(self) -> str:
+        """The column that best names the rows, by its heading or else by its place."""
+        others = self.columns[len(self.row_numbers()) :] or self.columns
+        first, naming = others[0], [column for column in others if kind(column) in NAMING]
+        if kind(first) in ("gene", "symbol"):
+            return first
+        if names := {key(column): column for column in reversed(naming) if key(column) in NAMES}:
+            return names[min(names, key=NAMES.index)]
+        if not self.headings[first]:
+            return first
+        leading = [first] if first in naming or not self.has_numbers(first) else []
+        candidates = [column for column in naming if key(column).endswith("name")] + leading + naming
+        distinct = (column for column in candidates if self.cells[column].is_unique)
+        return next(distinct, [*leading, *naming, *self.columns][0])
 
     def name_column(self) -> str:
-        """The column that names the samples. One that may hold measurements is not taken for it."""
-        column = self.names_at()
-        heading = self.heading(column)
-        if headings.is_naming(heading) or headings.is_numbering(heading):
-            return column
-        if 2 * sum(map(is_number, self.columns)) >= len(self.columns):
-            raise ValueError(
-                f"{self.name} seems to have no header: it starts {listing(self.columns, 3)}. Add one; "
-                f"or if those are the columns' names, give {column!r} as name_column."
-            )
-        if all(map(is_number, self.text(column))):
+        """The column that names the samples. One that may hold measurements is refused."""
+        column = self.label_column()
+        is_named = kind(column) in {*NAMING, "subject", "target"} or _ROW_NUMBERS.fullmatch(
+            self.headings[column]
+        )
+        if not is_named and all(map(marks, self.text(column))):
             raise ValueError(
                 f"{self.name}: the first column, {column!r}, holds numbers. If they name the samples, "
-                "give it as name_column; otherwise add a column of names."
+                "set `name_column` to it or call it 'name'. Otherwise put the names of the rows first."
             )
         return column
 
-    def has_amounts(self, column: str) -> bool:
-        """One is enough, so that a column of '5 mg' is refused and not quietly dropped."""
-        if self.position[column] in self._has_amounts:
-            return True
-        if column in self.slot:
-            return not np.isnan(self.values[:, self.slot[column]]).all()
-        return any(map(is_amount, self.text(column).unique()[:1000]))  # under a head of "not tested"
-
     def measurements(self, besides: Collection[str] = ()) -> list[str]:
-        """The columns that hold amounts, and are not row numbers, identifiers or summaries."""
-        numbering, kept, left = self.row_numbers(), [], []
-        for column in (column for column in self.columns if column not in besides):
-            heading = self.heading(column)
-            naming = headings.is_naming(heading) or headings.is_bookkeeping(heading)
-            is_label = column in numbering or heading in ("#", "No", "No.", "no.")
-            is_label |= headings.is_summary(heading) or (naming and not self.has_fractions(column))
-            if is_label or not self.has_amounts(column):
-                left.append(column)
-            elif not heading and column != self.columns[0]:
-                raise ValueError(f"{self.name}: {column} has values but no heading; is the header shifted?")
-            else:
-                kept.append(column)
+        """The columns that hold numbers, except row numbers and well-known headings such as CASRN."""
+        others, numbering = [column for column in self.columns if column not in besides], self.row_numbers()
+        left = [
+            name
+            for name in others
+            if name in numbering or kind(name) in NOT_MEASURED or not self.has_numbers(name)
+        ]
         note = f"Not counted as measurements in {self.name}: {listing(left, 20)}."
         if left and note not in self.notes:
             self.notes.append(note)
-        return kept
+        return self.headed([column for column in others if column not in left])
 
-    def keep_rows(self, kept: NDArray) -> None:
-        last = np.count_nonzero(kept)
-        rows: Any = slice(last) if kept[:last].all() else kept  # a slice saves a copy
-        self.values, self.unread, self._records = self.values[rows], self.unread[rows], self._records[rows]
-        self._text = {at: cells[rows] for at, cells in self._text.items()}
-
-    def filled(self, rows: NDArray) -> NDArray:
-        """For some rows, how many of their cells hold something."""
-        counts = (~np.isnan(self.values[rows]) | self.unread[rows]).sum(axis=1)
-        return counts + sum(self._text[at][rows] != "" for at in self._worded)
-
-    def is_empty(self, column: str) -> bool:
-        if column not in self.slot:
-            return not any(self.text(column))
-        values, unread = self.parsed([column])
-        return bool(np.isnan(values).all() and not unread.any())
-
-    def _check_late_points(self, head: Sequence[Sequence[str]], separator: str) -> None:
-        """Under a head of whole numbers, points may yet turn out to mark thousands."""
-        if any("." in "".join(cells) for cells in head) or (self.values >= 1000).any():
-            return
-        rows = np.flatnonzero((np.modf(self.values)[0] > 0).any(axis=1))[:50]
-        typed = [cells for _, cells in self.typed_rows(rows.tolist())]
-        late = ([cells[self.position[column]] for cells in typed] for column in self.slot)
-        columns = [[*early, *more] for early, more in zip(head, late, strict=False)]
-        decimal_mark(columns, self.name, separator, notes=[])
-
-    def _is_whole(self, column: str) -> bool:
-        at = self.position[column]
-        if not any("".join(cells[at : at + 1]).isdigit() for _, cells in self.layout.below[:3]):
-            return False
-        values = self.parsed([column])[0]
-        values = values[np.isfinite(values)]
-        return 2 * len(values) > len(self) and bool((values % 1 == 0).all())
-
-    def has_fractions(self, column: str) -> bool:
-        values = self.parsed([column])[0]
-        return bool((values[np.isfinite(values)] % 1).any())
-
-    def _parse(self, numeric: list[int], worded: list[int]) -> Cells:
-        source, n_lines = self.source, self.source.n_lines - self.layout.line
-        parser = Parser(self._width, numeric, worded, source.separator, self.mark)
-        try:
-            with source.open(self.layout.line) as file:
-                return parser.parse(file, n_lines, source.n_bytes, f"Reading {self.name}")
-        except (pd.errors.ParserError, csv.Error) as error:
-            self._refuse_long_row(str(error))
-
-    def _keep_text(self, positions: list[int], cells: NDArray) -> None:
-        for at, column in zip(positions, cells.T, strict=True):
-            self._text[at] = np.array(list(map(as_typed, column.tolist())), object)
-
-    def _refuse_long_row(self, otherwise: str) -> NoReturn:
-        """Reading row by row names the line of an open quote, too."""
-        for line, cells in self.source.rows(self.layout.line):
-            if len(cells) > self._width or any(map(str.strip, cells[len(self.columns) :])):
-                raise ValueError(
-                    f"{self.name}, line {line} has more cells than the {len(self.columns)} of the header; "
-                    "name every column, and put quotes around text or numbers that hold the separator"
-                )
-        raise ValueError(f"{self.name} cannot be read as a table. {otherwise}")
-
-
-def _has_words(cells: Sequence[str]) -> bool:
-    return any(cell.lower() not in GAPS for cell in cells)
+    def headed(self, columns: list[str]) -> list[str]:
+        """The same columns, after a check that each has a heading."""
+        for column in columns:
+            if not self.headings[column]:
+                raise ValueError(f"{self.name}: {column} has values but no heading. Is the header shifted?")
+        return columns

@@ -1,8 +1,12 @@
 """CSV output in which text stays text."""
 
+import re
+
 import pandas as pd
 
-from rankwise.tables.cells import FORMULA, is_number
+from rankwise.tables.cells import FORMULA
+
+_NUMBERS = re.compile(r"([-+]?[\d.]+([eE][-+]?\d+)?(, ?|$))+")  # such as -5, or the coordinates -86.6,32.5
 
 
 def csv_text(table: pd.DataFrame, index: bool = True) -> str:
@@ -18,5 +22,5 @@ def csv_text(table: pd.DataFrame, index: bool = True) -> str:
 
 
 def _spreadsheet_safe(text: object) -> object:
-    runs = isinstance(text, str) and FORMULA.match(text) and not is_number(text)
+    runs = isinstance(text, str) and FORMULA.match(text) and not _NUMBERS.fullmatch(text)
     return f"'{text}" if runs else text

@@ -1,0 +1,40 @@
+"""What the values of a matrix mean: their unit, and the cells that lie beyond a limit of detection."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+UNITS = ("ct", "counts", "tpm", "array")
+_CT_HEADING = re.compile(r"(?<![A-Za-z])(d|dd|[Dd]elta)?C[tq](?![A-Za-z\d])|(?<![A-Za-z])(d|Δ|[Dd]elta.?)CT")
+
+
+def as_amounts(expression: pd.DataFrame, unit: str, name: str, notes: list[str]) -> pd.DataFrame:
+    """Finite values in which higher means more. Ct values are negated, and refused if `unit` is unknown."""
+    values = expression.to_numpy()
+    if not unit and (_looks_like_ct(values) or all(map(_CT_HEADING.search, expression.columns))):
+        raise ValueError(
+            f"The values of {name} look like Ct values from qPCR, where a lower number means more of the gene. "
+            "Set `unit` to ct if they are, or else to array, counts or tpm."
+        )
+    if unit == "ct":
+        # A reaction that never crossed the threshold is written as a word, as >40, or by some machines as 0.
+        values = np.where(np.isinf(values) | ((values == 0) & _looks_like_ct(values)), -np.inf, -values)
+        notes.append("Ct values were negated, so that a higher value means more of the gene.")
+    if np.isinf(values).any():
+        notes.append(
+            f"{np.isinf(values).sum():,} cells such as ND or Undetermined count as the lowest value, and not as "
+            "gaps. A cell above a limit, such as Inf, counts as the highest."
+        )
+        measured = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+        lowest = measured.min()
+        values = values.clip(lowest / 2 if lowest >= 0 else lowest - 1, measured.max() + 1)
+    return pd.DataFrame(values, *expression.axes, copy=False)
+
+
+def _looks_like_ct(values: NDArray) -> bool:
+    """Ct values lie from 5 to 45, mostly above 16, and are not whole. Log2 intensities are mostly under 14."""
+    some = values.ravel("K")[:: 1 + values.size // 100_000]
+    some = some[np.isfinite(some) & (some != 0) & (some != 999)]  # which some machines write for no reaction
+    return bool((some % 1).any() and np.median(some) > 16 and ((some > 5) & (some <= 45)).mean() > 0.98)
