@@ -10,7 +10,7 @@ from rankwise.tables.names import distinct_names
 def find_groups(
     people: pd.DataFrame, chosen: pd.DataFrame, labels: pd.Series, notes: list[str]
 ) -> pd.Series | None:
-    """Group the labelled samples by the columns that name `people`, and by the column that a user has `chosen`."""
+    """Group the labelled samples by the columns that name `people`, and by a `chosen` column."""
     table = pd.DataFrame({**people, **chosen}, labels.index)
     if table.isna().all(axis=None):
         return None

@@ -35,7 +35,7 @@ def read_matrix(
     decimal: str = "",
     name_column: str = "",
 ) -> Samples:
-    """The samples of a matrix. The arguments are those of `read_samples`; `sheet` only tells the way round."""
+    """The samples of a matrix. The arguments are those of `read_samples`, but `sheet` is not joined."""
     as_text = [*not_genes, name_column]
     table = tables.read(
         path, decimal=decimal, as_text=as_text, prefer=_is_numeric, keep_rows=also_genes, is_matrix=True

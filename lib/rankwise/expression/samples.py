@@ -133,7 +133,7 @@ class Samples:
         return pd.Series(found, dtype=str, name="values").rename_axis("column")
 
     def column(self, name: str) -> pd.Series:
-        """A column of `facts`, or else of the matrix, without its blanks and with one spelling of each value."""
+        """A column of `facts` or of the matrix, without its blanks and with one spelling of each value."""
         if self._has(name):
             values = self.facts[find_name(name, self.facts, "column")].dropna().astype(str)
         elif genes := self._genes_called(name):

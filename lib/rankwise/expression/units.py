@@ -15,7 +15,7 @@ def as_amounts(expression: pd.DataFrame, unit: str, name: str, notes: list[str])
     values = expression.to_numpy()
     if not unit and (_looks_like_ct(values) or all(map(_CT_HEADING.search, expression.columns))):
         raise ValueError(
-            f"The values of {name} look like Ct values from qPCR, where a lower number means more of the gene. "
+            f"The values of {name} look like Ct values from qPCR, where a lower number means more. "
             "Set `unit` to ct if they are, or else to array, counts or tpm."
         )
     if unit == "ct":
@@ -24,8 +24,8 @@ def as_amounts(expression: pd.DataFrame, unit: str, name: str, notes: list[str])
         notes.append("Ct values were negated, so that a higher value means more of the gene.")
     if np.isinf(values).any():
         notes.append(
-            f"{np.isinf(values).sum():,} cells such as ND or Undetermined count as the lowest value, and not as "
-            "gaps. A cell above a limit, such as Inf, counts as the highest."
+            f"{np.isinf(values).sum():,} cells such as ND or Undetermined count as the lowest value, "
+            "and not as gaps. A cell above a limit, such as Inf, counts as the highest."
         )
         measured = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
         lowest = measured.min()
@@ -34,7 +34,7 @@ def as_amounts(expression: pd.DataFrame, unit: str, name: str, notes: list[str])
 
 
 def _looks_like_ct(values: NDArray) -> bool:
-    """Ct values lie from 5 to 45, mostly above 16, and are not whole. Log2 intensities are mostly under 14."""
+    """Ct values lie from 5 to 45, mostly above 16, and are not whole. Log2 intensities lie lower."""
     some = values.ravel("K")[:: 1 + values.size // 100_000]
     some = some[np.isfinite(some) & (some != 0) & (some != 999)]  # which some machines write for no reaction
     return bool((some % 1).any() and np.median(some) > 16 and ((some > 5) & (some <= 45)).mean() > 0.98)

@@ -40,7 +40,7 @@ class GeoStudy:
         One row per sample and one column per probe, with NaN for a gap. A blank probe name becomes
         "(blank)", and repeats become "name#2", "name#3" and so on.
     samples : DataFrame
-        Text about each sample: a column for each characteristic or subset, and then GEO's own fields. The keys
+        Text about each sample: a column for each characteristic or subset, and then GEO's fields. The keys
         of channel 2 end in " (ch2)", and the values of a repeated key are joined by "; ". A value with no key
         is under "characteristics_ch1". If a characteristic has the name of one of GEO's fields, such as
         "status", GEO's field becomes "Sample_status".
@@ -65,7 +65,7 @@ class GeoStudy:
 
     @cached_property
     def symbols(self) -> pd.Series:
-        """The gene symbol of each probe: from the platform's annotation if it is at hand, or else from this file."""
+        """The gene symbol of each probe: from the platform's annotation or else from this file."""
         table = b""
         for record in whole_records(find_annotation(self.platform, self.path) or self.path):
             if record.kind in ("annotation", "dataset") or record.name == self.platform:

@@ -1,4 +1,4 @@
-"""A user's file to a table of text and numbers. Its first rows give the layout, and pandas parses the rest."""
+"""A user's file to a table of text and numbers. The first rows of the file give its layout."""
 
 from rankwise.tables.cells import GAPS as GAPS
 from rankwise.tables.cells import parse_cells as parse_cells

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 # In a qPCR matrix these words mean that a gene was not detected. In any other table they are gaps.
 NO_CT = frozenset(["undetermined", "undet.", "undet", "no ct", "no cq", "noct", "no amp"])
-GAPS = NO_CT | set(["", "na", "n/a", "nan", "null", "n.a.", "#n/a", "#num!", "#div/0!", "#value!"])
+GAPS = NO_CT | {"", "na", "n/a", "nan", "null", "n.a.", "#n/a", "#num!", "#div/0!", "#value!"}
 FORMULA = re.compile(r"'*[=+\-@\t\r]")  # how text starts that a spreadsheet would run
 
 _NOT_DETECTED = (

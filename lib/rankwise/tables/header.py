@@ -58,8 +58,8 @@ def _lacks_first_heading(source: Source, header: Row, below: list[list[str]]) ->
         return quoted and below[0][0] == "1" and not marks(below[0][1])
     if not quoted and source.separator in "\t ":
         raise ValueError(
-            f"{source.path.name}: the rows have one cell more than the header on line {header.line}, and their "
-            "last is empty. Give the first column a heading, or remove the separator that ends each row."
+            f"{source.path.name}: the rows have one cell more than the header on line {header.line}, and "
+            "their last is empty. Give the first column a heading, or remove the separator that ends each row."
         )
     return quoted
 
