@@ -116,7 +116,7 @@ def test_a_sample_without_a_class_is_left_out_and_named(tmp_path):
         (VALUES.to_csv(), SHEET.partition("\n")[2], "header"),
         (VALUES.T.to_csv().replace("NA", "007"), SHEET, "repeats the sample name '007'"),
         (VALUES.to_csv().replace("5.25", "high"), SHEET, "line 3, column '50-00-0'"),
-        (VALUES.to_csv(index=False), SHEET, "names of the rows first"),
+        (VALUES.to_csv(index=False), SHEET, "add a column of names"),
         (VALUES.to_csv(), SHEET.replace("well", "ILL"), "Two classes"),
     ],
 )

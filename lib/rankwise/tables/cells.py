@@ -95,7 +95,11 @@ def parse_frame(
 
 
 def decimal_mark(columns: Iterable[Sequence[str]], separator: str) -> tuple[str, str]:
-    """The decimal mark of these columns, and a number such as `2.298` if it leaves the mark in doubt."""
+    """The decimal mark of these columns, and a number such as `2.298` if it leaves the mark in doubt.
+
+    Such a number is in doubt when it stands among whole numbers such as 738, which hint at thousands, or when
+    its mark is not the usual one for the separator.
+    """
     usual, example, among_whole = "," if separator == ";" else ".", "", False
     for cells in columns:
         marked = []
@@ -104,7 +108,7 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str) -> tuple[str,
             if len(fitting) == 1:
                 return fitting[0], ""
             marked += [cell] if fitting else []
-        whole = [cell for cell in cells if cell.isdigit() and cell != "0"] if marked else []
+        whole = [cell for cell in cells if cell.isdigit() and len(cell) > 1] if marked else []
         if whole and max(map(len, whole)) > 3:  # thousands are not marked, so these are decimals
             return "," if "," in marked[0] else ".", ""
         example, among_whole = example or "".join(marked[:1]), among_whole or bool(whole)

@@ -65,12 +65,12 @@ def _lacks_first_heading(source: Source, header: Row, below: list[list[str]]) ->
 
 
 def _check_header(header: list[str], place: str) -> None:
-    """Whole numbers are common as sample names. Decimals are names only beside a heading such as "name"."""
+    """Numbers are names if they are whole and in order, or if they follow a heading such as "name"."""
     if header[0] and kind(header[0]) not in NAMING:
         numbers = list(filter(marks, header[1:]))
-        are_names = "".join(numbers).isdigit() and len(set(numbers)) == len(numbers) > 1
+        are_names = numbers[1:] and numbers == sorted(filter(str.isdecimal, set(numbers)), key=int)
         if 2 * len(numbers) > sum(map(bool, header[1:])) and not are_names:
             raise ValueError(
-                f"{place} holds values ({listing(header, 3)}), so add a header that names the columns. "
+                f"{place} holds values ({listing(header, 3)}). If the file has no header, add a header. "
                 "If this is the header, call its first column 'name'."
             )

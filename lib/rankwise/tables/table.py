@@ -171,7 +171,7 @@ class Table:
         if not is_named and all(map(marks, self.text(column))):
             raise ValueError(
                 f"{self.name}: the first column, {column!r}, holds numbers. If they name the samples, "
-                "set `name_column` to it or call it 'name'. Otherwise put the names of the rows first."
+                "set `name_column` to it or call it 'name'. Otherwise add a column of names."
             )
         return column
 
