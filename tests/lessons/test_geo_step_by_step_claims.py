@@ -12,6 +12,7 @@ def hold(lesson):
     assert lesson["same_values"] and "class" not in lesson["facts"]
     assert lesson["ours"]["accuracy"] == pytest.approx(lesson["theirs"]["accuracy"].item())
     assert lesson["by_repeat"]["accuracy"].mean() > 100 * lesson["y"].value_counts(normalize=True).max()
+    assert set(lesson["by_sex"].symbols[lesson["rule"].genes_]) == {"DDX3Y", "IRF5"}
     leaked, honest = (scores["accuracy"] for scores in lesson["leak"].values())
     assert leaked > 85 and abs(honest - 50) < 18
     assert lesson["shown"].count("not done yet") == lesson["shown"].count("Correct.") == 1

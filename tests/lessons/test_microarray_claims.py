@@ -36,16 +36,18 @@ def test_with_no_downloads(seed):
 
 
 def test_the_three_teachings_on_the_papers_own_samples(shared):
-    lesson = run_lesson("microarray", real=True, studies=["ALL"], repeats=2, options_on="study")
+    lesson = run_lesson("microarray", real=True, studies=["alon", "chowdary"], options_on="study", repeats=2)
     hold(lesson)
     accuracy, balanced = (lesson["flattered_means"][name] for name in ("accuracy", "balanced"))
     assert accuracy["EvoTSP"] > accuracy["k-TSP-AUREA"] > accuracy[["TSP-AUREA", "TST-AUREA"]].max()
     assert balanced["EvoTSP"] < balanced["k-TSP"] and accuracy["EvoTSP-filtered"] < accuracy["EvoTSP"]
     assert abs(lesson["by_class"].loc["GSE27272", "EvoTSP"] - 50) < 5
     assert lesson["svm"].loc["mean"].tolist() == pytest.approx([71.5, 88], abs=2)
+    assert lesson["counted"] == ["alon"] and "chowdary" in lesson["table_2"].index  # in no mean, but shown
+    assert lesson["means"]["balanced"].equals(lesson["results"].loc["alon"]["balanced"])
     assert lesson["shown"].count("Flattering subsets") == 5
     assert "comes from naming the larger class" in lesson["shown"] and "is no gain" in lesson["shown"]
-    ends = lesson["results"].loc["ALL"].loc[["EvoTSP", "EvoTSP-filtered"], "balanced"]
+    ends = lesson["results"].loc["alon"].loc[["EvoTSP", "EvoTSP-filtered"], "balanced"]
     assert lesson["ladder"]["balanced"].iloc[[0, -1]].tolist() == ends.tolist()
 
 

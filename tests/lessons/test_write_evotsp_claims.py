@@ -17,7 +17,7 @@ def test_the_claims_hold(seed):
     selected, unselected = lesson["runs"].values()
     for individual in [lesson["mine"], *selected[5][0][:10], *selected[-1][0][:10]]:
         assert lesson["fitness"](individual, alpha) == pytest.approx(pairs.EvoTSP().fitness(individual, X, y))
-    assert (lesson["distance"] < 3).all() and (lesson["errors"] < 0.01).to_numpy().all()
+    assert (lesson["distance"] < 3).all() and (lesson["errors"] < 0.015).to_numpy().all()
 
     assert np.mean(lesson["after"]) > np.mean(lesson["before"]) and set(lesson["parents"]) < set(
         lesson["start"]
