@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from rankwise.kernels import kernel
 from rankwise.kernels.pairs.panel.class_profiles import Profiles, both_ends
@@ -35,7 +35,8 @@ class Cards(NamedTuple):
 
     def scores(self, values: NDArray) -> NDArray:
         """Cards by samples, for values that are samples by genes."""
-        earned = np.sum(self.points[..., None] * (0.5 + _votes(values.T, self.higher, self.lower)), axis=1)
+        votes = _design(np.ascontiguousarray(values.T), self.higher, self.lower)[:, 1:]
+        earned = np.sum(self.points[..., None] * (0.5 + votes), axis=1)
         return self.slope[:, None] * (earned - self.threshold[:, None])
 
 
@@ -51,8 +52,11 @@ def learn_cards(profiles: Profiles, max_genes: int, rng: np.random.Generator) ->
     unit = np.maximum(weights.max(axis=1), 1e-9) / MOST_POINTS
     points = np.round(weights / unit[:, None]).clip(0)
     points[np.arange(len(points)), weights.argmax(axis=1)] = MOST_POINTS  # even if there is no signal
-    lead = np.sum(points[..., None] * _votes(copies, higher, lower), axis=1) * unit[:, None]
-    intercept, stretch = logistic(lead[:, None], verdicts, 1e-4, np.tile([0.0, 1.0], (len(lead), 1)), 6)[0].T
+    # A last model, of the lead in points alone, gives the slope and the threshold.
+    design, line = _design(copies, higher, lower), np.tile([0.0, 1.0], (len(points), 1))
+    design[:, 1] = np.sum(points[..., None] * design[:, 1:], axis=1) * unit[:, None]
+    logistic(design[:, :2].copy(), verdicts, 1e-4, line, 6)
+    intercept, stretch = line.T
     slope = np.maximum(stretch * unit, 1e-6)
     threshold = points.sum(axis=1) / 2 - intercept / slope
     return Cards(profiles.genes[higher], profiles.genes[lower], points, threshold, slope)
@@ -60,19 +64,35 @@ def learn_cards(profiles: Profiles, max_genes: int, rng: np.random.Generator) ->
 
 def labelled_copies(profiles: Profiles, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
     """Genes by copies, and the teacher's probabilities, classes by copies."""
-    n_classes = len(profiles.effects)
-    copies = np.empty((n_classes, min(COPIES, MOST_COPIES // n_classes), len(profiles.genes)), np.float32)
-    noise = rng.standard_normal(copies.shape, np.float32)
-    for code, effect in enumerate(profiles.effects.astype(np.float32)):
+    effects, n_classes = profiles.effects.astype(np.float32), len(profiles.effects)
+    shape = n_classes, min(COPIES, MOST_COPIES // n_classes), len(profiles.genes)
+    noise, copies = rng.standard_normal(shape, np.float32), np.zeros(shape, np.float32)
+    in_turn = np.arange(shape[1])
+    for code, effect in enumerate(effects):
         residuals = rng.permutation(profiles.residuals[profiles.codes == code])
-        deviations = np.sqrt(0.7 * np.mean(residuals**2, axis=0) + 0.3 * profiles.typical**2)
-        copies[code] = np.resize(effect + residuals, noise[code].shape) + NOISE * deviations * noise[code]
-    copies, noise = np.concatenate(copies), np.concatenate(noise)
+        spreads = NOISE * np.sqrt(0.7 * np.mean(residuals**2, axis=0) + 0.3 * profiles.typical**2)
+        _add_rows(copies[code], effect + residuals, in_turn % len(residuals), spreads, noise[code], in_turn)
+    copies, noise = copies.reshape(-1, shape[2]), noise.reshape(-1, shape[2])
     directions, cuts = teacher(profiles)
     verdicts = softmax(directions.astype(np.float32) @ copies.T - cuts[:, None], axis=0)
-    copies += profiles.levels.astype(np.float32)[rng.integers(len(profiles.levels), size=len(copies))]
-    copies += np.float32(profiles.shift) * rng.permutation(noise)  # shuffling is quicker than drawing anew
+    cohorts, shifts = (
+        rng.integers(len(profiles.levels), size=len(copies)),
+        np.full_like(spreads, profiles.shift),
+    )
+    # Shuffling the noise is quicker than drawing it anew.
+    _add_rows(copies, profiles.levels.astype(np.float32), cohorts, shifts, noise, rng.permutation(len(noise)))
     return np.ascontiguousarray(copies.T), verdicts.astype(np.float32)
+
+
+@kernel
+def _add_rows(
+    copies: NDArray, means: NDArray, rows: NDArray, spreads: NDArray, noise: NDArray, draws: NDArray
+) -> None:
+    """copies += means[rows] + spreads * noise[draws], in one pass."""
+    for at in range(len(copies)):
+        copy, mean, draw = copies[at], means[rows[at]], noise[draws[at]]
+        for gene in range(len(copy)):
+            copy[gene] = copy[gene] + mean[gene] + spreads[gene] * draw[gene]
 
 
 def teacher(profiles: Profiles) -> tuple[NDArray, NDArray]:
@@ -105,8 +125,8 @@ def _choose_genes(copies: NDArray, verdicts: NDArray, n_pairs: int) -> NDArray[n
             higher, lower = searched[list(best_pair(copies[searched], errors[card]))]
             pairs[:, card, step] = higher, lower
             was_higher[higher] = was_lower[lower] = True
-        start = np.column_stack([weights, np.zeros(len(weights))])
-        weights, fitted = logistic(_votes(copies, *pairs[..., : step + 1]), verdicts, RULE_RIDGE, start, 2)
+        weights = np.column_stack([weights, np.zeros(len(weights))])
+        fitted = logistic(_design(copies, *pairs[..., : step + 1].copy()), verdicts, RULE_RIDGE, weights, 2)
     return pairs
 
 
@@ -119,7 +139,7 @@ def _choose_rules(
     first = np.tile(np.eye(n_pairs, dtype=bool).ravel(), (len(cards), 1))  # these stay, so every gene does
     weights = np.zeros((len(cards), 1 + n_pairs**2))
     while True:
-        weights = logistic(_votes(copies, higher, lower), verdicts, RULE_RIDGE, weights, 3)[0]
+        logistic(_design(copies, higher, lower), verdicts, RULE_RIDGE, weights, 3)
         n_rules = higher.shape[1]
         if n_rules <= most:
             return higher, lower, weights[:, 1:]
@@ -128,10 +148,15 @@ def _choose_rules(
         weights = np.column_stack([weights[:, 0], weights[cards, 1 + kept]])
 
 
-def _votes(values: NDArray, higher: NDArray, lower: NDArray) -> NDArray[np.float32]:
-    """Cards by rules by samples: ½ where a rule holds, −½ where it fails, and 0 for a tie or a gap."""
-    above, below = values[higher], values[lower]
-    return np.subtract(above > below, above < below, dtype=np.float32) / 2
+@kernel
+def _design(values: NDArray, higher: NDArray, lower: NDArray) -> NDArray[np.float32]:
+    """Cards by rows by samples. Row 0 is 1. A rule's row is ½ where it holds, and −½ where it fails."""
+    design = np.ones((len(higher), 1 + higher.shape[1], values.shape[1]), np.float32)
+    for card, rule in np.ndindex(higher.shape):
+        above, below, votes = values[higher[card, rule]], values[lower[card, rule]], design[card, 1 + rule]
+        for at in range(len(votes)):
+            votes[at] = np.float32((above[at] > below[at]) - (above[at] < below[at])) / 2
+    return design
 
 
 @kernel(fastmath=True)
@@ -149,24 +174,57 @@ def best_pair(copies: NDArray, errors: NDArray) -> tuple[int, int]:
     return higher, lower
 
 
-def logistic(
-    features: NDArray, verdicts: NDArray, ridge: float, weights: NDArray, steps: int
-) -> tuple[NDArray, NDArray]:
-    """Improve the `weights` (cards by 1 + features) of a ridge logistic model, and give its probabilities."""
-    n_cards, n_features, n_copies = features.shape
-    design = np.concatenate([np.ones((n_cards, 1, n_copies)), features], axis=1, dtype=np.float32)
-    penalty = n_copies * np.array([1e-4] + [ridge] * n_features)
-    # Each card takes its Newton step as if the others stood still, so together they would overshoot.
-    damping = 1 if n_cards == 1 else 0.7
-    fitted = _probabilities(design, weights)
+@kernel(fastmath=True)
+def logistic(design: NDArray, verdicts: NDArray, ridge: float, weights: NDArray, steps: int) -> NDArray:
+    """Improve the `weights` (cards by rows) of a ridge logistic model in place, and give its probabilities.
+
+    It takes Newton steps. It is compiled so that folds on other threads can run in the meantime.
+    """
+    n_cards, n_rows, n_copies = design.shape
+    # Each card steps as if the others stood still, so together they would overshoot.
+    damping, scaled = 1 if n_cards == 1 else 0.7, np.empty((n_rows, n_copies), np.float32)
     for _ in range(steps):
-        gradient = design @ (verdicts - fitted)[..., None] - (penalty * weights)[..., None]
-        curvature = (design * (fitted * (1 - fitted))[:, None]) @ design.transpose(0, 2, 1) + np.diag(penalty)
-        weights = weights + damping * np.linalg.solve(curvature, gradient)[..., 0].clip(-2, 2)
         fitted = _probabilities(design, weights)
-    return weights, fitted
+        for card in range(n_cards):
+            rows, chances, gradient = design[card], fitted[card], np.empty(n_rows)
+            for row in range(n_rows):
+                total = np.float32(0)
+                for at in range(n_copies):
+                    total += rows[row, at] * (verdicts[card, at] - chances[at])
+                    scaled[row, at] = rows[row, at] * (chances[at] - chances[at] * chances[at])
+                gradient[row] = total
+            curvature = np.dot(scaled, rows.T).astype(np.float64)
+            for row in range(n_rows):
+                penalty = n_copies * (ridge if row else 1e-4)
+                curvature[row, row] += penalty
+                gradient[row] -= penalty * weights[card, row]
+            for row, step in enumerate(_solve(curvature, gradient)):
+                weights[card, row] += damping * min(max(step, -2), 2)
+    return _probabilities(design, weights)
 
 
+@kernel(fastmath=True)
+def _solve(matrix: NDArray, vector: NDArray) -> NDArray:
+    """Gauss-Jordan elimination, in place. numba takes seconds to compile `np.linalg.solve`."""
+    for pivot in range(len(matrix)):
+        for at in range(len(matrix)):
+            row, pivot_row = matrix[at], matrix[pivot]
+            factor = (row[pivot] - (at == pivot)) / pivot_row[pivot]
+            vector[at] -= factor * vector[pivot]
+            for column in range(len(row)):
+                row[column] -= factor * pivot_row[column]
+    return vector
+
+
+@kernel(fastmath=True)
 def _probabilities(design: NDArray, weights: NDArray) -> NDArray[np.float32]:
-    scores = (weights[:, None].astype(np.float32) @ design)[:, 0]
-    return expit(scores) if len(scores) == 1 else softmax(scores, axis=0)
+    """The softmax over the cards. A single card competes with a score of 0."""
+    odds = np.empty((len(design), design.shape[2]), np.float32)
+    totals = np.full(design.shape[2], len(design) == 1, np.float64)
+    for card in range(len(design)):
+        for at, score in enumerate(np.dot(weights[card].astype(np.float32), design[card])):
+            odds[card, at] = np.exp(min(max(score, np.float32(-80)), np.float32(80)))
+            totals[at] += odds[card, at]
+    for card, at in np.ndindex(odds.shape):
+        odds[card, at] /= totals[at]
+    return odds
