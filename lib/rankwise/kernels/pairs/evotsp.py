@@ -2,7 +2,8 @@
 
     fitness = accuracy - pair_price * pairs - gene_price * distinct genes
 
-An individual is an array with a row a rule. `evolve` is the loop of the paper's Figure 2.
+An individual is an array with one row per rule. `fitness` is this formula, and `evolve` is the loop
+of the paper's Figure 2.
 """
 
 from functools import partial
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from rankwise.kernels import inner, kernel
+from rankwise.kernels import kernel
 
 HIGHER, LOWER, VOTES, WEIGHT = range(4)  # the columns of a rule
 ADD, REMOVE, REPLACE, EXCHANGE, REWEIGH, SWITCH = range(6)  # the mutations
@@ -25,7 +26,9 @@ LOCAL_EVERY, NEIGHBOURS = 100, 1000  # one child in so many gets local search, w
 PRECISION = 1e12  # fitness is rounded, so that an error of rounding is no gain
 VECTOR = 16  # samples that a loop takes at a time
 
-operator = inner(no_cfunc_wrapper=True, fastmath={"reassoc"})
+# These functions allocate nothing, so numba's private `_nrt=False` can stop it from counting references to
+# their arrays. With that counting, a fit of alon takes 71 ms instead of 27 ms.
+operator = kernel(_nrt=False, forceinline=True, no_cfunc_wrapper=True, fastmath={"reassoc"})
 helper = partial(operator, no_cpython_wrapper=True)  # Python cannot call these, which shortens compiling
 
 
@@ -88,6 +91,49 @@ def make_problem(
 
 
 pose = make_problem
+
+
+@operator
+def fitness(problem: Problem, rules: NDArray) -> float:
+    """Section 4.2."""
+    price = problem.pair_price * len(rules) + problem.gene_price * _n_genes(rules)
+    return np.rint((accuracy(problem, rules) - price) * PRECISION) / PRECISION
+
+
+@operator
+def accuracy(problem: Problem, rules: NDArray) -> float:
+    """A rule gives its weight to its class when it holds, takes it away when it fails, and else abstains."""
+    support, voted = problem.support, problem.marks[VOTED]
+    for code in range(len(support)):
+        for sample in range(len(voted)):
+            support[code, sample] = voted[sample] = 0
+    for rule in rules:
+        higher, lower = problem.values[rule[HIGHER]], problem.values[rule[LOWER]]
+        tally, weight = support[rule[VOTES]], rule[WEIGHT]
+        for sample in range(len(voted)):
+            against = -weight if higher[sample] < lower[sample] else 0
+            vote = weight if higher[sample] > lower[sample] else against
+            tally[sample] += vote
+            voted[sample] |= vote
+    return _credit(problem, problem.credit[0])
+
+
+@helper
+def _credit(problem: Problem, credit: NDArray) -> float:
+    """The weight of each sample that got a vote and whose class leads. The first of equal classes leads."""
+    voted, lead, winner = problem.marks[VOTED], problem.marks[LEAD], problem.marks[WINNER]
+    for sample in range(len(credit)):
+        lead[sample], winner[sample] = problem.support[0, sample], 0
+    for code in range(1, len(problem.support)):
+        for sample in range(len(credit)):
+            votes, most, leader = problem.support[code, sample], lead[sample], winner[sample]
+            lead[sample], winner[sample] = max(votes, most), code if votes > most else leader
+    total = 0.0
+    for sample in range(len(credit)):
+        right = (winner[sample] == problem.codes[sample]) & (voted[sample] != 0)
+        credit[sample] = earned = problem.weights[sample] * right
+        total += earned
+    return total
 
 
 @kernel
@@ -170,12 +216,12 @@ def cross(children: Population, chance: float, rng: Generator) -> None:
 @operator
 def exchange_rule(children: Population, child: int, mate: int, rng: Generator) -> None:
     """Swap a random rule of each. The best individual, number 0, gives and does not take."""
-    own = children.rules[child, _below(rng, children.n_rules[child])]
+    rule = children.rules[child, _below(rng, children.n_rules[child])]
     other = children.rules[mate, _below(rng, children.n_rules[mate])]
     for column in range(4):
-        mine, theirs = own[column], other[column]
+        mine, theirs = rule[column], other[column]
         if mine != theirs:
-            own[column], children.fitness[child] = theirs, np.nan
+            rule[column], children.fitness[child] = theirs, np.nan
             if mate != 0:
                 other[column], children.fitness[mate] = mine, np.nan
 
@@ -236,49 +282,6 @@ def evaluate(problem: Problem, population: Population) -> None:
             population.fitness[one] = fitness(problem, population.rules[one, : population.n_rules[one]])
 
 
-@operator
-def fitness(problem: Problem, rules: NDArray) -> float:
-    """Section 4.2."""
-    price = problem.pair_price * len(rules) + problem.gene_price * _n_genes(rules)
-    return np.rint((accuracy(problem, rules) - price) * PRECISION) / PRECISION
-
-
-@operator
-def accuracy(problem: Problem, rules: NDArray) -> float:
-    """A rule gives its weight to its class when it holds, takes it away when it fails, and else abstains."""
-    support, voted = problem.support, problem.marks[VOTED]
-    for code in range(len(support)):
-        for sample in range(len(voted)):
-            support[code, sample] = voted[sample] = 0
-    for rule in rules:
-        higher, lower = problem.values[rule[HIGHER]], problem.values[rule[LOWER]]
-        own, weight = support[rule[VOTES]], rule[WEIGHT]
-        for sample in range(len(voted)):
-            against = -weight if higher[sample] < lower[sample] else 0
-            vote = weight if higher[sample] > lower[sample] else against
-            own[sample] += vote
-            voted[sample] |= vote
-    return _credit(problem, problem.credit[0])
-
-
-@helper
-def _credit(problem: Problem, credit: NDArray) -> float:
-    """The weight of each sample that got a vote and whose class leads. The first of equal classes leads."""
-    voted, lead, winner = problem.marks[VOTED], problem.marks[LEAD], problem.marks[WINNER]
-    for sample in range(len(credit)):
-        lead[sample], winner[sample] = problem.support[0, sample], 0
-    for code in range(1, len(problem.support)):
-        for sample in range(len(credit)):
-            own, most, leader = problem.support[code, sample], lead[sample], winner[sample]
-            lead[sample], winner[sample] = max(own, most), code if own > most else leader
-    total = 0.0
-    for sample in range(len(credit)):
-        right = (winner[sample] == problem.codes[sample]) & (voted[sample] != 0)
-        credit[sample] = earned = problem.weights[sample] * right
-        total += earned
-    return total
-
-
 @helper
 def _improve(problem: Problem, children: Population, child: int, rng: Generator) -> None:
     """Local search, beyond the paper: replace a rule, add two or do neither, and then tune every gene.
@@ -300,21 +303,21 @@ def _improve(problem: Problem, children: Population, child: int, rng: Generator)
 @helper
 def _tune(problem: Problem, rules: NDArray, rule: NDArray, side: int, rng: Generator) -> None:
     """Put the best of a run of genes on one side of a rule, unless fitness falls."""
-    values, own = problem.values, problem.support[rule[VOTES]]
+    values, tally = problem.values, problem.support[rule[VOTES]]
     gain, loss = problem.credit[0], problem.credit[1]
     before, old, partner = fitness(problem, rules), rule[side], rule[1 - side]
     # Each sample's credit if the rule were to hold there, and if it were to fail.
-    for sample in range(len(own)):
-        own[sample] += 2 * rule[WEIGHT] * (values[rule[HIGHER], sample] < values[rule[LOWER], sample])
+    for sample in range(len(tally)):
+        tally[sample] += 2 * rule[WEIGHT] * (values[rule[HIGHER], sample] < values[rule[LOWER], sample])
     _credit(problem, gain)
-    for sample in range(len(own)):
-        own[sample] -= 2 * rule[WEIGHT]
+    for sample in range(len(tally)):
+        tally[sample] -= 2 * rule[WEIGHT]
     _credit(problem, loss)
     first, most = _below(rng, len(values)), -np.inf
     for step in range(min(NEIGHBOURS, len(values))):
         gene, gained = (first + step) % len(values), 0.0
         higher, lower = (values[gene], values[partner]) if side == HIGHER else (values[partner], values[gene])
-        for sample in range(len(own)):
+        for sample in range(len(tally)):
             gained += (gain[sample] - loss[sample]) * (higher[sample] > lower[sample])
         if gained > most and gene != partner:
             rule[side], most = gene, gained

@@ -1,6 +1,8 @@
 """Weight k-TSP's score: the best threshold on the ratio of two genes (EvoTSP paper, section 2).
 
-delta(a, b) = max over r of | P(a > r b | in the class) - P(a > r b | outside it) |
+    delta(a, b) = max over r of | P(a > r b | in the class) - P(a > r b | outside it) |
+
+The shortcut: with the samples sorted by their ratio, running sums give every threshold at once.
 """
 
 import numpy as np
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 def best_ratios(a: NDArray, b: NDArray, in_class: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """For pairs by samples: delta (positive if a high ratio means the class), r, and a tie-break.
 
-    It works on a / (a + b), which rises with the ratio and bears a zero; two zeros count as a gap. r lies
+    It works on a / (a + b), which rises with the ratio and allows a zero; two zeros count as a gap. r lies
     halfway between two samples. The tie-break is the distance between the classes' means.
     """
     with np.errstate(invalid="ignore"):

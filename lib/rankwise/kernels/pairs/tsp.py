@@ -2,6 +2,7 @@
 
     delta(a, b) = | P(a > b | in the class) - P(a > b | outside it) |
 
+`pair_deltas` is that formula. The rest of the file is a shortcut that rules out most pairs unscored.
 A pair (up, down) claims that `up` is above `down` in the class and below it outside. A sample with the
 opposite order is a miss, and delta <= 1 - share of misses in the class - share of misses outside. So a screen
 counts misses on ranks that are rounded to a byte, which can hide a miss but never invent one. It gives up on
@@ -14,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rankwise.kernels import inner, kernel
+from rankwise.kernels import kernel
 
 TILE = 256  # genes that the screen compares with one gene at a time
 STAGE = 16  # samples of one class between two chances to give up
@@ -22,8 +23,34 @@ WHOLE_CLASS = 30_000  # a share of 1 in the screen's 16-bit counts
 TOP, GAP = 127, -128  # bytes run from -TOP to TOP; GAP also pads a class's last stage
 
 
+@kernel(forceinline=True)
+def pair_deltas(inside: NDArray, outside: NDArray, up: int, down: int) -> tuple[float, float]:
+    """The deltas of "up > down means the class" and "down > up means the other", which only ties set apart.
+
+    With gaps, frequencies are taken where both genes are measured, and delta shrinks by the smaller of the
+    two classes' measured shares.
+    """
+    above_in, below_in, seen_in = _compare(inside[up], inside[down])
+    above_out, below_out, seen_out = _compare(outside[up], outside[down])
+    scale = max(seen_in * outside.shape[1], seen_out * inside.shape[1], 1)
+    straight = above_in * seen_out - above_out * seen_in
+    flipped = below_out * seen_in - below_in * seen_out
+    return straight / scale, flipped / scale
+
+
+@kernel(forceinline=True)
+def _compare(one: NDArray, other: NDArray) -> tuple:
+    above = below = seen = np.int32(0)
+    for sample in range(len(one)):
+        difference = one[sample] - other[sample]
+        above = np.int32(above + (difference > 0))
+        below = np.int32(below + (difference < 0))
+        seen = np.int32(seen + (not np.isnan(difference)))
+    return above, below, seen
+
+
 class Side(NamedTuple):
-    """The samples in the class, or those outside it. Every array has a row a gene."""
+    """The samples in the class, or those outside it. Every array has one row per gene."""
 
     ranks: NDArray[np.float32]
     total: NDArray  # of the ranks, with a gap at the gene's mean
@@ -113,7 +140,7 @@ def best_partners(layout: Layout, floor: float, places: slice, deltas: NDArray, 
                         _insert(deltas[up], partners[up], shifts, up, down, delta)
 
 
-@inner
+@kernel(forceinline=True)
 def _screen(
     layout: Layout, up: int, tile: NDArray, is_low: bool, allowed: int, misses: NDArray, fresh: NDArray
 ) -> bool:
@@ -123,11 +150,11 @@ def _screen(
     for lane in range(TILE):
         misses[lane] = 0
     for _ in range(len(tile)):
-        own, others = layout.ups[up, stage], tile[stage]
+        bytes_up, others = layout.ups[up, stage], tile[stage]
         for lane in range(TILE):
             count = np.uint8(0)  # numba widens sums unless told not to, and then fewer fit in a vector
             for sample in range(STAGE):
-                count = np.uint8(count + (own[sample] > others[sample * TILE + lane]))
+                count = np.uint8(count + (bytes_up[sample] > others[sample * TILE + lane]))
             fresh[lane] = count
         price = layout.inside.price[up] if stage < n_inside else layout.outside.price[up]
         fewest = np.uint16(0xFFFF)
@@ -140,33 +167,7 @@ def _screen(
     return True
 
 
-@inner
-def pair_deltas(inside: NDArray, outside: NDArray, up: int, down: int) -> tuple[float, float]:
-    """The deltas of "up > down means the class" and "down > up means the other", which only ties set apart.
-
-    With gaps, frequencies are taken where both genes are measured, and delta shrinks by the smaller of the
-    two classes' measured shares.
-    """
-    above_in, below_in, seen_in = _compare(inside[up], inside[down])
-    above_out, below_out, seen_out = _compare(outside[up], outside[down])
-    scale = max(seen_in * outside.shape[1], seen_out * inside.shape[1], 1)
-    straight = above_in * seen_out - above_out * seen_in
-    flipped = below_out * seen_in - below_in * seen_out
-    return straight / scale, flipped / scale
-
-
-@inner
-def _compare(one: NDArray, other: NDArray) -> tuple:
-    above = below = seen = np.int32(0)
-    for sample in range(len(one)):
-        difference = one[sample] - other[sample]
-        above = np.int32(above + (difference > 0))
-        below = np.int32(below + (difference < 0))
-        seen = np.int32(seen + (not np.isnan(difference)))
-    return above, below, seen
-
-
-@inner
+@kernel(forceinline=True)
 def _insert(deltas: NDArray, partners: NDArray, shifts: NDArray, up: int, down: int, delta: float) -> None:
     """Put a partner in its place in a gene's list, which is sorted by delta, tie-break and position."""
     score = (delta, abs(shifts[up] - shifts[down]), -down)

@@ -1,6 +1,6 @@
 """Ranks within a sample, and the Wilcoxon statistic that filters genes (EvoTSP paper, section 5.1).
 
-A gene's statistic is the mean of sign(x - x') over all samples x in the class and x' outside it.
+statistic = mean of sign(x - x') over all samples x in the class and x' outside it
 """
 
 import numpy as np
@@ -18,11 +18,11 @@ def average_ranks(values: NDArray, order: NDArray[np.uint64], ranks: NDArray) ->
     n_genes = values.shape[1]
     first = np.empty(n_genes, np.int64)  # for each place, the first that has the same value
     for sample in range(len(values)):
-        own, genes = values[sample], order[sample]
+        row, genes = values[sample], order[sample]
         # Among many ties an `if` would be mispredicted, so a running maximum and minimum find their ends.
         start, previous, n_measured = 0, np.nan, 0
         for place in range(n_genes):
-            value = own[genes[place]]
+            value = row[genes[place]]
             start = max(start, place * (value != previous))
             first[place], previous = start, value
             n_measured += value < np.inf
@@ -41,16 +41,16 @@ def net_wins(inside: tuple, outside: tuple, n_folds: int) -> NDArray:
     """
     (ranks_in, weights_in, folds_in), (ranks_out, weights_out, folds_out) = inside, outside
     n_genes, draw = ranks_in.shape[1], np.float32(0)
-    wins, own_wins = np.zeros((n_folds, n_folds, n_genes)), np.empty((n_folds, n_genes), np.float32)
+    wins, sample_wins = np.zeros((n_folds, n_folds, n_genes)), np.empty((n_folds, n_genes), np.float32)
     for one in range(len(ranks_in)):
-        own_wins[:] = 0
+        sample_wins[:] = 0
         for other in range(len(ranks_out)):
-            win, tally = np.float32(weights_out[other]), own_wins[folds_out[other]]
+            win, tally = np.float32(weights_out[other]), sample_wins[folds_out[other]]
             for gene in range(n_genes):
                 loss = -win if ranks_in[one, gene] < ranks_out[other, gene] else draw
                 tally[gene] += win if ranks_in[one, gene] > ranks_out[other, gene] else loss
         for fold in range(n_folds):
-            total, tally = wins[folds_in[one], fold], own_wins[fold]
+            total, tally = wins[folds_in[one], fold], sample_wins[fold]
             for gene in range(n_genes):
                 total[gene] += weights_in[one] * tally[gene]
     return wins

@@ -26,12 +26,12 @@ class Profiles(NamedTuple):
     """The shortlisted `genes`, which are the columns of the other arrays."""
 
     genes: NDArray[np.intp]
-    levels: NDArray  # a row a cohort: midway between the classes
-    effects: NDArray  # a row a class
-    residuals: NDArray  # a row a sample
+    levels: NDArray  # one row per cohort: midway between the classes
+    effects: NDArray  # one row per class
+    residuals: NDArray  # one row per sample
     codes: NDArray[np.intp]  # each sample's class
     typical: float  # the median deviation of all genes within a class
-    shift: float  # the doubt about the levels where the rules will be used
+    shift: float  # the uncertainty of the levels where the rules will be used
 
     def variances(self) -> NDArray:
         return np.mean(self.residuals**2, axis=0) + (self.typical / 10) ** 2
@@ -133,5 +133,5 @@ def _shrink(effects: NDArray, deviations: NDArray, sizes: NDArray) -> NDArray:
     """Genes that were picked for their effects overstate them, and most in a small class."""
     overall = np.average(effects, axis=0, weights=sizes)
     squared_errors = np.outer(1 / sizes - 1 / sizes.sum(), deviations**2)
-    own = effects - overall
-    return overall + own * own**2 / (own**2 + CHANCE**2 * squared_errors + 1e-12)
+    excess = effects - overall
+    return overall + excess * excess**2 / (excess**2 + CHANCE**2 * squared_errors + 1e-12)

@@ -25,7 +25,7 @@ MOST_POINTS = 5
 
 
 class Cards(NamedTuple):
-    """Arrays with a row a card: one for the second of two classes, else one a class. 0 points is no rule."""
+    """One row per card. Two classes share a card, and more have one each. 0 points means no rule."""
 
     higher: NDArray[np.intp]
     lower: NDArray[np.intp]
