@@ -1,4 +1,4 @@
-"""The simulation study: the authors' solver, a trial, two workers, and a scenario ten times the paper's largest."""
+"""The simulation study: the authors' solver, a trial, two workers, and a very large scenario."""
 
 import time
 

@@ -37,6 +37,7 @@ def test_figure_3():
         ((0.1, 0.4, 0.5, 3, True), False),  # kept, but no fitter
         ((0.1, 0.4, 0.5, 2, False), False),  # fitter, but dropped
         ((0.3, 0.3, 0.4, 2, True), False),  # three weights changed
+        ((0.1, 0.6, 0.3, 3, False), False),  # nothing changed
         ((0.1, 0.4, 0.6, 2, True), False),  # the sum changed
         ((0.6, 0.3, 0.1, 2, True), False),  # bred from a child that was dropped
     ],
@@ -46,6 +47,11 @@ def test_figure_4(last, agrees):
     tried = pd.DataFrame([*rows, last], columns=["A", "B", "C", "fitness", "kept"])
     assert verdicts.figure_4(tried)["agrees"] is agrees
     assert verdicts.figure_4(tried[:1])["agrees"] is None
+
+
+def test_figure_4_allows_a_child_that_splits_two_zeros():
+    tried = pd.DataFrame({"A": 1, "B": 0, "C": 0, "fitness": 3, "kept": [True, False]})
+    assert verdicts.figure_4(tried)["agrees"]
 
 
 def test_figure_5():

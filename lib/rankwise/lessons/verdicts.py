@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import stats
 
 from rankwise.downloads import find
+from rankwise.kernels import Floats, Ints
 from rankwise.lessons import uvcb
 from rankwise.toxpi import Fit
 from rankwise.toxpi.benchmark import FACTORS, WORDS, summarise
@@ -67,14 +68,23 @@ def figure_4(tried: pd.DataFrame) -> Verdict:
     numbers = tried.drop(columns="kept")
     changes = (numbers - numbers.where(tried.kept, axis=0).ffill().shift()).iloc[1:].round(12)
     fitter = changes.pop("fitness") < 0
+    moved, zeros = changes.ne(0).sum(axis=1), numbers[changes.columns][1:].eq(0).sum(axis=1)
+    is_split = (moved == 2) | ((moved == 0) & (zeros > 1))  # two weights of 0 have nothing to split
     return _verdict(
         "A child splits the total of two weights again, and is kept only if its fitness is lower",
         "Every child that is drawn must do so, and leave the sum of the weights as it was",
         "children",
-        (changes.ne(0).sum(axis=1) == 2) & np.isclose(changes.sum(axis=1), 0) & (fitter == tried.kept[1:]),
+        is_split & np.isclose(changes.sum(axis=1), 0) & (fitter == tried.kept[1:]),
         "The regression already has fitness 0, so there are no children. Run "
         "rankwise report toxpi_basics with its default settings",
     )
+
+
+def equation_1(ranks: Floats, levels: Ints, sizes: Any) -> float:
+    """The fitness of references with these ranks and levels (from 1), worked out without the kernel."""
+    edges = np.cumsum([0, *sizes])
+    distances = ranks - ranks.clip(edges[levels - 1] + 1, edges[levels])
+    return distances @ (edges.searchsorted(ranks) - levels)
 
 
 def figure_5(ordinal: Fit, ga: Fit) -> Verdict:
@@ -89,9 +99,9 @@ def figure_5(ordinal: Fit, ga: Fit) -> Verdict:
     passed = [ga.fitness < ordinal.fitness]  # type: ignore[operator]
     for fit in ordinal, ga:
         known = fit.evidence
-        ranks, edges = fit.ranks.to_numpy()[known.rows], np.cumsum([0, *known.sizes])  # type: ignore[misc]
-        distances = ranks - ranks.clip(edges[known.levels] + 1, edges[known.levels + 1])
-        passed.append(distances @ (edges.searchsorted(ranks) - 1 - known.levels) == fit.fitness)
+        passed.append(
+            equation_1(fit.ranks.to_numpy()[known.rows], known.levels + 1, known.sizes) == fit.fitness
+        )
     return _verdict(
         "The GA moves misplaced references towards their level, and the fitness is 0 once none is left",
         "In each panel, equation 1 on the references as drawn must give the fitness in the title. The GA "

@@ -105,7 +105,7 @@ def run_benchmark(
     >>> trials.groupby("references_per_slice")["ga_error"].median().round(2).tolist()
     [0.06, 0.02]
     """
-    factors = slices, references_per_slice, samples, levels, distribution
+    factors: Any = slices, references_per_slice, samples, levels, distribution
     lists = [given if is_list_like(given) else [given] for given in factors]
     scenarios = sorted({Scenario(*values).checked() for values in product(*lists)}, key=Scenario.key)
     if not scenarios:

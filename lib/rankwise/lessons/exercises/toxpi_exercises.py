@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from rankwise.kernels import Floats
+from rankwise.kernels import Floats, Ints
 from rankwise.lessons.exercises import check
+from rankwise.lessons.verdicts import equation_1
 from rankwise.toxpi import rank_error
 
 
@@ -29,7 +30,7 @@ def check_likelihood(function: Callable[..., Any]) -> None:
     Not right yet. With totals = [0] and levels = [1] and thresholds = [0], ... but we expected -0.693147.
     """
 
-    def expected(totals: Floats, levels: Floats, thresholds: Floats) -> float:
+    def expected(totals: Floats, levels: Ints, thresholds: Floats) -> float:
         cuts = np.r_[-np.inf, thresholds, np.inf]
         return np.log(expit(cuts[levels] + totals) - expit(cuts[levels - 1] + totals)).sum()
 
@@ -96,15 +97,8 @@ def check_fitness(function: Callable[..., Any]) -> None:
     Not right yet. With ranks = [4] and levels = [1] and sizes = [2, 3], your function
     gave 0, but we expected 2.
     """
-
-    def expected(ranks: Floats, levels: Floats, sizes: Floats) -> float:
-        edges = np.cumsum([0, *sizes])
-        return (ranks - ranks.clip(edges[levels - 1] + 1, edges[levels])) @ (
-            edges.searchsorted(ranks) - levels
-        )
-
     inputs = ([4], [1], [2, 3]), ([2, 3], [1, 2], [2, 3]), ([9, 1, 5, 6], [1, 3, 3, 2], [2, 3, 5])
-    check(function, _cases("ranks levels sizes", *inputs), expected=expected)
+    check(function, _cases("ranks levels sizes", *inputs), expected=equation_1)
 
 
 def _cases(names: str, *inputs: tuple[list, ...]) -> list[dict[str, Floats]]:
