@@ -20,9 +20,10 @@ def result(model):
 
 def test_a_profile_has_weights_as_angles_and_scores_as_radii():
     figure = plots.profile(pd.Series({"a": 1.0, "b": 0.5}, name="p"), pd.Series({"b": 3, "a": 1}))
-    first, second = (path.vertices for path in figure.axes[0].collections[1].get_paths())
-    assert first.min(axis=0) == pytest.approx([0, 0]) and first.max(axis=0) == pytest.approx([1, 1])
-    assert np.hypot(*second.T).max() == pytest.approx(0.5) and second.min() == pytest.approx(-0.5, abs=0.01)
+    _, first, second = figure.axes[0].collections[0].get_paths()
+    assert first.get_extents().extents == pytest.approx([0, 0, 1, 1], abs=1e-3)
+    assert second.get_extents().extents == pytest.approx([-0.5, -0.5, 0.5, 0.5], abs=1e-3)
+    assert second.contains_point((-0.2, 0.2)) and not second.contains_point((0.2, 0.2))
 
 
 def test_figures_tell_gaps_from_zeros_and_keep_names_as_text(model):
@@ -56,7 +57,7 @@ def test_with_no_fit_the_bars_show_how_ranks_move_with_the_weights(model):
 
 
 def test_each_level_has_a_row_of_its_own(result):
-    strip, known = posterior_plots.rank_plot(result, ["chem01"]).axes[1], result.references
+    strip, known = posterior_plots.rank_plot(result, ["chem01"]).axes[0].child_axes[0], result.references
     names = [label.get_text() for label in strip.get_yticklabels()]
     assert names == ["Level high", "Level moderate", "Level low", "Label next"]
     for row, level in enumerate(["high", "moderate", "low"]):
@@ -70,13 +71,14 @@ def test_each_level_has_a_row_of_its_own(result):
 def test_the_dendrograms_leaves_hold_every_sample_with_its_cluster_and_profile(model, leaves):
     groups = toxpi.cluster_profiles(model, 4, "complete")
     axes = plots.dendrogram(model, groups, leaves).axes[0]
-    wedges = np.reshape(np.array(axes.collections[1].get_paths(), object), (leaves, 5))
+    assert len(axes.texts) == leaves
     for row, text in enumerate(axes.texts):
         cluster, members = text.get_text().split("\n")
         leader = members.split()[-1]
         held = groups.index[groups == groups[leader]] if leaves == 4 else [leader]
         assert cluster == f"Cluster {groups[leader]}" and members.startswith((f"{len(held)} samples", "chem"))
-        radii = [np.hypot(*(path.vertices - (0, text.get_position()[1])).T).max() for path in wedges[row]]
+        wedges = axes.collections[row].get_paths()[1:]
+        radii = [np.hypot(*(path.vertices[0] - (0, text.get_position()[1]))) for path in wedges]
         assert radii == pytest.approx(model.filled.loc[held].mean().tolist())
 
 

@@ -12,8 +12,7 @@ from rankwise.apps.form import MENUS, NO_FILE, Form, Results
 from rankwise.apps.toxpi_columns import Columns
 from rankwise.checks import find_name, listing
 from rankwise.reports import markup
-from rankwise.toxpi.files.statements import _ends as bound_ends
-from rankwise.toxpi.files.statements import read_labels
+from rankwise.toxpi.files.statements import bound_ends, read_labels
 
 COLUMNS = {
     "Column": None,

@@ -81,13 +81,13 @@ class ToxPiJob:
 
     @cached_property
     def roles(self) -> dict[str, str]:
-        with about("data"):
+        with about("`data`"):
             return cached(column_roles)(self.source, **self._layout)
 
     @cached_property
     def model(self) -> Any:
         meaning = self._pick("transforms", "lower_is_worse", "higher_is_worse", "gaps")
-        with about("data"):
+        with about("`data`"):
             return (
                 None
                 if self.settings["model"]
@@ -116,7 +116,7 @@ class ToxPiJob:
     def saved(self) -> toxpi.SavedModel:
         if self.model:
             return toxpi.SavedModel.of(self.assessment.model, self.assessment.fit)
-        with about("model"):
+        with about("`model`"):
             return toxpi.load_model(self.source)
 
     @cached_property
@@ -159,7 +159,7 @@ class ToxPiJob:
     def _read(self, method: Callable[..., pd.DataFrame], setting: str) -> pd.DataFrame:
         """What a method of the saved model gives for the table in `data` or `new_samples`."""
         name_column = self.settings["name_column" if setting == "data" else "new_name_column"]
-        with about(setting), warnings.catch_warnings(action="ignore"):  # its notes say the same
+        with about(f"`{setting}`"), warnings.catch_warnings(action="ignore"):  # its notes say the same
             return method(self.settings[setting], name_column, decimal=self.settings["decimal"])
 
 

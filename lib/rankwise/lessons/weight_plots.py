@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rankwise import drawing
 from rankwise.kernels import Floats
 from rankwise.toxpi import Fit, Model
-from rankwise.toxpi.plots import draw_profiles
+from rankwise.toxpi.plots import draw_profiles, legend_entries
 
 CORNERS = np.array([[0, 1, 0.5], [0, 0, 0.866]])  # the x and y of an equilateral triangle
 
@@ -28,7 +28,8 @@ def profiles_and_ranks(model: Model, before: pd.Series) -> Figure:
     ]
     figure, axes = drawing.figure(size=(7, 1.9), margins=(0, 0))
     axes.set(xticks=[], yticks=[])  # even hidden ticks take a millisecond each
-    keys = draw_profiles(axes, model.slices, model.weights, labels, len(labels))
+    draw_profiles(axes, model, labels, len(labels))
+    keys = legend_entries(model)
     figure.legend(handles=keys, loc="upper left", ncols=len(keys))
     return figure
 

@@ -1,19 +1,22 @@
 """ToxPi profiles, in which a slice's angle is its weight and its radius is its score."""
 
 from collections.abc import Sequence
-from math import ceil, sqrt
+from dataclasses import replace
+from itertools import cycle
+from math import ceil
+from typing import Any
 from unicodedata import east_asian_width
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import PatchCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.patches import Circle, Patch, Wedge
 from scipy.cluster import hierarchy
 
 from rankwise import drawing
-from rankwise.kernels import Floats
+from rankwise.palette import COLOURS
 from rankwise.toxpi.clusters import tree
 from rankwise.toxpi.model import Model
 
@@ -45,7 +48,7 @@ def profile(
     """
     score = scores @ weights / weights.sum()  # with a gap, it would depend on the rest of the table
     label = drawing.wrap(scores.name, 40) + ("" if np.isnan(score) else f"\nscore {score:.3f}")
-    return _grid(scores.to_frame().T, weights, [label], 1, missing, colours)
+    return _grid(_part(scores.to_frame().T, weights, colours, missing), [label], 1)
 
 
 def ranked_profiles(
@@ -82,13 +85,14 @@ def ranked_profiles(
     >>> figure = ranked_profiles(slices, pd.Series({"Liver": 3, "Kidney": 1}))
     """
     model = Model.from_slices(slices, weights)
-    ranks = model.ranks.nsmallest(top) if samples is None else model.ranks.loc[list(samples)]
-    ranks = ranks.sort_values(kind="stable")
+    ranks = model.ranks.nsmallest(top) if samples is None else model.ranks.loc[list(samples)].sort_values()
     labels = [
         f"{_name(name)}\nrank {rank:.10g}, score {model.scores[name]:.2f}" for name, rank in ranks.items()
     ]
-    missing = model.missing if missing is None else missing
-    return _grid(model.filled.loc[ranks.index], model.weights, labels, columns, missing, colours)
+    shown = _part(
+        model.filled.loc[ranks.index], weights, colours, model.missing if missing is None else missing
+    )
+    return _grid(shown, labels, columns)
 
 
 def cluster_means(model: Model, clusters: pd.Series) -> Figure:
@@ -109,10 +113,10 @@ def cluster_means(model: Model, clusters: pd.Series) -> Figure:
     labels = [
         f"Cluster {number}\n{_members(scores, 22)}" for number, scores in model.scores.groupby(clusters)
     ]
-    return _grid(model.filled.groupby(clusters).mean(), model.weights, labels, 4, None, model.colours)
+    return _grid(_part(model.filled.groupby(clusters).mean(), model.weights, model.colours), labels, 4)
 
 
-def dendrogram(model: Model, clusters: pd.Series, leaves: int = 16, seed: int = 0) -> Figure:
+def dendrogram(model: Model, clusters: pd.Series, leaves: int = 12, seed: int = 0) -> Figure:
     """Draw the tree of complete linkage on slice scores times weights, with a profile at each leaf.
 
     Parameters
@@ -135,117 +139,95 @@ def dendrogram(model: Model, clusters: pd.Series, leaves: int = 16, seed: int = 
     drawn = hierarchy.dendrogram(merges, leaves, "lastp", no_plot=True)
     sizes = np.r_[np.ones(len(rows)), merges[:, 3]].astype(int)[drawn["leaves"]]
     groups = np.split(rows[hierarchy.leaves_list(merges)], sizes.cumsum()[:-1])
-    figure, axes, size = _figure(model.weights, 0.42 * len(groups))
-    # SciPy puts the leaves at 5, 15, 25 and so on. Here they are 2.4 apart, and the root is at the left.
+    means = _part(
+        pd.DataFrame([model.filled.iloc[group].mean() for group in groups]), model.weights, model.colours
+    )
+    axes, size = _with_legend(means, 0.55 * len(groups))
+    # SciPy puts the leaves at 5, 15, 25 and so on. Here they are 2.5 apart, and the root is at the left.
     depths = np.array(drawn["dcoord"]).T
-    axes.plot(-1.3 - 16 * depths / (depths.max() or 1), 1.2 - 0.24 * np.array(drawn["icoord"]).T, "0.4", lw=1)
+    axes.plot(-1.3 - 12 * depths / (depths.max() or 1), np.array(drawn["icoord"]).T / -4 + 1.25, "0.4", lw=1)
     for place, group in enumerate(groups):
         numbers = ", ".join(map(str, np.unique(clusters.iloc[group])))
-        label = f"Cluster {numbers}\n{_members(model.scores.iloc[group], 64)}"
-        axes.text(1.5, -2.4 * place, label, va="center", fontsize=size)
-    means = pd.DataFrame([model.filled.iloc[group].mean() for group in groups])
-    _legend(figure, _wedges(axes, -2.4j * np.arange(len(groups)), means, model.weights, None, model.colours))
-    axes.set(xlim=(-18, 24), ylim=(1.2 - 2.4 * len(groups), 1.2))
-    return figure
+        label = f"Cluster {numbers}\n{_members(model.scores.iloc[group], 60)}"
+        axes.text(1.5, -2.5 * place, label, va="center", fontsize=size)
+        _draw(axes, means, place, (0, -2.5 * place))
+    axes.set(xlim=(-14, 19), ylim=(1.25 - 2.5 * len(groups), 1.25))
+    return axes.figure
 
 
-def draw_profiles(
-    axes: Axes,
-    slices: pd.DataFrame,
-    weights: pd.Series,
-    labels: Sequence[str],
-    columns: int,
-    missing: pd.DataFrame | None = None,
-    colours: Sequence[str] | None = None,
-    size: float = 8,
-) -> list[Patch]:
-    """Draw a labelled profile for each row of `slices`, and return the entries of their legend."""
+def draw_profiles(axes: Axes, model: Model, labels: Sequence[str], columns: int, size: float = 8) -> None:
+    """Draw the profile of each sample in a grid, with its label underneath."""
     height = _cell_height(labels)
-    row, column = np.divmod(range(len(slices)), columns)
-    centres = CELL * column - 1j * height * row
-    for centre, label in zip(centres, labels, strict=True):
-        axes.text(centre.real, centre.imag - 1.18, label, ha="center", va="top", fontsize=size)
-    axes.set(xlim=(-CELL / 2, CELL * (columns - 0.5)), ylim=(1.2 - height * (row[-1] + 1), 1.2))
-    return _wedges(axes, centres, slices, weights, missing, colours)
+    for at, label in enumerate(labels):
+        x, y = CELL * (at % columns), -height * (at // columns)
+        _draw(axes, model, at, (x, y))
+        axes.text(x, y - 1.18, label, ha="center", va="top", fontsize=size)
+    axes.set(xlim=(-CELL / 2, CELL * (columns - 0.5)), ylim=(y + 1.2 - height, 1.2))
 
 
-def _wedges(
-    axes: Axes,
-    centres: np.ndarray,
-    slices: pd.DataFrame,
-    weights: pd.Series,
-    missing: pd.DataFrame | None,
-    colours: Sequence[str] | None,
-) -> list[Patch]:
-    """Draw a profile of radius 1 at each centre, which is a complex number x + iy."""
-    turns = (weights[slices.columns] / weights.sum()).to_numpy()
-    palette = list(colours or drawing.colours(len(turns)))
-    gaps = (slices.isna() if missing is None else missing.loc[slices.index]).to_numpy(float)
-    wedges, rims = [], []
-    for centre, scores, shares in zip(centres, slices.fillna(0.0).to_numpy(), gaps, strict=True):
-        for start, turn, score, gap in zip(turns.cumsum() - turns, turns, scores, shares, strict=True):
-            wedges.append(_sector(centre, start, turn, score))
-            rims += [_sector(centre, start, turn * gap, 1.12, 1.03)] if gap else []
-    axes.add_collection(PolyCollection([_sector(centre, 0, 1, 1) for centre in centres], fc="#f0f0f0", lw=0))
-    axes.add_collection(PolyCollection(wedges, fc=palette, ec="white", lw=0.5))
-    axes.add_collection(PolyCollection(rims, fc=GAP_COLOUR, lw=0))
+def legend_entries(model: Model, width: int = 46) -> list[Patch]:
+    """Each slice's colour, weight and name, and the meaning of a rim if any profile has one."""
+    entries = [
+        Patch(color=colour, label=drawing.wrap(f"{weight:.0%} {name}", width))
+        for (name, weight), colour in zip(model.weights.items(), cycle(model.colours or COLOURS))
+    ]
+    return entries + [Patch(color=GAP_COLOUR, label="Rim: share of inputs missing")] * int(
+        model.missing.any(axis=None)
+    )
+
+
+def _draw(axes: Axes, model: Model, row: int, centre: tuple[float, float]) -> None:
+    """Draw one profile of radius 1. The slices go clockwise from the top."""
+    angles = 360 * model.weights.to_numpy()
+    starts = 90 + angles - angles.cumsum()
+    parts = [Circle(centre, 1, fc="#f0f0f0", lw=0)]
+    slices = zip(starts, angles, model.x[row], model.missing.iloc[row], cycle(model.colours or COLOURS))
+    for start, angle, score, gap, colour in slices:
+        parts.append(Wedge(centre, score, start - angle, start, fc=colour, ec="white", lw=0.5))
+        if gap:
+            parts.append(Wedge(centre, 1.12, start - angle * gap, start, width=0.09, fc=GAP_COLOUR, lw=0))
+    axes.add_collection(PatchCollection(parts, match_original=True), autolim=False)
     axes.set_aspect("equal")
     axes.set_axis_off()
-    labels, _, _ = _legend_layout(weights[slices.columns])
-    entries = [Patch(color=colour, label=label) for label, colour in zip(labels, palette, strict=True)]
-    return entries + [Patch(color=GAP_COLOUR, label="Rim: share of inputs missing")] * bool(rims)
 
 
-def _sector(centre: complex, start: float, turn: float, outer: float, inner: float = 0.0) -> Floats:
-    """The outline of a sector. Angles are shares of a circle, clockwise from the top."""
-    arc = 1j * np.exp(-2j * np.pi * np.linspace(start, start + turn, 3 + int(60 * turn)))
-    points = centre + np.r_[outer * arc, inner * arc[::-1]]
-    return np.c_[points.real, points.imag]
+def _part(
+    slices: pd.DataFrame, weights: pd.Series, colours: Any, missing: pd.DataFrame | None = None
+) -> Model:
+    """A model of just the profiles that are to be drawn."""
+    model = replace(Model.from_slices(slices, weights, "zero"), colours=tuple(colours or ()))
+    return model if missing is None else replace(model, missing=missing.loc[slices.index])
 
 
-def _grid(
-    slices: pd.DataFrame,
-    weights: pd.Series,
-    labels: list[str],
-    columns: int,
-    missing: pd.DataFrame | None,
-    colours: Sequence[str] | None,
-) -> Figure:
-    columns = min(columns, len(slices)) if len(slices) <= 16 else max(columns, ceil(sqrt(len(slices))))
-    scale = 4 / max(columns, 4)  # text keeps its proportion to the profiles
-    figure, axes, size = _figure(weights, 0.7 * scale * _cell_height(labels) * ceil(len(slices) / columns))
-    _legend(figure, draw_profiles(axes, slices, weights, labels, columns, missing, colours, scale * size))
-    return figure
+def _grid(model: Model, labels: list[str], columns: int) -> Figure:
+    columns = min(columns, len(labels)) if len(labels) <= 16 else max(columns, ceil(len(labels) ** 0.5))
+    scale = 4 / max(columns, 4)  # the text keeps its proportion to the profiles
+    axes, size = _with_legend(model, 0.7 * scale * _cell_height(labels) * ceil(len(labels) / columns))
+    draw_profiles(axes, model, labels, columns, scale * size)
+    return axes.figure
 
 
 def _cell_height(labels: Sequence[str]) -> float:
-    return 2.6 + LINE * max(len(label.splitlines()) for label in labels)
+    return CELL + LINE * max(len(label.splitlines()) for label in labels)
 
 
-def _legend_layout(weights: pd.Series) -> tuple[list[str], int, float]:
-    """The legend's labels, its number of columns, and the size of its text."""
-    columns = max(2, ceil(sqrt(len(weights) / 5)))
-    width = 46 if columns == 2 else 26
-    labels = [
-        drawing.wrap(f"{weight:.0%} {name}", width) for name, weight in (weights / weights.sum()).items()
-    ]
-    return labels, columns, min(8, 24 / columns)
-
-
-def _figure(weights: pd.Series, height: float) -> tuple[Figure, Axes, float]:
-    """A figure with a legend under a drawing of this height, and the size of text that lets both fit."""
-    labels, columns, size = _legend_layout(weights)
-    legend = 0.5 + sum(1.2 * label.count("\n") + 1.5 for label in labels) / columns * size / 72
-    figure, axes = drawing.figure(size=(WIDTH, min(height + legend, TALLEST)))
-    return figure, axes, 8 * min(1, (TALLEST - legend) / height)
-
-
-def _legend(figure: Figure, entries: list[Patch]) -> None:
-    columns = max(2, ceil(sqrt(len(entries) / 5)))
-    title = "Weight and slice, clockwise from the top"
+def _with_legend(model: Model, inches: float) -> tuple[Any, float]:
+    """Axes of this height over a legend, and the size of text. Both shrink if they would not fit a page."""
+    figure, axes = drawing.figure()
+    columns = max(2, ceil((len(model.weights) / 5) ** 0.5))
+    entries, size = legend_entries(model, 46 if columns == 2 else 26), min(8, 24 / columns)
     figure.legend(
-        handles=entries, loc="outside lower center", title=title, ncols=columns, fontsize=min(8, 24 / columns)
+        handles=entries,
+        loc="outside lower center",
+        title="Weight and slice, clockwise from the top",
+        ncols=columns,
+        fontsize=size,
     )
+    below = (
+        0.5 + sum(1.5 + 1.2 * str(entry.get_label()).count("\n") for entry in entries) / columns * size / 72
+    )
+    figure.set_size_inches(WIDTH, min(inches + below, TALLEST))
+    return axes, 8 * min(1, (TALLEST - below) / inches)
 
 
 def _members(scores: pd.Series, width: int) -> str:

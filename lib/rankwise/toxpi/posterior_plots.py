@@ -1,16 +1,16 @@
 """Figures of a user's model and its uncertainty."""
 
 from collections.abc import Sequence
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rankwise import drawing
 from rankwise.palette import COLOURS
-from rankwise.toxpi.files.saved import SavedModel
 from rankwise.toxpi.fitting.assessment import Assessment
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.plots import GAP_COLOUR, TALLEST, WIDTH
@@ -97,14 +97,14 @@ def top_ranks(ranking: pd.DataFrame, top: int = 20, *, sensitivity: pd.DataFrame
 
 
 def rank_plot(
-    result: Assessment | SavedModel, suggested: Sequence[object] = (), *, new: pd.DataFrame | None = None
+    result: Assessment, suggested: Sequence[object] = (), *, new: pd.DataFrame | None = None
 ) -> Figure:
     """Draw score against rank. Underneath, each level has a row of its own that marks its references.
 
     Parameters
     ----------
-    result : Assessment or SavedModel
-        The result of `assess`, whose ranks have their 90 % intervals after a fit, or a saved model.
+    result : Assessment
+        The result of `assess`. After a fit, the ranks have their 90 % intervals.
     suggested : list
         Samples to mark as the next to label.
     new : DataFrame, optional
@@ -115,43 +115,29 @@ def rank_plot(
     >>> from rankwise import toxpi
     >>> figure = rank_plot(toxpi.assess(Model.from_slices(pd.DataFrame({"Liver": [1, 0]}))), [0])
     """
-    if isinstance(result, SavedModel):
-        result = Assessment(Model.from_slices(pd.DataFrame(result.ranking)), pd.Series([]))
-    fit, ranks, scores = result.fit, result.model.ranks, result.model.scores
-    known = fit.references if fit else result.references
-    marked = {
-        f"Level {level}": ranks[known.index[known == level]]
-        for level in (fit.level_names if fit else known.unique()[:20])
-    }
-    marked |= {"Label next": ranks[list(suggested)]} if len(suggested) else {}
-    marked |= {} if new is None else {"New samples": new["rank"]}
-    heights = [3.4, 0.22 * len(marked)][: 1 + bool(marked)]
-    figure, panels = drawing.figure(
-        len(heights), size=(7, sum(heights) + 0.5), height_ratios=heights, sharex=True, squeeze=False
-    )
-    curve, strip = panels[[0, -1], 0]
-    shown = ranks.sort_values().index[np.unique(np.linspace(0, len(ranks) - 1, MOST_POINTS).astype(int))]
+    fit, ranks, scores, known = result.fit, result.model.ranks, result.model.scores, result.references
+    shown = ranks.sort_values().index[:: 1 + len(ranks) // MOST_POINTS]
+    levels = fit.references.groupby(fit.evidence.levels) if fit else known.groupby(known)
+    rows = {f"Level {members.iloc[0]}": ranks[members.index] for _, members in islice(levels, 20)}
+    rows |= {"Label next": ranks[list(suggested)], "New samples": [] if new is None else new["rank"]}
+    rows = {drawing.wrap(label): list(marks) for label, marks in rows.items() if len(marks)}
+    figure, axes = drawing.figure(size=(7, 3.8 + 0.22 * len(rows)))
     if fit:
-        curve.hlines(
-            scores[shown],
-            *fit.rank_interval().loc[shown].to_numpy().T,
-            "0.8",
-            lw=1,
-            label="90 % interval of the rank",
-        )
-        curve.legend(loc="upper right")
-    curve.plot(ranks[shown], scores[shown], ".", color=BLUE, ms=4)
-    curve.set_ylabel("ToxPi score")
-    if marked:
-        strip.eventplot(list(map(list, marked.values())), linelengths=0.7, colors=RED, lw=1)
-        strip.set_yticks(range(len(marked)), map(drawing.wrap, marked))
-        strip.set_ylim(len(marked) - 0.5, -0.5)
-    strip.set_xlabel(RANK)
-    strip.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        low, high = fit.rank_interval().loc[shown].to_numpy().T
+        axes.hlines(scores[shown], low, high, "0.8", lw=1, label="90 % interval of the rank")
+        axes.legend(loc="upper right")
+    axes.plot(ranks[shown], scores[shown], ".", color=BLUE, ms=4)
+    axes.set_ylabel("ToxPi score")
+    if rows:
+        axes.tick_params(labelbottom=False)
+        axes = axes.inset_axes((0, -0.03 - 0.07 * len(rows), 1, 0.07 * len(rows)), sharex=axes)
+        axes.eventplot(list(rows.values()), lineoffsets=range(len(rows)), linelengths=0.7, colors=RED, lw=1)
+        axes.set(yticks=range(len(rows)), yticklabels=list(rows), ylim=(len(rows) - 0.5, -0.5))
+    axes.set_xlabel(RANK)
     return figure
 
 
-def _named_rows(names: pd.Index) -> Axes:
+def _named_rows(names: pd.Index) -> Any:
     """A figure with a row for each name. It grows up to the height of a page, and then the names shrink."""
     labels = [drawing.wrap(name, 44) for name in names]
     height = len(labels) * (0.08 + 0.14 * max(label.count("\n") + 1 for label in labels))
@@ -161,7 +147,7 @@ def _named_rows(names: pd.Index) -> Axes:
     return axes
 
 
-def _finished(axes: Axes, label: str) -> Figure:
+def _finished(axes: Any, label: str) -> Figure:
     axes.set(xlabel=label, xlim=(0, None))
     axes.figure.legend(loc="outside lower center", ncols=3)
-    return axes.figure  # type: ignore[return-value]
+    return axes.figure

@@ -8,7 +8,7 @@ of `limits` holds the 10 and the 100. An infinite input that has no limit means 
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -215,8 +215,8 @@ def scale_slices(sums: pd.DataFrame) -> pd.DataFrame:
     values = sums.to_numpy(dtype=float)
     if np.isinf(values).any():
         raise ValueError("scale_slices needs finite numbers or NaN. For a table with Inf, use read_model.")
-    low, spread = np.array([_range(column) for column in values.T]).T
-    return pd.DataFrame((values - low) / np.where(spread, spread, np.inf), sums.index, sums.columns)
+    low, spread = _range(values)
+    return (sums.astype(float) - low) / np.where(spread, spread, np.inf)
 
 
 def _column(
@@ -254,7 +254,7 @@ def _check(x: Floats, source: Input, seen: Amounts, samples: pd.Index) -> None:
             raise ValueError(f"The {source.column!r} of sample {str(samples[row])!r} {reason.format(x[row])}")
 
 
-def _range(column: Floats) -> tuple[float, float]:
-    """The least value and the spread. Sums that differ by rounding, like 0.1 + 0.2 and 0.3, have none."""
-    low, high = np.nan_to_num([np.fmin.reduce(column), np.fmax.reduce(column)]).tolist()
-    return low, high - low if high - low > 1e-14 * max(abs(low), abs(high)) else 0.0
+def _range(values: Floats) -> tuple[Any, Any]:
+    """Each column's least value and spread. Sums that differ by rounding, as 0.1 + 0.2 and 0.3 do, tie."""
+    low, high = np.nan_to_num([np.fmin.reduce(values), np.fmax.reduce(values)])
+    return low, (high - low) * (high - low > 1e-14 * np.maximum(-low, high))

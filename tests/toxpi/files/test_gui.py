@@ -241,8 +241,6 @@ def test_an_export_leaves_matplotlib_alone(tmp_path):
 def test_an_export_refuses_what_it_cannot_carry_and_keeps_old_files(tmp_path):
     with pytest.raises(ValueError, match="rename the slice 'a!b'"):
         exported(toxpi.Model.from_slices(pd.DataFrame({"a!b": [0.0, 1.0]})))
-    with pytest.raises(ValueError, match="name of its own"):
-        exported(toxpi.Model.from_slices(pd.DataFrame({"a": [0.0, 1.0]}, ["p", "p "])))
     with pytest.raises(ValueError, match="scale_slices"):
         toxpi.Model.from_slices(pd.DataFrame({"a": [0.0, 2.0]}))
     (tmp_path / "old.csv").write_bytes(b"mine")
@@ -259,7 +257,7 @@ def test_an_export_refuses_what_it_cannot_carry_and_keeps_old_files(tmp_path):
         (DATA.replace("3/2", "-1"), "line 1: the weight '-1'"),
         (DATA.replace("3/2", "0").replace("!0.5", "!0"), "not all 0"),
         (DATA.replace("!-log10(x)", ""), "line 2: .* is not of the form"),
-        (DATA.replace("Potency", "Liver"), "already a slice 'Liver'"),
+        (DATA.replace("Potency", "Liver"), "repeats of 'Liver'"),
         (DATA.replace(",,,,,x", ",,,,,"), "line 2: slice 'Potency' needs an x"),
         (DATA.replace("1-Mar", "d"), "repeats the sample 'd', on lines 6 and 7"),
         (DATA.replace("1-Mar", ""), "line 6: the sample has no name"),

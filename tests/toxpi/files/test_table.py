@@ -144,8 +144,8 @@ def test_the_skin_tables_potencies_keep_their_limits_and_no_response_is_last(sha
         model.slices["USENS_EC150"].rank(ascending=False)["2-Methyldecanenitrile"] > 20
     )  # its cell is "<10"
     assert "most concern" not in " ".join(model.notes)
-    turned = toxpi.read_model(path, columns=columns[:1], higher_is_worse=columns[:1])
-    assert "Inf is of the most concern" in " ".join(turned.notes)
+    with pytest.raises(ValueError, match="direction is worse in 'GARDskin_input_conc'"):  # it has Inf
+        toxpi.read_model(path, columns=["GARDskin_input_conc", "DPRA_Cys_dep"])
 
 
 @pytest.mark.parametrize(
@@ -168,6 +168,11 @@ def test_a_potency_needs_a_direction(saved, heading):
     for options in {}, {"transforms": {heading: "log10(x)"}}, {"slices": {"All": [heading, "Exposure"]}}:
         with pytest.raises(ValueError, match=f"{re.escape(heading)}.*`lower_is_worse`"):
             toxpi.read_model(path, **options)
+
+
+def test_a_row_of_units_can_name_a_potency(saved):
+    with pytest.raises(ValueError, match="direction is worse in 'ER'\\."):
+        toxpi.read_model(saved("name,ER,Lead\n,AC50 (uM),mg/kg\np,1,2\nq,3,4\nr,5,6\n"))
 
 
 @pytest.mark.parametrize(

@@ -45,11 +45,9 @@ def write_results(model: Model, path: PathLike, overwrite: bool = False, *, clus
     ToxPi Score,HClust Group,KMeans Group,Name,Source,Liver!1!0x0072B2
     0.5,1,1,A,NA,0.5
     """
-    details = model.details.copy()
-    if model.name_column and casefold(model.name_column) != "name":
-        details.insert(0, model.name_column, model.slices.index)
-    if "NAME" in map(str.upper, details):  # the names come from another column, such as CASRN
-        details = details.rename(columns=lambda name: f"Other {name}" if casefold(name) == "name" else name)
+    details = model.details.rename(columns=lambda name: f"Other {name}" if casefold(name) == "name" else name)
+    if casefold(model.name_column) not in ("", "name"):  # such as CASRN or FIPS, which keeps its heading too
+        details.insert(0, model.name_column, details.index)
     source, _ = _take(details, "source", "sid"), _take(details, "row")
     score, tree, means = (_take(details, name) for name in ("toxpi score", "hclust group", "kmeans group"))
     if not np.allclose(pd.to_numeric(score, errors="coerce"), model.scores, atol=1e-6) or {*tree} == {"NA"}:
@@ -68,7 +66,7 @@ def write_gui(model: Model, path: PathLike, overwrite: bool = False) -> None:
     samples that may be impossible, and a warning then says how many samples change places.
 
     A slice that the GUI would score differently is saved as one column of its scores. That holds for
-    estimated gaps, cells beyond a limit, negative inputs, mixed transforms and "lower is worse". The GUI
+    estimated gaps, cells with ND or Inf, negative inputs, mixed transforms and "lower is worse". The GUI
     would rescale ready scores that do not span 0 to 1, so those are saved as a results file.
 
     Parameters
@@ -142,16 +140,10 @@ def whole_weights(model: Model) -> list[int]:
 
 
 def _headings(model: Model) -> list[str]:
-    """Each slice as name!weight!colour, once it is clear that the GUI can tell all the names apart."""
-    for names in model.slices.index, model.slices.columns:
-        text = names.astype(str).str.strip()
-        if len(bad := text[text.duplicated() | text.isna() | (text == "")]):
-            raise ValueError(
-                f"In a GUI file, each sample and slice needs a name of its own. Rename {listing(bad)}."
-            )
-    if marked := [name for name in text if "!" in name]:
+    """Each slice as name!weight!colour."""
+    if marked := [name for name in model.weights.index if "!" in str(name)]:
         raise ValueError(f"GUI files use '!' as a separator, so rename the slice {listing(marked)}.")
-    parts = zip(text, whole_weights(model), cycle(model.colours or COLOURS), strict=False)
+    parts = zip(model.weights.index, whole_weights(model), cycle(model.colours or COLOURS))
     return [f"{name}!{weight}!0x{colour[1:]}" for name, weight, colour in parts]
 
 
@@ -162,7 +154,7 @@ def _take(details: pd.DataFrame, *headings: str) -> pd.Series:
 
 
 def _gui_reproduces(columns: dict[str, pd.Series], recipe: tuple[Input, ...], scores: pd.Series) -> bool:
-    """The GUI has one transform per slice, no "lower is worse", and no word for a value beyond a limit."""
+    """The GUI has one transform per slice, no "lower is worse", and no word for "no response"."""
     inputs = pd.DataFrame({source.column: columns[source.column] for source in recipe})
     if (
         len({source[1:] for source in recipe}) != 1

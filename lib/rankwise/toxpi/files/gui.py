@@ -2,23 +2,31 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rankwise import tables
 from rankwise.checks import casefold, find_name
 from rankwise.files import PathLike
 from rankwise.tables import Table
-from rankwise.toxpi.files.samples import check_slice_count, limit_notes, read_inputs, sample_names
+from rankwise.toxpi.files.samples import about, check_slice_count, limit_notes, read_inputs, sample_names
 from rankwise.toxpi.model import Model
-from rankwise.toxpi.transforms import Input, transform_name
+from rankwise.toxpi.ranking import check_unique
+from rankwise.toxpi.transforms import LINEAR, Input, transform_name
 
 _NUMBER = r"\s*(\d+(?:[.,]\d*)?(?:[eE][+-]?\d+)?|\.\d+)\s*"
 _HEADING = re.compile(
     r"\s*(\S.*?)\s*!([^!]*)!\s*0x([0-9a-f]{6}(?:[0-9a-f]{2})?)\s*", re.IGNORECASE | re.DOTALL
 )
-_SLICE_LINE = re.compile("#.*!.*!")
+# The kinds of line, with their cells joined by tabs.
+_SLICE_LINE = re.compile(r"#[^\t]*![^\t]*!")
+_CROSSED = re.compile(r"[^\t].*\t[xX](\t|$)")
+_UNNAMED = re.compile(r"\t")
+_FULL_HEADER = re.compile(r"(?i)row\t[^\t]*\t(casrn|[^\t]*\tname)\t")
+_RESULTS_HEADER = re.compile(r"(?is)(?=(.*\t)?name(\t|$)).*!\s*0x")
 GAPS_DIFFER = (
     "This file has gaps, so our ranks can differ from those of the ToxPi GUI, which stand beside them as "
     "'GUI rank' and use the file's own weights. The GUI counts a gap as 0, and treats the logarithm of 0 as "
@@ -69,39 +77,36 @@ def read_gui(path: PathLike) -> Model:
 
 def gui_model(path: PathLike, gaps: str = "zero", decimal: str = "") -> Model | None:
     """The model in a file, or None if the file has no sign of the GUI."""
-    head, file = tables.read_head(path), tables.split_worksheet(path)[0].name
+    head = tables.read_head(path)
     first = int((head != "").any().argmax())  # a spreadsheet may add empty columns at the left
-    rows = dict(zip(head.index, head.to_numpy().tolist(), strict=True))
-    keys = {line: [casefold(cell) for cell in row[first:]] for line, row in rows.items()}
-    start = next((line for line in rows if _SLICE_LINE.match(keys[line][0])), 0)  # of formats B to D
-    # Each candidate for the header is its line, and the place of the names in it.
-    full = [(line, 3) for line, key in keys.items() if key[0] == "row" and {"casrn", "name"} & {*key[2:4]}]
-    short = [(line, 0) for line, key in keys.items() if line > start > 0 and not key[0]]
-    results = [(line, 0) for line, key in keys.items() if "name" in key and any(map(_HEADING.fullmatch, key))]
-    line, name_at = [*([] if start else results), *full, *short, (0, 0)][0]
-    above = {at: row for at, row in rows.items() if at < line}
-    stacked = [row for row in above.values() if not any(row[: first + 4])]
-    if not (start or results or len(stacked) > 1):
+    rows = dict(zip(head.index, head.to_numpy()[:, first:].tolist(), strict=True))
+
+    def lines(pattern: re.Pattern[str]) -> list[int]:
+        return [line for line, row in rows.items() if pattern.match("\t".join(row))]
+
+    declared, full, unnamed = lines(_SLICE_LINE), lines(_FULL_HEADER), lines(_UNNAMED)
+    results = [] if declared else lines(_RESULTS_HEADER)
+    header = [*results, *full, *(line for line in unnamed if declared and line > declared[0]), 0][0]
+    stacked = [rows[line] for line in unnamed if line < header and not any(rows[line][:4])]
+    if not (declared or results or len(stacked) > 1):
         return None
-    if not line:
-        raise ValueError(
-            f"{file} has no header under its slices. The header must start with 'Row,Source,CASRN,Name', "
-            "or with an empty cell over the names."
-        )
-    table = tables.read(path, header_line=line)
-    try:
-        if results and not start:
-            return _results(table, find_name("Name", table.columns, "column"), gaps)
-        # A line with a cross declares a slice too, so that a damaged one is refused and not dropped.
-        declared = [
-            at
-            for at in above
-            if start and keys[at][0] and ("x" in keys[at] or _SLICE_LINE.match(keys[at][0]))
-        ]
-        slices = [_declared(table, at, rows[at], first, first + name_at) for at in declared]
-        return _data(table, slices or _stacked(table, *stacked[:2]), table.columns[first + name_at], gaps)
-    except ValueError as error:
-        raise ValueError(error if str(error).startswith(file) else f"{file}: {error}") from None
+    with about(tables.split_worksheet(path)[0].name):
+        if not header:
+            raise ValueError(
+                "There is no header under the slices. It must start with 'Row,Source,CASRN,Name', or with an "
+                "empty cell over the names."
+            )
+        table = tables.read(path, decimal=decimal, header_line=header)
+        columns = table.columns[first:]
+        name_column = find_name("Name", columns, "column") if results else columns[3 if full else 0]
+        if results:
+            slices = [_slice(column, [column]) for column in columns if column.count("!") > 1]
+        elif declared:  # a line with a cross counts too, so that a damaged one is refused and not dropped
+            marked = sorted(line for line in {*declared, *lines(_CROSSED)} if line < header)
+            slices = [_declared(line, rows[line], columns, name_column) for line in marked]
+        else:
+            slices = _stacked(columns, *stacked[:2])
+        return _model(table, slices, name_column, gaps, bool(results))
 
 
 def _weight(text: str) -> float:
@@ -112,33 +117,32 @@ def _weight(text: str) -> float:
     return top / bottom
 
 
-def _slice(heading: str, inputs: tuple[Input, ...]) -> Slice:
+def _slice(heading: str, columns: list[str], transform: str = LINEAR) -> Slice:
     if not (found := _HEADING.fullmatch(heading)):
         raise ValueError(f"{heading!r} is not of the form name!weight!0xRRGGBB.")
+    inputs = tuple(Input(column, transform_name(transform)) for column in columns)
     return Slice(found[1], _weight(found[2]), f"#{found[3].lower()}", inputs)
 
 
-def _declared(table: Table, line: int, row: list[str], first: int, name_at: int) -> Slice:
+def _declared(line: int, row: list[str], columns: list[str], name_column: str) -> Slice:
     """The slice of a line `# name!weight!colour!transform`, which has an x over each of its columns."""
-    heading, _, transform = row[first].removeprefix("#").rpartition("!")
-    marked = [at for at, cell in enumerate(row) if at > first and cell]
-    try:
-        found = _slice(heading, ())
-        if not marked or any(
-            casefold(row[at]) != "x" or not name_at < at < len(table.columns) for at in marked
+    heading, _, transform = row[0].removeprefix("#").rpartition("!")
+    marked = [column for column, cell in zip(columns, row, strict=False) if cell.lower() == "x"]
+    with about(f"line {line}"):
+        found = _slice(heading, marked, transform)
+        if (
+            not marked
+            or len(marked) != sum(map(bool, row[columns.index(name_column) + 1 :]))
+            or name_column in marked
         ):
             raise ValueError(f"slice {found.name!r} needs an x over each of its columns, and nothing else.")
-        return found._replace(
-            inputs=tuple(Input(table.columns[at], transform_name(transform)) for at in marked)
-        )
-    except ValueError as error:
-        raise ValueError(f"{table.name}, line {line}: {error}") from None
+    return found
 
 
-def _stacked(table: Table, weights: list[str], names: list[str]) -> list[Slice]:
+def _stacked(columns: list[str], weights: list[str], names: list[str]) -> list[Slice]:
     """The slices of format A, where each column has its slice's weight and name above it."""
     slices: dict[str, Slice] = {}
-    for column, weight, name in zip(table.columns, weights, names, strict=False):
+    for column, weight, name in zip(columns, weights, names, strict=False):
         if weight or name:
             found = slices.get(name, Slice(name, _weight(weight), "", ()))
             if not name or found.weight != _weight(weight):
@@ -147,56 +151,40 @@ def _stacked(table: Table, weights: list[str], names: list[str]) -> list[Slice]:
     return list(slices.values())
 
 
-def _data(table: Table, slices: list[Slice], name_column: str, gaps: str) -> Model:
-    recipes = {one.name: one.inputs for one in slices}
-    check_slice_count(len(recipes))
-    used = {source.column for one in slices for source in one.inputs}
-    inputs, limits = read_inputs(
-        table, sorted(used, key=table.columns.index), sample_names(table, name_column)
-    )
-    if negatives := (np.isfinite(inputs) & (inputs < 0)).sum().sum():
-        table.notes.append(f"Negative inputs count as gaps, as in the ToxPi GUI. The file has {negatives:,}.")
-    table.notes += limit_notes(inputs, limits)
-    gui = _finished(Model.from_inputs(inputs, recipes, "zero", True, limits), table, slices, name_column)
-    if gaps == "zero":
-        return gui
-    model = _finished(Model.from_inputs(inputs, recipes, gaps, True, limits), table, slices, name_column)
-    if gui.missing.any(axis=None):
-        return replace(model, gui_ranks=gui.ranks, notes=(*model.notes, GAPS_DIFFER))
-    return model
-
-
-def _results(table: Table, name_column: str, gaps: str) -> Model:
-    headings = [column for column in table.columns if column.count("!") > 1]
-    slices = [_slice(heading, (Input(heading),)) for heading in headings]
-    scores = table.numbers(headings).set_axis(sample_names(table, name_column))
-    scores.columns = [one.name for one in slices]
-    table.notes.append("A results file shows a gap as 0, so gaps cannot be told from the lowest values.")
-    gui = _finished(Model.from_slices(scores, gaps="zero"), table, slices, name_column)
-    for column in (column for column in table.columns if casefold(column) == "toxpi score"):
-        wrong = np.abs(table.numbers([column])[column].to_numpy() - gui.scores.to_numpy()) > 0.01
-        if wrong.any():
-            raise ValueError(
-                f"{table.where(wrong.argmax())}: the ToxPi Score is not the weighted mean of the slices. "
-                "A slice was lost or a weight was changed. If that was meant, delete the ToxPi Score column."
-            )
-    if gaps != "zero" and gui.missing.any(axis=None):
-        return replace(gui, gaps=gaps, gui_ranks=gui.ranks, notes=(*gui.notes, GAPS_DIFFER))
-    return replace(gui, gaps=gaps)
-
-
-def _finished(model: Model, table: Table, slices: list[Slice], name_column: str) -> Model:
-    """The model with the file's weights, colours, notes and other columns."""
+def _model(table: Table, slices: list[Slice], name_column: str, gaps: str, is_results: bool) -> Model:
+    check_slice_count(len(slices))
     names, weights, colours, recipes = zip(*slices, strict=True)
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise ValueError(f"there is already a slice {twice[0]!r}. Give each slice its own name.")
-    used = {name_column, *(source.column for recipe in recipes for source in recipe)}
+    check_unique(pd.Index(names), "Slice names")
+    used = sorted({source.column for recipe in recipes for source in recipe}, key=table.columns.index)
+    inputs, limits = read_inputs(table, used, sample_names(table, name_column))
+
+    @cache
+    def scored(rule: str) -> Model:
+        if is_results:
+            return Model.from_slices(inputs.set_axis(names, axis=1), weights, rule)
+        return Model.from_inputs(
+            inputs, dict(zip(names, recipes, strict=True)), rule, True, limits
+        ).with_weights(weights)
+
+    gui, notes = scored("zero"), table.notes + limit_notes(inputs, limits)
+    if is_results:
+        notes.append("A results file shows a gap as 0, so gaps cannot be told from the lowest values.")
+        stated = table.numbers([name for name in table.columns if casefold(name) == "toxpi score"])
+        for row in np.flatnonzero(stated.sub(gui.scores.to_numpy(), axis=0).abs() > 0.01)[:1]:
+            raise ValueError(
+                f"{table.where(row)}: the ToxPi Score is not the weighted mean of the slices. A slice was "
+                "lost or a weight was changed. If that was meant, delete the ToxPi Score column."
+            )
+    elif negatives := (np.isfinite(inputs) & (inputs < 0)).sum().sum():
+        notes.append(f"Negative inputs count as gaps, as in the ToxPi GUI. The file has {negatives:,}.")
+    differs = gaps != "zero" and bool(gui.missing.any(axis=None))
     return replace(
-        model.with_weights(weights),
-        details=table.texts([name for name in table.columns if name not in used]).set_axis(
-            model.slices.index
+        scored(gaps),
+        details=table.texts([name for name in table.columns if name not in (name_column, *used)]).set_axis(
+            inputs.index
         ),
         colours=tuple(filter(None, colours)),
-        notes=tuple(table.notes),
+        notes=(*notes, *[GAPS_DIFFER] * differs),
+        gui_ranks=gui.ranks if differs else None,
         gui_total=sum(weights),
     )

@@ -13,15 +13,14 @@ MAX_SLICES = 500  # the time that gaps take grows with the cube of this
 
 
 @contextmanager
-def about(setting: str) -> Iterator[None]:
-    """Name the setting at fault in any refusal that names none, so that a form can show it in its place."""
+def about(place: str) -> Iterator[None]:
+    """Begin any refusal with a file, a line or a `setting`, unless it names that file or some setting."""
     try:
         yield
     except (ValueError, FileNotFoundError) as error:
-        if "`" in str(error):
-            raise
-        kind = ValueError if isinstance(error, ValueError) else FileNotFoundError
-        raise kind(f"Check `{setting}`: {error}") from None
+        if ("`" if "`" in place else place) not in str(error):
+            error.args = (f"{place}: {error}",)
+        raise
 
 
 def sample_names(table: Table, column: str) -> pd.Index:
@@ -31,7 +30,7 @@ def sample_names(table: Table, column: str) -> pd.Index:
         raise ValueError(f"{table.where((names == '').argmax())}: the sample has no name. Give it one.")
     if not names.is_unique:
         name = names[names.duplicated()][0]
-        first, second = (table.typed_rows([row])[0][0] for row in np.flatnonzero(names == name)[:2])
+        first, second = map(table.line, np.flatnonzero(names == name)[:2])
         raise ValueError(
             f"{table.name} repeats the sample {name!r}, on lines {first} and {second}. Rename or remove one."
         )
@@ -42,7 +41,7 @@ def read_inputs(table: Table, columns: list[str], samples: pd.Index) -> tuple[pd
     """The numbers in some columns, and the limits in those of them that have cells such as ">100"."""
     inputs = table.numbers(columns).set_axis(samples)
     censored = [column for column in columns if np.isinf(inputs[column]).any()]
-    return inputs, table.limits(censored).set_axis(samples) if hasattr(table, "limits") else inputs[[]]
+    return inputs, table.limits(censored).set_axis(samples)
 
 
 def check_slice_count(count: int) -> None:

@@ -65,10 +65,10 @@ def read_references(
     ['low', 'moderate']
     """
     samples, notes, found = model.slices.index, list[str](), [pd.Series([], dtype=object)]
-    with about("reference_column"):
+    with about("`reference_column`"):
         if casefold(column) in map(casefold, model.details) or not (file or column in ("", "level")):
             found.append(model.details[find_name(column, model.details, "column of levels")])
-    with about("reference_file"):
+    with about("`reference_file`"):
         if file:
             found.append(_reference_file(file, column or "level", samples, notes))
         known = _labelled(pd.concat(found))
@@ -78,14 +78,14 @@ def read_references(
                     f"Reference {name!r} has the levels {listing(known[name].unique())}. Give it one."
                 )
     levels = known.to_dict()
-    with about("labels"):
+    with about("`labels`"):
         entered = read_labels(labels)
     for name, level in zip(tables.match_names(entered, samples), entered.values(), strict=True):
         if level and name in samples:
             levels[name] = level
         elif level:  # the table may have been corrected since, and the label is kept for its return
             notes.append(f"The label of {name!r} is not used, since the table has no such sample.")
-    with about("references"):
+    with about("`references`"):
         given = dict({} if given is None else given)
         levels.update(zip(samples_named(given, samples), given.values(), strict=True))
     references = _labelled(pd.Series(levels, dtype=object, name="level"))
@@ -143,11 +143,11 @@ def read_statements(
     Statements(above=[('chem02', 'chem03')], bounds={'Exposure': (None, 0.3)}, prior_weights=None)
     """
     samples, slices = model.slices.index, model.slices.columns
-    with about("above_file"):
+    with about("`above_file`"):
         names = samples_named(_comparison_file(above_file) if above_file else [], samples)
-    with about("above"):
+    with about("`above`"):
         names += samples_named([name for one in above for pair in _pairs(one) for name in pair], samples)
-    with about("weights_file"):
+    with about("`weights_file`"):
         weights, limits = (by_slice(part, slices, "weights_file") for part in _weights_file(weights_file))
     weights |= by_slice(prior_weights or {}, slices, "prior_weights")
     limits |= by_slice(
@@ -196,7 +196,7 @@ def _comparison_file(path: PathLike) -> list[Any]:
         by_key = {casefold(column): column for column in table.columns}
         return next(([by_key[a], by_key[b]] for a, b in COMPARISON_HEADINGS if {a, b} <= set(by_key)), [])
 
-    table = tables.read(path, serves=lambda table: bool(columns(table)))
+    table = tables.read(path, prefer=columns)
     if not columns(table):
         raise ValueError(
             f"{table.name} needs the columns 'higher' and 'lower'; it has {listing(table.columns)}."
@@ -210,7 +210,7 @@ def _weights_file(path: PathLike) -> tuple[dict[str, float], dict[str, Any]]:
         return {}, {}
     if published := gui_model(path):
         return published.weights.to_dict(), {}
-    table = tables.read(path, serves=lambda table: "slice" in map(casefold, table.columns))
+    table = tables.read(path, prefer=lambda table: "slice" in map(casefold, table.columns))
     names, known = table.text(find_name("slice", table.columns, "column")), ["weight", "low", "high"]
     values = table.numbers([column for column in table.columns if casefold(column) in known])
     if values.empty or not names.is_unique:

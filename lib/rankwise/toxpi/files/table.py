@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
-import pandas as pd
 
 from rankwise import tables
 from rankwise.checks import casefold, find_name, listing
@@ -46,8 +46,9 @@ def read_model(
         takes the place of its slice's. A name that belongs to both a slice and a column means the slice.
     lower_is_worse, higher_is_worse : list of str
         The slices or inputs in which a low value, or a high one, is of more concern. A high value is the
-        default, except under a transform that starts with a minus sign. A potency, such as an AC50 or a
-        NOAEL, has no default: name it here, or give it such a transform, "hit count" or "linear(x)".
+        default, except under a transform that starts with a minus sign. A potency has no default: name it
+        here, or give it such a transform, "hit count" or "linear(x)". It is known by a heading such as AC50
+        or NOAEL, or by a cell with Inf.
     name_column : str
         The samples' names. By default it is a column called name, sample, chemical, substance or compound,
         or else the first.
@@ -75,14 +76,14 @@ def read_model(
     >>> read_model(example, {"Activity": "Cytotoxicity+Receptor activity"}, columns=["Exposure"])
     Model(80 samples; slices 'Activity', 'Exposure')
     """
-    if model := gui_model(path, gaps):
+    if model := gui_model(path, gaps, decimal):
         if slices or columns or transforms or lower_is_worse or higher_is_worse:
             raise ValueError(
                 "A ToxPi GUI file defines its own slices. Leave `columns`, `slices`, `transforms`, "
                 "`lower_is_worse` and `higher_is_worse` empty."
             )
         return model
-    table = tables.read(path, as_text=[name_column, level_column])
+    table = tables.read(path, decimal=decimal, as_text=[name_column, level_column])
     [name_column] = _find("name_column", name_column or table.name_column(), table.columns)
     samples = sample_names(table, name_column)
     reserved = [name_column, *_find("left_out", left_out, table.columns), *_alike(table, [level_column])]
@@ -105,11 +106,26 @@ def read_model(
         raise ValueError(
             f"{str(error).rstrip('.')}. If the column is not data, choose `left_out` for it."
         ) from None
-    recipes = _recipes(groups, [*groups, *used], transforms or {}, lower_is_worse, higher_is_worse)
+    # Inf is how tables say that no dose gave a response, so it marks a potency as surely as a heading does.
+    no_response = limits.columns[(limits.isna() & (inputs[limits.columns] == np.inf)).any()]
+    potencies = [
+        name for name in used if name in no_response or is_potency(f"{name} {table.units.get(name)}")
+    ]
+    recipes = _recipes(groups, potencies, transforms or {}, lower_is_worse, higher_is_worse)
     model = Model.from_inputs(inputs, recipes, gaps, limits=limits)
     details = table.texts([column for column in table.columns if column not in (name_column, *used)])
-    notes = (*table.notes, *limit_notes(inputs, limits), *_input_notes(inputs, limits, recipes, gaps))
-    return replace(model, details=details.set_axis(samples), notes=notes, name_column=name_column)
+    notes = table.notes + limit_notes(inputs, limits)
+    logged = {source.column for recipe in recipes.values() for source in recipe if source.takes_logarithm}
+    if gaps == "unknown" and (
+        zeros := [name for name in used if name in logged and (inputs[name] == 0).any()]
+    ):
+        notes.append(
+            f"Under a logarithm, 0 counts as half of the smallest positive amount, in {listing(zeros)}."
+        )
+    amounts = inputs.assign(**limits.fillna(inputs))
+    return replace(
+        model, inputs=amounts, details=details.set_axis(samples), notes=tuple(notes), name_column=name_column
+    )
 
 
 def column_roles(
@@ -122,12 +138,12 @@ def column_roles(
     decimal: str,
 ) -> dict[str, str]:
     """What `read_model` takes each column for. A form shows this even while the settings are refused."""
-    if model := gui_model(path):
+    if model := gui_model(path, decimal=decimal):
         return {
             name: "level" if casefold(name) == casefold(level_column) else "left out"
             for name in model.details
         }
-    table = tables.read(path, as_text=[name_column, level_column])
+    table = tables.read(path, decimal=decimal, as_text=[name_column, level_column])
     names, levels = _alike(table, [name_column]), _alike(table, [level_column])
     with suppress(ValueError):
         names = names or [table.name_column()]
@@ -139,7 +155,7 @@ def column_roles(
 
 def _find(setting: str, names: str | Iterable[str], known: list[str], kind: str = "column") -> list[str]:
     """The names in a setting, as the table spells them."""
-    with about(setting):
+    with about(f"`{setting}`"):
         found = [find_name(name, known, kind) for name in ([names] if isinstance(names, str) else names)]
     if len(set(found)) < len(found):
         raise ValueError(f"`{setting}` names a {kind} twice: {listing(found, 20)}.")
@@ -162,13 +178,14 @@ def _measured(table: Table, reserved: list[str]) -> list[str]:
 
 def _recipes(
     groups: dict[str, list[str]],
-    known: list[str],
+    potencies: list[str],
     transforms: Mapping[str, str],
     lower_is_worse: Sequence[str],
     higher_is_worse: Sequence[str],
 ) -> dict[str, tuple[Input, ...]]:
     """Each slice's inputs, with the transform and the direction that the settings give them."""
-    with about("transforms"):
+    known = list(chain(groups, *groups.values()))
+    with about("`transforms`"):
         chosen = {
             find_name(name, known, "slice or column"): transform_name(to) for name, to in transforms.items()
         }
@@ -185,34 +202,17 @@ def _recipes(
             raise ValueError(
                 f"{stated!r} is in `higher_is_worse`, but `lower_is_worse` or its transform disagrees."
             )
-        if is_potency(column) and not (source.falls or stated in lower + higher or transform == LINEAR):
+        if column in potencies and not (
+            source.falls or stated in lower + higher or transform in (LINEAR, HIT_COUNT)
+        ):
             unstated[column] = True
         return source._replace(lower_is_worse=stated in lower and not source.falls)
 
     recipes = {name: tuple(made(name, column) for column in group) for name, group in groups.items()}
     if unstated:
         raise ValueError(
-            f"Say which direction is worse in {listing(unstated, 30)}. Such a heading names a potency, where "
-            "a low dose is usually of more concern. If so, choose `lower_is_worse` for it, or give it "
-            "-log10(x) in `transforms`. If a high value is of more concern, choose `higher_is_worse`."
+            f"Say which direction is worse in {listing(unstated, 30)}. A heading such as AC50, or a cell "
+            "with Inf, suggests a potency, where a low dose is of more concern. If that is so, choose "
+            "`lower_is_worse`, or -log10(x) in `transforms`. If it is not, choose `higher_is_worse`."
         )
     return recipes
-
-
-def _input_notes(
-    inputs: pd.DataFrame, limits: pd.DataFrame, recipes: dict[str, tuple[Input, ...]], gaps: str
-) -> list[str]:
-    """Say what a 0 counts as under a logarithm, and where "no response" would get the most concern."""
-    zeros, alarming = {}, {}
-    for source in (source for recipe in recipes.values() for source in recipe):
-        x = inputs[source.column]
-        if source.takes_logarithm and gaps == "unknown" and (x == 0).any():
-            zeros[source.column] = True
-        if source.column in limits and not source.falls and source.transform != HIT_COUNT:
-            alarming |= {source.column: True} if (x[limits[source.column].isna()] == np.inf).any() else {}
-    notes = {
-        f"Under a logarithm, 0 counts as half of the smallest positive amount, in {listing(zeros)}.": zeros,
-        f"Higher values are worse in {listing(alarming)}, so Inf is of the most concern there. If Inf means "
-        "that there was no response, say that lower values are worse.": alarming,
-    }
-    return [note for note, columns in notes.items() if columns]
