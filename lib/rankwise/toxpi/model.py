@@ -95,9 +95,8 @@ class Model:
 
     def __post_init__(self) -> None:
         check_choice("gaps", self.gaps, GAP_RULES)
-        values = self.slices.to_numpy()
-        if self.gaps == "unknown" and self.gap_model is None and np.isnan(values).any():
-            self.gap_model = GapModel.learn(values)
+        if self.gaps == "unknown" and self.gap_model is None and np.isnan(self.slices.to_numpy()).any():
+            self.gap_model = GapModel.learn(self.slices.to_numpy())
 
     @classmethod
     def from_slices(cls, slices: pd.DataFrame, weights: Weights | None = None, gaps: str = "unknown") -> Self:
@@ -110,7 +109,8 @@ class Model:
         check_unique(slices.columns, "Slice names")
         cells = slices.to_numpy()
         values = pd.to_numeric(cells.ravel(), errors="coerce").astype(float).reshape(cells.shape)
-        wrong = ~(pd.isna(cells) | (np.abs(values - 0.5) <= 0.5 + ROUNDING))
+        blank = pd.isna(cells)
+        wrong = ~(blank | (values >= -ROUNDING) & (values <= 1 + ROUNDING))
         if wrong.any():
             row, column = np.argwhere(wrong)[0]
             raise ValueError(
@@ -118,10 +118,17 @@ class Model:
                 f"{cells[row, column]} in slice {str(slices.columns[column])!r}. "
                 "Keep names in the index, and put amounts through scale_slices."
             )
-        slices = pd.DataFrame(values, slices.index, slices.columns, copy=False)
-        shares, missing = check_weights(weights, slices.columns), slices.isna().astype(float)
+        slices, missing = (
+            pd.DataFrame(part, slices.index, slices.columns, float, False) for part in (values, blank)
+        )
+        shares = check_weights(weights, slices.columns)
         return cls(
-            slices, shares, gaps, missing, pd.DataFrame(index=slices.index), weighted=weights is not None
+            slices,
+            shares,
+            gaps,
+            missing,
+            pd.DataFrame(blank[:, :0], slices.index),
+            weighted=weights is not None,
         )
 
     @classmethod
@@ -149,7 +156,15 @@ class Model:
 
     def with_weights(self, weights: Weights) -> Self:
         """Return the same model with other weights: a list, or a dict or Series by slice, on any scale."""
-        return replace(self, weights=check_weights(weights, self.slices.columns), weighted=True)
+        return self.reweighted(check_weights(weights, self.slices.columns).to_numpy())
+
+    def reweighted(self, weights: Floats) -> Self:
+        """`with_weights` for an array that is already checked and sums to 1."""
+        model = replace(
+            self, weights=pd.Series(weights, self.slices.columns, name="weight", copy=True), weighted=True
+        )
+        model.x = self.x  # the gaps need not be filled again
+        return model
 
     def recipes(self) -> pd.DataFrame:
         """Describe what each slice is made of, with the percentage of its inputs that are missing."""
@@ -159,8 +174,11 @@ class Model:
     @cached_property
     def x(self) -> Floats:
         """`filled` as the array that the kernels take."""
-        values = np.array(self.slices, order="C")
-        return self.gap_model.fill(values) if self.gap_model else np.nan_to_num(values, copy=False)
+        values = np.array(self.slices.to_numpy(), order="C")
+        if self.gap_model:
+            return self.gap_model.fill(values)
+        values[np.isnan(values)] = 0
+        return values
 
     @cached_property
     def filled(self) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """What a user knows about the samples and the weights, checked and turned into arrays."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
@@ -10,7 +11,7 @@ import pandas as pd
 from rankwise.checks import did_you_mean, listing
 from rankwise.kernels import Floats, Ints
 from rankwise.toxpi.fitting.levels import check_shares, code_levels
-from rankwise.toxpi.ranking import ROUNDING, apportion, by_slice, check_unique
+from rankwise.toxpi.ranking import ROUNDING, apportion, by_slice, check_unique, rank_scores
 
 References: TypeAlias = pd.Series | Mapping[Any, Any]
 Shares: TypeAlias = Sequence[float] | Mapping[Any, float] | pd.Series
@@ -50,13 +51,18 @@ class Evidence:
 
     @property
     def has_two_levels(self) -> bool:
-        return len(np.unique(self.levels)) > 1
+        return len(set(self.levels.tolist())) > 1
+
+    def trend(self, values: Floats) -> float:
+        """How strongly the samples' values rise with the references' level of concern, in standard errors.
+
+        It uses the values' ranks, since a few huge amounts would hide a trend in the others.
+        """
+        ranks, levels = rank_scores(values[self.rows]), self.levels - self.levels.mean()
+        return round(ranks @ levels / math.sqrt(len(ranks)) / (ranks.std() * levels.std() or np.inf), 9)
 
     def trends(self, x: Floats) -> Floats:
-        """How strongly each column of `x` rises with the references' level of concern, in standard errors."""
-        heights = (self.levels.mean() - self.levels) / (self.levels.std() + 1e-12)
-        x = x[self.rows] - x[self.rows[0]]  # so that a constant column is exactly 0
-        return (heights @ x / np.sqrt(len(x)) / (x.std(axis=0) + 1e-12)).round(9)
+        return np.apply_along_axis(self.trend, 0, x)
 
 
 def _compared(above: Any) -> list[Any]:

@@ -202,7 +202,7 @@ class Fit:
     def cautions(self) -> list[str]:
         """List the reasons not to use this fit as it stands."""
         cautions = []
-        if self.evidence.has_two_levels and self.evidence.trends(self.model.x.sum(axis=1)) < -2:
+        if self.evidence.has_two_levels and self.evidence.trend(self.model.x.sum(axis=1)) < -2:
             cautions.append(_reversed(self))
         if self.posterior and not self.converged:
             cautions.append(
@@ -406,8 +406,7 @@ def _check_size(what: str, count: int, limit: int, remedy: str) -> None:
 def solved(fit: Fit) -> Fit:
     """Return the fit with its weights found."""
     weights, details = solve(fit)
-    weights = pd.Series(weights, fit.weights.index, name="weight", copy=True)
-    return replace(fit, model=replace(fit.model, weights=weights, weighted=True), **details)
+    return replace(fit, model=fit.model.reweighted(weights), **details)
 
 
 def solve(fit: Fit) -> tuple[Floats, dict[str, Any]]:
@@ -461,7 +460,7 @@ def _is_precise(weights: Floats) -> bool:
 
 def unmeasured_notes(model: Model) -> list[str]:
     """Name the samples for which nothing is measured, if there are any and their gaps count as unknown."""
-    empty = model.slices.index[(model.missing.to_numpy() == 1).all(axis=1)]
+    empty = model.slices.index[np.isnan(model.slices.to_numpy()).all(axis=1)]
     note = (
         f"Nothing is measured for {listing(empty)}. Such a sample is scored as a typical one, and could "
         "rank anywhere."

@@ -56,7 +56,8 @@ def order_levels(
 def code_levels(references: Mapping, levels: Any, n_levels: int | None) -> tuple[tuple[Hashable, ...], Ints]:
     """Return the levels from the highest, and the position of each reference's level among them."""
     keys = [spelling(label) for label in references.values()]
-    known = tuple(() if levels is None else levels) or _known_order(references.values(), n_levels)
+    typed = {key: label for key, label in zip(keys, references.values(), strict=True) if key != ""}
+    known = tuple(() if levels is None else levels) or _known_order(typed, n_levels)
     position = {spelling(level): at for at, level in enumerate(known)}
     if isinstance(levels, str | set) or len(position) < len(known):
         raise ValueError(f"`levels` must list each level once, from the highest; got {levels!r}.")
@@ -78,8 +79,8 @@ def code_levels(references: Mapping, levels: Any, n_levels: int | None) -> tuple
     return known, np.array([position[key] for key in keys], dtype=np.int64)
 
 
-def _known_order(labels: Iterable[Any], n_levels: int | None) -> tuple[Hashable, ...]:
-    typed = {key: label for label in labels if (key := spelling(label)) != ""}
+def _known_order(typed: dict, n_levels: int | None) -> tuple[Hashable, ...]:
+    """Order the labels, which are keyed by their `spelling`, as familiar words or else as numbers."""
     for words in LEVEL_WORDS:
         if typed and set(typed) <= set(words):
             return tuple(typed.get(word, word) for word in words if word in typed or len(words) == n_levels)
