@@ -14,6 +14,7 @@ from rankwise.cli.main import main
 from rankwise.toxpi.files import saved as saving
 
 VERSION_1 = Path(__file__).with_name("model_version_1.json")
+MEANING = Path(__file__).parents[1] / "meaning"
 EXAMPLE = files.shipped("data") / "toxpi_example.csv"
 
 
@@ -136,7 +137,7 @@ def test_the_command_prints_or_saves_what_the_api_gives(skin, tmp_path):
     arguments, out = ["score", str(file), str(path)], tmp_path / "scores.csv"
     printed = CliRunner().invoke(main, arguments)
     table = pd.read_csv(StringIO(printed.stdout))
-    assert table.columns[:3].tolist() == ["sample", "score", "rank"] and "above a limit" in printed.stderr
+    assert table.columns[:3].tolist() == ["sample", "score", "rank"] and "its own limit" in printed.stderr
     np.testing.assert_allclose(table["score"], toxpi.load_model(file).score(path)["score"])
     assert CliRunner().invoke(main, [*arguments, "--out", str(out)]).exit_code == 0
     assert out.read_text(encoding="utf-8") == printed.stdout
@@ -201,3 +202,42 @@ def test_a_model_of_many_samples_keeps_a_part_and_still_ranks_among_all(skin, mo
     )
     for name in "score", "rank":
         assert part[name].between(part[f"{name} low"], part[f"{name} high"]).all()
+
+
+def test_a_code_for_a_gap_is_refused_as_in_a_fitted_table():
+    for saved in toxpi.load_model(VERSION_1), toxpi.SavedModel.of(toxpi.read_model(EXAMPLE)):
+        for coded in MEANING / "coded.csv", pd.read_csv(MEANING / "coded.csv"):
+            with pytest.raises(ValueError, match="'Cytotoxicity' of sample 'coded' is -999"):
+                saved.score(coded)
+    with pytest.raises(ValueError, match="repeats of 'chem01'"):
+        saved.score(pd.read_csv(EXAMPLE).iloc[[0, 0]])
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_a_censored_cell_is_scored_by_its_own_limit(tmp_path, as_frame):
+    model = toxpi.read_model(MEANING / "limits.csv", transforms={"AC50": "-log10(x)"})
+    toxpi.save_model(model, None, tmp_path / "model.json")
+    path = MEANING / "limits_new.csv"
+    scores = toxpi.load_model(tmp_path / "model.json").score(
+        pd.read_csv(path).rename(columns=str.lower) if as_frame else path
+    )["score"]
+    assert scores["newInert"] == model.scores["inertD"] == 0 < scores["newWeak"] < 0.1
+    assert scores["newLikeC"] == pytest.approx(model.scores["potentC"]) and scores["newLikeC"] > 0.8
+
+
+def test_version_1_also_scores_a_censored_cell_by_its_own_limit():
+    new = pd.read_csv(EXAMPLE, index_col="name").loc[["chem02"] * 3].set_axis(list("abc"))
+    scores = toxpi.load_model(VERSION_1).score(new.assign(Cytotoxicity=["<40", "40", "ND"]))["score"]
+    assert scores["a"] == scores["b"] > scores["c"]
+
+
+def test_slice_scores_are_not_taken_for_measurements(tmp_path):
+    model = toxpi.read_model(EXAMPLE)
+    toxpi.write_results(model, tmp_path / "results.csv")
+    with pytest.raises(ValueError, match="needs the measurements"):
+        toxpi.SavedModel.of(model).score(tmp_path / "results.csv")
+
+
+def test_profiles_are_the_filled_slice_scores(skin):
+    path, model, _, file = skin
+    np.testing.assert_allclose(toxpi.load_model(file).profiles(path), model.filled, atol=1e-12)

@@ -15,7 +15,6 @@ from rankwise.files import PathLike, write_whole
 from rankwise.kernels import Floats, Ints
 from rankwise.kernels.toxpi.gaps import GapModel
 from rankwise.runs import progress
-from rankwise.tables.cells import as_numbers
 from rankwise.toxpi.files.gui import gui_model
 from rankwise.toxpi.files.samples import limit_notes, read_inputs, sample_names
 from rankwise.toxpi.fitting.posterior import Posterior, interval
@@ -30,6 +29,7 @@ NewSamples: TypeAlias = PathLike | pd.DataFrame | pd.Series
 
 FORMAT, VERSION = "rankwise model", 1
 KEPT_SAMPLES = 5000  # of the fitted samples, among which the interval of a new sample's rank is found
+READY = (Amounts(above=1),)  # what stands for the inputs of a slice whose scores were given ready-made
 DRAWN = "x", "spread", "draws", "cuts", "noise", "wrong"  # the arrays of a Posterior
 
 
@@ -102,10 +102,7 @@ class SavedModel:
         weights = weights.rename(index=str).rename_axis("slice")
         return cls(
             # Ready slice scores are their own inputs.
-            {
-                name: model.scalings.get(name, Scaling((Input(name),), (Amounts(above=1),)))
-                for name in weights.index
-            },
+            {name: model.scalings.get(name, Scaling((Input(name),), READY)) for name in weights.index},
             weights,
             level_names,
             None if fitted.gaps == "zero" else fitted.gap_model or GapModel.learn(fitted.x),
@@ -186,7 +183,8 @@ class SavedModel:
         """The new samples on this model's scale, and which of their slices lie outside the fitted range."""
         read = self._from_frame if isinstance(samples, pd.DataFrame | pd.Series) else self._from_file
         inputs, limits, notes = read(samples, name_column, decimal)
-        notes = [*notes, *limit_notes(inputs, limits)]
+        notes, matched = [*notes, *limit_notes(inputs, limits)], self._matched(inputs.columns)
+        inputs, limits = (part if part is None else part.rename(columns=matched) for part in (inputs, limits))
         if absent := [column for column in self._columns if column not in inputs]:
             lacks = f"The new samples lack the model's columns {listing(absent, 30)}"
             if len(absent) == len(self._columns) or self.gaps == "zero":
@@ -242,24 +240,18 @@ class SavedModel:
         return {heading: column for heading, column in exact_last if heading in headings}
 
     def _from_file(self, path: Any, name_column: str, decimal: str) -> tuple:
-        """The inputs and their limits under the model's headings, and the notes from reading them."""
-        if gui := gui_model(path):
-            inputs, limits, notes = gui.slices if gui.inputs is None else gui.inputs, gui.limits, gui.notes
-        else:
-            table = tables.read(path, serves=lambda table: self._matched(table.columns))
-            if not name_column and casefold(self.name_column) in map(casefold, table.columns):
-                name_column = self.name_column
-            heading = find_name(name_column or table.name_column(), table.columns, "column")
-            inputs, limits = read_inputs(
-                table, list(self._matched(table.columns)), sample_names(table, heading)
-            )
-            notes = tuple(table.notes)
-        matched = self._matched(inputs.columns)
-        return (
-            inputs[list(matched)].rename(columns=matched),
-            None if limits is None else limits.rename(columns=matched),
-            notes,
-        )
+        """The inputs, the limits of cells such as ">100", and the notes from reading them."""
+        if gui := gui_model(path, decimal=decimal):
+            if gui.inputs is not None:  # in a GUI file, a negative input is a gap
+                return gui.inputs.mask(gui.inputs.abs().lt(np.inf) & gui.inputs.lt(0)), gui.limits, gui.notes
+            if any(scaling.amounts != READY for scaling in self.scalings.values()):
+                raise ValueError("A results file holds slice scores, but this model needs the measurements.")
+            return gui.slices, None, gui.notes
+        table = tables.read(path, decimal=decimal, prefer=lambda table: self._matched(table.columns))
+        if not name_column and casefold(self.name_column) in map(casefold, table.columns):
+            name_column = self.name_column
+        samples = sample_names(table, find_name(name_column or table.name_column(), table.columns, "column"))
+        return *read_inputs(table, list(self._matched(table.columns)), samples), table.notes
 
     def _from_frame(self, frame: Any, name_column: str, decimal: str) -> tuple:
         frame = frame.to_frame().T if isinstance(frame, pd.Series) else frame
@@ -273,9 +265,9 @@ class SavedModel:
         check_unique(frame.index, "Sample names")
         check_unique(frame.columns, "Column names")
         inputs, limits = {}, {}
-        for heading, column in self._matched(frame.columns).items():
+        for heading in self._matched(frame.columns):
             cells = frame[heading].to_numpy(object, na_value=np.nan)
-            inputs[column], unread = as_numbers(np.array(list(map(str, cells)), object), decimal or ".")
+            inputs[heading], limits[heading], unread = tables.parse_cells(cells, decimal or ".")
             if unread.any():
                 at = unread.argmax()
                 raise ValueError(f"{cells[at]!r} is not a number ({heading!r} of {frame.index[at]!r}).")
