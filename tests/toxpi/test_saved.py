@@ -108,9 +108,13 @@ def test_every_method_and_rule_for_gaps_is_frozen(tmp_path, method, gaps):
     assert toxpi.load_model(tmp_path / "model.json").score(EXAMPLE)["rank"].equals(fit.ranks)
 
 
-def test_version_1_scores_as_it_did_when_it_was_saved():
-    expected = pd.read_csv(VERSION_1.with_suffix(".csv"), index_col="sample", keep_default_na=False)
-    scores = toxpi.load_model(VERSION_1).score(EXAMPLE).loc[expected.index]
+@pytest.mark.parametrize(
+    ("version", "new"), [(1, EXAMPLE), (2, VERSION_1.with_name("model_version_2_new.csv"))]
+)
+def test_each_version_scores_as_it_did_when_it_was_saved(version, new):
+    path = VERSION_1.with_name(f"model_version_{version}.json")
+    expected = pd.read_csv(path.with_suffix(".csv"), index_col="sample", keep_default_na=False)
+    scores = toxpi.load_model(path).score(new).loc[expected.index]
     pd.testing.assert_frame_equal(scores, expected, check_dtype=False, check_index_type=False, atol=1e-6)
 
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:  # scoring must not wait for numba
 
 NewSamples: TypeAlias = PathLike | pd.DataFrame | pd.Series
 
-FORMAT, VERSION = "rankwise model", 1
+FORMAT, VERSION = "rankwise model", 2
 KEPT_SAMPLES = 5000  # of the fitted samples, among which the interval of a new sample's rank is found
 READY = (Amounts(above=1),)  # what stands for the inputs of a slice whose scores were given ready-made
 DRAWN = "x", "spread", "draws", "cuts", "noise", "wrong"  # the arrays of a Posterior
@@ -298,8 +298,7 @@ def save_model(model: Model, fit: "Fit | None", path: PathLike, overwrite: bool 
     >>> toxpi.save_model(model, None, "equal_weights.json")
     """
     saved = SavedModel.of(model, fit)
-    scorer = {"slices": list(saved.scalings), "levels": saved.level_names, "gaps": saved.gaps}
-    scorer |= {"weights": saved.weights["weight"].tolist(), "ranking": saved.ranking}
+    scorer = {"levels": saved.level_names, "gaps": saved.gaps, "ranking": saved.ranking}
     scorer |= {name: getattr(saved.posterior, name) for name in DRAWN}
     scorer |= {f"gap_{name}": array for name, array in (_plain(saved.gap_model) or {}).items()}
     document = {
