@@ -66,14 +66,14 @@ def test_a_chemical_beyond_the_range_is_flagged_and_one_with_no_data_is_in_doubt
 
 def test_absent_columns_are_named(skin):
     _, model, _, file = skin
-    saved = toxpi.load_model(file)
+    saved, inputs = toxpi.load_model(file), model.limits.combine_first(model.inputs)
     with pytest.warns(UserWarning, match="'LuSens_call', which count as gaps"):
-        scores = saved.score(model.inputs.drop(columns="LuSens_call").rename(columns=str.upper))
-    assert scores.equals(saved.score(model.inputs.assign(LuSens_call=np.nan)))
+        scores = saved.score(inputs.drop(columns="LuSens_call").rename(columns=str.upper))
+    assert scores.equals(saved.score(inputs.assign(LuSens_call=np.nan)))
     with pytest.raises(ValueError, match="lack the model's columns 'DPRA_mean_dep'"):
         saved.score(pd.DataFrame({"other": [1.0]}))
     with pytest.raises(ValueError, match="'high' is not a number"):
-        saved.score(model.inputs.assign(LuSens_call="high"))
+        saved.score(inputs.assign(LuSens_call="high"))
 
 
 def test_the_file_names_no_sample_and_is_never_overwritten(skin):
@@ -187,6 +187,7 @@ def test_weights_edited_by_hand_are_refused(tmp_path, both_copies):
         {"ranking": []},
     ],
 )
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_damaged_draws_are_refused(tmp_path, damage):
     with pytest.raises(ValueError, match="damaged"):
         toxpi.load_model(edited(tmp_path, lambda document: document["scorer"].update(damage)))
