@@ -1,5 +1,7 @@
 """The tables inside GEO files."""
 
+import csv
+
 import numpy as np
 import pandas as pd
 
@@ -37,7 +39,7 @@ def read_symbols(table: bytes) -> pd.Series:
     """The gene symbol of each probe that has one, from the first of SYMBOL_COLUMNS that the table has."""
     names = {name.casefold(): name for name in heading(table)[1:]}
     for column in (names[name] for name in SYMBOL_COLUMNS if name in names):
-        symbols = _parse(table, [column], [])[column].str.strip().rename("symbol")
+        symbols = _parse(table, [column], [])[column].str.strip(' "').rename("symbol")
         return symbols[~symbols.isin(["", "---", "--Control"]) & (symbols != symbols.index)]
     return pd.Series(dtype=str, name="symbol")
 
@@ -45,13 +47,12 @@ def read_symbols(table: bytes) -> pd.Series:
 def _parse(table: bytes, as_text: list[str], notes: list[str]) -> pd.DataFrame:
     if b"\0" in table:
         raise ValueError("the table holds zero bytes. Delete the damaged file, and download it again")
-    # GEO leaves quotes open and carriage returns inside cells, so neither means anything.
-    names, table = heading(table), table.replace(b'"', b"").replace(b"\r", b" ")
-    table = table if table.isascii() else text(table).encode()
-    places = {0, *map(names.index, as_text)}
+    names, table = heading(table), table if table.isascii() else text(table).encode()
+    start, places = table.find(b"\n") + 1, {0, *map(names.index, as_text)}
     try:
-        cells = parse_body(table, table.find(b"\n") + 1, "\t", len(names), places)
+        # GEO leaves quotes open and carriage returns inside cells, so neither means anything.
+        cells = parse_body(table, start, "\t", len(names), places, quoting=csv.QUOTE_NONE, lineterminator="\n")
     except pd.errors.ParserError:
         raise ValueError(UNEVEN.format(len(names))) from None
-    probes = distinct_names(list(map(str.strip, cells[0].tolist())), notes)
+    probes = distinct_names([probe.strip(' "') for probe in cells[0].tolist()], notes)
     return cells.set_axis(pd.Index(probes, name="probe")).set_axis(names, axis=1)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from typing import Any
 
 import pandas as pd
 
@@ -15,11 +16,12 @@ BYTES_PER_COLUMN = 2000  # gives each block of a wide table a few hundred rows
 
 
 def parse_body(
-    content: bytes, start: int, separator: str, width: int, as_text: Collection[int], mark: str = "."
+    content: bytes, start: int, separator: str, width: int, as_text: Collection[int], **options: Any
 ) -> pd.DataFrame:
     """The rows from the byte `start` onwards. A row with more than `width` cells is a ParserError.
 
     A column holds numbers if all its cells are plain numbers or gaps, unless its place is in `as_text`.
+    The `options` go to `pandas.read_csv`.
     """
     edges = [start]
     while edges[-1] < len(content):
@@ -29,18 +31,18 @@ def parse_body(
     dummy = f"{separator.join('0' * width)}\n".encode()
 
     def parse(ends: tuple[int, int]) -> pd.DataFrame:
-        return pd.read_csv(
+        block = pd.read_csv(
             io.BytesIO(dummy + memoryview(content)[slice(*ends)]),
             sep=separator,
             header=None,
-            dtype=dict.fromkeys(as_text, object),
-            decimal=mark,
-            na_values={at: ["", "NA", "NaN", "nan", "null"] for at in range(width) if at not in as_text},
+            converters=dict.fromkeys(as_text, " ".__add__),  # the space keeps the name NA from being a gap
+            na_values=["", "NA", "NaN", "nan", "null"],
             keep_default_na=False,
             skip_blank_lines=False,
-            skipinitialspace=separator != " ",
             low_memory=False,
-        ).iloc[1:]
+            **options,
+        )
+        return block.copy().iloc[1:]  # the copy joins the columns into one array, which later steps need
 
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         parts = progress(pool.map(parse, pairwise(edges)), "Reading the table", len(edges) - 1)

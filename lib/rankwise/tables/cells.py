@@ -64,7 +64,7 @@ def parse_cells(cells: NDArray, mark: str = ".", gaps: Collection[str] = GAPS) -
 def _parse(cell: str | float, mark: str, gaps: Collection[str]) -> tuple[float, float, bool]:
     if not isinstance(cell, str):
         return cell, np.nan, False
-    text = as_typed(cell).lower()
+    text = as_typed(cell).strip('"').lower()
     if _WITH_MARK[mark].fullmatch(text):
         return (
             float(re.sub(rf"[^\d{mark}e+-]", "", text.replace("\u2212", "-")).replace(",", ".")),
@@ -85,7 +85,9 @@ def parse_frame(
     """The values of a DataFrame whose columns hold numbers or text, and a mask of the other text."""
     is_text, unread = [dtype.kind not in "fiu" for dtype in cells.dtypes], np.zeros(cells.shape, bool)
     if not any(is_text):
-        return cells.to_numpy(float), unread
+        values = cells.to_numpy(float)
+        values.flags.writeable = True  # pandas lends its own array, which saves a copy of a large matrix
+        return values, unread
     values, plain = np.empty(cells.shape, order="F"), np.logical_not(is_text)
     values[:, plain] = cells.loc[:, plain]
     values[:, is_text], _, unread[:, is_text] = parse_cells(

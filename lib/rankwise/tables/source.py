@@ -66,12 +66,12 @@ class Source:
             raise ValueError(f"{self.path.name}, line {line}: look for an open quote ({error}).") from None
 
 
-def blocks(path: Path) -> Iterator[bytes]:
+def blocks(path: Path, size: int = 2**20) -> Iterator[bytes]:
     """The bytes of a file, unpacked if it is gzipped."""
     try:
         with path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else file
-            while block := stream.read(2**20):
+            while block := stream.read(size):
                 yield block
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(f"{path.name} is cut short or damaged: {error}") from None
@@ -79,14 +79,12 @@ def blocks(path: Path) -> Iterator[bytes]:
 
 def unpack(path: Path, max_bytes: int) -> bytes:
     """The whole of a file, unpacked if it is gzipped. Reading stops as soon as it passes the limit."""
-    content = io.BytesIO()
-    for block in blocks(path):
-        content.write(block)
-        if max(content.tell(), path.stat().st_size) > max_bytes:
-            raise ValueError(
-                f"{path.name} is past the limit of {max_bytes // 10**6:,} MB. Read a part of it."
-            )
-    return content.getvalue()
+    size, parts = path.stat().st_size, []
+    for block in blocks(path, min(size, max_bytes) + 2**20):  # a plain file arrives in one piece
+        parts.append(block)
+        if sum(map(len, parts)) > max_bytes:
+            raise ValueError(f"{path.name} is past the limit of {max_bytes // 10**6:,} MB. Read a part of it.")
+    return b"".join(parts)
 
 
 def as_utf8(content: bytes) -> bytes:
