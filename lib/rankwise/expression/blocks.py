@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from rankwise.checks import casefold
 from rankwise.tables import Table
+from rankwise.tables.cells import tidy
 from rankwise.tables.header import GCT
 from rankwise.tables.headings import kind
-from rankwise.tables.table import tidy
 
 UNIT_KINDS = {"counts", "tpm", "other_unit"}  # the columns of a file that holds one sample in several units
 _DATA_KINDS = {"", "subject", "target", "statistic", *UNIT_KINDS}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -19,10 +18,8 @@ from rankwise.tables.names import distinct_names, file_stem, repeats
 
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Nov|Dec|Feb)|(Mar|Sep|Oct|Nov|Dec|Feb)-\d\d|\d{4}-\d\d-\d\d")
 _NO_NAME = ("", "NA", "na", "N/A", "nan", "---", "-", "?", ".")
-_ABOUT_SAMPLES, _ABOUT_GENES = (
-    ("grouping", "person", "sample_fact"),
-    ("gene", "symbol", "target", "gene_fact"),
-)
+_ABOUT_SAMPLES = ("grouping", "person", "sample_fact")
+_ABOUT_GENES = ("gene", "symbol", "target", "gene_fact")
 
 
 def read_matrix(
@@ -47,20 +44,18 @@ def read_matrix(
         corner = table.name_column()
     block = split(table, corner, not_genes, also_genes)
     kinds = list(map(kind, block.numbers.columns[:10]))
-    if UNIT_KINDS.issuperset(kinds) and len(set(kinds)) > 1:
+    if UNIT_KINDS.issuperset(kinds) and len(set(kinds)) > 1:  # one sample, in several units
         at = next(kinds.index(wanted) for wanted in (unit, "counts", "tpm") if wanted in kinds)
         notes.append(f"{table.name} holds one sample. Its column {block.numbers.columns[at]!r} was read.")
-        unit, sample = unit or kinds[at], [table.name.partition(".")[0]]
-        block = Block(
-            block.numbers.iloc[:, [at]].set_axis(sample, axis=1), block.beside, pd.DataFrame(index=sample)
-        ).turned()
+        sample = block.numbers.iloc[:, at].to_frame(table.name.partition(".")[0]).T
+        unit, block = unit or kinds[at], Block(sample, sample[[]], block.beside)
     else:
         block = _samples_as_rows(block, corner, sheet, not_genes, genes)
     expression, facts, about_genes = block
     if name_column and not sheet and casefold(corner) != casefold(name_column):
         expression = expression.set_axis(facts[find_name(name_column, facts, "`name_column`")])
     names = _gene_names(block, notes)
-    if names.duplicated().mean() >= 0.5 and "name" in map(kind, about_genes):
+    if names.duplicated().mean() >= 0.5 and "name" in map(kind, [corner, *about_genes]):
         raise ValueError(f"{table.name} has a row for each gene and sample. Give each sample its own column.")
     if facts.columns.has_duplicates:
         raise ValueError(f"{table.name} repeats the row {repeats(facts.columns)}. Keep one of each.")
@@ -86,7 +81,7 @@ def _samples_as_rows(
     def signs(way: Block) -> tuple:
         """The signs that the samples are the rows, strongest first."""
         samples, names = way.numbers.axes
-        spellings = [*names, *_parts(names), *way.above.to_numpy().ravel()] if known else []
+        spellings = [*names.tolist(), *_parts(names), *way.above.to_numpy().ravel()] if known else []
         may_be_listed = len(samples) < 50 * len(cells)  # which saves respelling thousands of genes
         has_classes = any(
             1 < words.map(casefold).nunique() <= len(words) / 2 for _, words in way.beside.items()
@@ -100,12 +95,10 @@ def _samples_as_rows(
             len(names),  # with nothing else to go by, genes outnumber samples
         )
 
-    (best, way), (other, _) = sorted(
-        ((signs(way), way) for way in (block.turned(), block)), key=itemgetter(0), reverse=True
-    )
-    if best[0] and best[:-1] == other[:-1]:
-        raise ValueError("The sheet names both the rows and the columns. Call the first column 'gene'.")
-    return way
+    as_read, turned = signs(block), signs(block.turned())
+    if as_read[0] and as_read[:-1] == turned[:-1]:
+        raise ValueError("The `sheet` names both the rows and the columns. Call the first column 'gene'.")
+    return block if as_read > turned else block.turned()
 
 
 def _sample_names(names: pd.Index, file: str, notes: list[str]) -> pd.Index:

@@ -12,8 +12,8 @@ import pandas as pd
 from rankwise.checks import casefold, find_name, listing
 from rankwise.expression.groups import find_groups
 from rankwise.tables import unify_case
+from rankwise.tables.cells import tidy
 from rankwise.tables.headings import kind
-from rankwise.tables.table import tidy
 
 # Letter case counts here: Na may be a treatment, and null may be a genotype.
 UNKNOWN = ["", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "[Not Available]"]

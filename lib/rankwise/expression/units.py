@@ -30,6 +30,8 @@ def as_amounts(expression: pd.DataFrame, unit: str, name: str, notes: list[str])
         measured = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
         lowest = measured.min()
         values = values.clip(lowest / 2 if lowest >= 0 else lowest - 1, measured.max() + 1)
+    elif unit != "ct":
+        return expression
     return pd.DataFrame(values, *expression.axes, copy=False)
 
 

@@ -51,7 +51,9 @@ def _parse(table: bytes, as_text: list[str], notes: list[str]) -> pd.DataFrame:
     start, places = table.find(b"\n") + 1, {0, *map(names.index, as_text)}
     try:
         # GEO leaves quotes open and carriage returns inside cells, so neither means anything.
-        cells = parse_body(table, start, "\t", len(names), places, quoting=csv.QUOTE_NONE, lineterminator="\n")
+        cells = parse_body(
+            table, start, "\t", len(names), places, quoting=csv.QUOTE_NONE, lineterminator="\n"
+        )
     except pd.errors.ParserError:
         raise ValueError(UNEVEN.format(len(names))) from None
     probes = distinct_names([probe.strip(' "') for probe in cells[0].tolist()], notes)

@@ -39,6 +39,9 @@ def as_typed(cell: str | float) -> str:
     return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
 
 
+tidy = np.frompyfunc(as_typed, 1, 1)  # the same for each cell of an array
+
+
 def marks(cell: str) -> list[str]:
     """The decimal marks under which a cell is a number. Text has none, and `1,234` has both."""
     return [mark for mark, pattern in _WITH_MARK.items() if pattern.fullmatch(cell.strip())]

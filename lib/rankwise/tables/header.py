@@ -13,9 +13,9 @@ GCT = ("#1.2", "#1.3")  # the first line of a GCT file; the second gives its siz
 
 def find_header(source: Source, head: list[Row]) -> int:
     """The place of the header among the rows. If R wrote it one cell short, it gains a blank first cell."""
-    rows = [[cell.strip() for cell in row.cells] for row in head[:HEADER_WITHIN]]
+    rows = [list(map(str.strip, row.cells)) for row in head[:HEADER_WITHIN]]
     at = _header_at(rows)
-    place = f"{source.path.name}, line {head[at].line}"
+    place = f"{source.name}, line {head[at].line}"
     if at and rows[0][0] not in GCT:
         titles = listing((" ".join(cells).strip()[:40] for cells in rows[:at]), 3)
         source.notes.append(f"The header is at {place}. Left out above it: {titles}.")
@@ -58,8 +58,8 @@ def _lacks_first_heading(source: Source, header: Row, below: list[list[str]]) ->
         return quoted and below[0][0] == "1" and not marks(below[0][1])
     if not quoted and source.separator in "\t ":
         raise ValueError(
-            f"{source.path.name}: the rows have one cell more than the header on line {header.line}, and "
-            "their last is empty. Give the first column a heading, or remove the separator that ends each row."
+            f"{source.name}: the rows have one cell more than the header on line {header.line}, "
+            "and their last is empty. Give the first column a heading, or remove the separator that ends each row."
         )
     return quoted
 

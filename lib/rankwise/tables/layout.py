@@ -1,6 +1,6 @@
 """From the rows of a file to named columns. A small file is kept as text, and pandas parses a large one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import zip_longest
 
@@ -9,84 +9,91 @@ import pandas as pd
 
 from rankwise.checks import casefold
 from rankwise.tables.body import parse_body
-from rankwise.tables.cells import as_typed, decimal_mark, marks
+from rankwise.tables.cells import as_typed, decimal_mark, marks, tidy
 from rankwise.tables.header import HEADER_WITHIN, find_header
 from rankwise.tables.headings import kind
 from rankwise.tables.source import Row, Source
-from rankwise.tables.table import Table, tidy
+from rankwise.tables.table import Table
 
-SMALL_BYTES = 2**18
+SMALL_ROWS, SMALL_BYTES = 2000, 2**18
 
 
 class NoTable(ValueError):
     """A file or worksheet is empty, or holds only a remark."""
 
 
-def is_large(head: list[Row]) -> bool:
-    return len(head) > HEADER_WITHIN and head[-1].end > SMALL_BYTES
+def make_table(source: Source, header_line: int, decimal: str, as_text: Collection[str]) -> Table:
+    """The table under the header, with all its rows. The arguments are those of `read`."""
+    rows = (row for row in source.rows() if row.line >= header_line)
+    head = _head(rows)
+    at = find_header(source, head) if head and not header_line else 0
+    if not head[at + 1 :]:
+        raise NoTable(f"{source.name} holds no table: it has no rows under a header.")
+    source.check_size(source.content.count(b"\n") * max(len(row.cells) for row in head))
+    header, first = head[at], as_frame(head[at:]).to_numpy().T  # the first cells of each column
+    mark, ambiguous = decimal_mark(
+        (cells[1:] for cells in first[1:500] if not kind(cells[0])), source.separator
+    )
+    if source.worksheet and "," not in ambiguous:  # the true numbers of a worksheet always have a point
+        decimal = mark
+    mark, body = decimal or mark, None
+    if is_large(head):
+        wanted = set(map(casefold, as_text))
+        words = {0} | {place for place, cells in enumerate(first) if _is_text(cells, wanted)}
+        options = {"decimal": mark, "skipinitialspace": source.separator != " "}
+        with suppress(pd.errors.ParserError):  # the slow way will find the line at fault
+            body = parse_body(source.content, header.end, source.separator, len(first), words, **options)
+            body.index += source.content.count(b"\n", 0, header.end) + 1
+    if body is None:
+        body = as_frame([*head[at:], *rows])[1:]
+    headings = _name_columns(source, header.cells, body, keep_empty=bool(header_line))
+    above = [row.cells for row in head[:at]]
+    return Table(source.path, body, headings, above, source.notes, mark, "" if decimal else ambiguous)
 
 
 def as_frame(rows: list[Row]) -> pd.DataFrame:
     """The text of some rows, indexed by line. Short rows are filled with blanks."""
-    columns = list(zip_longest(*(row.cells for row in rows), fillvalue=""))
-    return pd.DataFrame(np.array(columns, object).T, [row.line for row in rows], dtype=object)
+    width = max(len(row.cells) for row in rows)
+    cells = np.array([row.cells + [""] * (width - len(row.cells)) for row in rows], object)
+    return pd.DataFrame(cells, [row.line for row in rows], dtype=object)
 
 
-def make_table(source: Source, header_line: int | None, decimal: str, as_text: Collection[str]) -> Table:
-    name, rows, head = source.path.name, (row for row in source.rows() if row.line >= (header_line or 0)), []
+def is_large(head: list[Row]) -> bool:
+    return len(head) > (HEADER_WITHIN if head[-1].end > SMALL_BYTES else SMALL_ROWS)
+
+
+def _head(rows: Iterator[Row]) -> list[Row]:
+    """All the rows of a small file, or the first rows of a large one."""
+    head = []
     for row in rows:
         head.append(row)
-        if is_large(head) and not source.max_rows:
+        if is_large(head):
             break
-    if not head:
-        raise NoTable(f"{name} holds no table.")
-    at = 0 if header_line else find_header(source, head)
-    header = head[at]
-    if header is head[-1]:
-        raise NoTable(f"{name} has no rows under its header on line {header.line}.")
-    source.check_size("\n", max(len(row.cells) for row in head))
-    columns = list(zip_longest(*(row.cells for row in head[at:]), fillvalue=""))  # each with its heading
-    evidence = (column[1:] for column in columns[1:500] if not kind(column[0]))
-    mark, ambiguous = decimal_mark(evidence, source.separator)
-    if source.worksheet and "," not in ambiguous:  # the true numbers of a worksheet always have a point
-        decimal = mark
-    cells = None
-    if is_large(head) and not source.max_rows:
-        wanted = set(map(casefold, as_text))
-        words = {
-            place
-            for place, column in enumerate(columns)
-            if not place
-            or kind(column[0])
-            or casefold(column[0]) in wanted
-            or not any(map(marks, column[1:]))
-        }
-        with suppress(pd.errors.ParserError):
-            cells = parse_body(
-                source.content, header.end, source.separator, len(columns), words, decimal or mark
-            )
-            cells.index += source.content.count(b"\n", 0, header.end) + 1
-    if cells is None:
-        # A large file that pandas refuses is read in this way too, which finds the line at fault.
-        cells = as_frame([*head[at:], *rows]).iloc[1:]
+    return head
+
+
+def _is_text(cells: np.ndarray, wanted: set[str]) -> bool:
+    """Whether a column of a large file is kept as text, judging by its heading and its first cells."""
+    return bool(kind(cells[0])) or cells[0].strip().casefold() in wanted or not any(map(marks, cells[1:]))
+
+
+def _name_columns(source: Source, header: list[str], body: pd.DataFrame, keep_empty: bool) -> dict[str, str]:
+    """Give each column of `body` a name of its own, and return the heading that goes with each name."""
     headings: dict[str, str] = {}
-    for place, typed in zip_longest(cells.columns, header.cells, fillvalue=""):
+    for place, typed in zip_longest(range(body.shape[1]), header, fillvalue=""):
         heading = " ".join(as_typed(typed).split())
-        filled = [] if heading else cells.index[tidy(cells[place].to_numpy()) != ""]
-        if len(filled) and place >= len(header.cells) and not source.worksheet:
+        filled = [] if heading else body.index[tidy(body[place].to_numpy()) != ""]
+        if len(filled) and place >= len(header) and not source.worksheet:
             raise ValueError(
-                f"{name}, line {filled[0]} has more cells than the header. Name every column, and put quotes "
-                "around text or numbers that hold the separator."
+                f"{source.name}, line {filled[0]} has more cells than the header. Name every column, and put "
+                "quotes around text or numbers that hold the separator."
             )
-        if not (heading or len(filled) or header_line):
-            del cells[place]
-            continue
-        label = heading or f"column {place + 1}"
-        while label in headings:
-            label += f" ({place + 1})"
-        headings[label] = heading
-    above = [row.cells for row in head[:at]]
-    cells = cells.set_axis(list(headings), axis=1)
-    return Table(
-        source.path, cells, headings, above, source.notes, decimal or mark, "" if decimal else ambiguous
-    )
+        if heading or len(filled) or keep_empty:
+            name = heading or f"column {place + 1}"
+            while name in headings:
+                name += f" ({place + 1})"
+            headings[name] = heading
+        else:
+            del body[place]
+    body.columns = list(headings)
+    return headings

@@ -3,17 +3,19 @@
 from collections.abc import Callable, Collection
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rankwise.checks import check_choice, did_you_mean, find_name, listing
 from rankwise.files import PathLike
-from rankwise.tables.cells import GAPS, NO_CT
+from rankwise.tables.cells import GAPS, NO_CT, tidy
 from rankwise.tables.layout import NoTable, as_frame, make_table
+from rankwise.tables.names import repeats
 from rankwise.tables.rows import leave_out_other_rows
 from rankwise.tables.source import Source
-from rankwise.tables.table import Table, tidy
+from rankwise.tables.table import Table
 from rankwise.tables.workbook import split_worksheet, worksheets
 
 MAX_CELLS, MAX_MATRIX_CELLS = 30_000_000, 250_000_000
@@ -27,7 +29,7 @@ def read(
     path: PathLike,
     *,
     decimal: str = "",
-    header_line: int | None = None,
+    header_line: int = 0,
     as_text: Collection[str] = (),
     prefer: Callable[[Table], object] = _has_numbers,
     max_rows: int | None = None,
@@ -71,34 +73,15 @@ def read(
     """
     check_choice("`decimal`", decimal or ".", ".,")
     file, sheets = _locate(path)
-    heads, prefer = {}, serves or prefer
-    for sheet in sheets if len(sheets) > 1 else ():
-        try:
-            heads[sheet] = read(f"{file}#{sheet}", header_line=header_line, max_rows=100, is_matrix=is_matrix)
-        except NoTable:
-            continue
-        except ValueError as error:  # this may be the worksheet that is meant
-            raise ValueError(
-                f"{error} That is the worksheet {sheet!r}; name another as {file.name}#NAME."
-            ) from None
-    sheets = [sheet for sheet, head in heads.items() if prefer(head)] or list(heads) or sheets[:1]
-    if len(sheets) > 1:
-        raise ValueError(
-            f"{file.name} has tables on several sheets ({listing(sheets, 20)}). "
-            f"Name the one that you want, as in '{file.name}#{sheets[0]}'."
-        )
-    source = Source(file, sheets[0], MAX_MATRIX_CELLS if is_matrix else MAX_CELLS, max_rows)
+    prefer, notes = serves or prefer, list[str]()
+    sheet = _choose_worksheet(file, sheets, prefer, notes, header_line=header_line, is_matrix=is_matrix)
+    source = Source(file, sheet, MAX_MATRIX_CELLS if is_matrix else MAX_CELLS, max_rows, notes)
     table = make_table(source, header_line, decimal, as_text)
-    if len(heads) > 1:
-        table.notes.append(f"Of the worksheets of {file.name}, {sheets[0]!r} was read.")
+    repeated = repeats(pd.Index(filter(None, table.headings.values())))
     if is_matrix:
         table.gaps = GAPS - NO_CT
-    elif not header_line and (
-        repeated := [name for column, name in table.headings.items() if name not in ("", column)]
-    ):
-        raise ValueError(
-            f"{file.name} repeats the column name {repeated[0]!r}. Give each column its own name."
-        )
+    elif repeated and not header_line:
+        raise ValueError(f"{file.name} repeats the column name {repeated}. Give each column its own name.")
     leave_out_other_rows(table, keep_rows)
     if not len(table):
         raise NoTable(f"{file.name} has no rows of data under its header.")
@@ -110,7 +93,7 @@ def read_head(path: PathLike, max_rows: int | None = 1000) -> pd.DataFrame:
     """The first rows as text, indexed by line, with no search for a header. None gives all the rows."""
     file, sheets = _locate(path)
     for sheet in sheets:
-        if rows := list(Source(file, sheet, MAX_CELLS, max_rows).rows()):
+        if rows := list(Source(file, sheet, MAX_CELLS, max_rows, []).rows()):
             return tidy(as_frame(rows))
     raise NoTable(f"{file.name} holds no table.")
 
@@ -135,3 +118,28 @@ def _locate(path: PathLike) -> tuple[Path, list[str]]:
         raise FileNotFoundError(f"There is no file {str(path)!r}.{did_you_mean(file.name, beside)}")
     sheets = worksheets(file) or [""]
     return file, [find_name(sheet, sheets, f"worksheet of {file.name} called")] if sheet else sheets
+
+
+def _choose_worksheet(
+    file: Path, sheets: list[str], prefer: Callable, notes: list[str], **options: Any
+) -> str:
+    """The one worksheet whose first rows pass the test `prefer`, or else the only one that holds a table."""
+    heads = {}
+    for sheet in sheets if len(sheets) > 1 else ():
+        try:
+            heads[sheet] = read(f"{file}#{sheet}", max_rows=100, **options)
+        except NoTable:
+            continue
+        except ValueError as error:  # this may be the worksheet that is meant
+            raise ValueError(
+                f"{error} That is in {sheet!r}. Name another sheet as {file.name}#NAME."
+            ) from None
+    sheets = [sheet for sheet, head in heads.items() if prefer(head)] or list(heads) or sheets[:1]
+    if len(sheets) > 1:
+        raise ValueError(
+            f"{file.name} has tables on several sheets ({listing(sheets, 20)}). "
+            f"Name the one that you want, as in '{file.name}#{sheets[0]}'."
+        )
+    if len(heads) > 1:
+        notes.append(f"Of the worksheets of {file.name}, {sheets[0]!r} was read.")
+    return sheets[0]

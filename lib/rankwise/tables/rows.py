@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankwise.checks import listing
-from rankwise.tables.cells import marks
+from rankwise.tables.cells import marks, tidy
 from rankwise.tables.headings import key, kind
-from rankwise.tables.table import Table, tidy
+from rankwise.tables.table import Table
 
 _FOOTNOTE = re.compile(r"[#*†`].*|[A-Za-z ]+: .+|(\S+ ){3,}\S+\.|(\S+ ){7,}.+")
 _DATE = re.compile(r"\d\d?[/.]\d\d?[/.]\d{2,4}|\d{4}-\d\d-\d\d")
@@ -25,9 +25,7 @@ def leave_out_other_rows(table: Table, keep: Collection[str]) -> None:
     labels = table.text(column).to_numpy(copy=True)
     has_units = key(labels[0]) in ("", "unit", "units") and not any(map(marks, filled(0).values()))
     unnamed = tidy(table.cells[labels == ""].to_numpy(object))
-    labels[labels == ""] = [
-        next(filter(None, cells), "") for cells in unnamed
-    ]  # a total may be labelled elsewhere
+    labels[labels == ""] = [next(filter(None, cells), "") for cells in unnamed]  # Total may be elsewhere
     other = _summaries(labels, keep) | (labels == "")
     for row in np.flatnonzero(labels == column):  # the header again, unless it is a sample of that name
         other[row] = set(filled(row).values()).issubset(table.columns)

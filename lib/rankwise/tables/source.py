@@ -27,11 +27,13 @@ class Row(NamedTuple):
 class Source:
     """The content of a file or worksheet that is within the limits, as UTF-8 with one kind of line end."""
 
-    def __init__(self, path: Path, worksheet: str, max_cells: int, max_rows: int | None) -> None:
-        self.path, self.worksheet, self.max_cells, self.max_rows = path, worksheet, max_cells, max_rows
-        self.notes: list[str] = []
+    def __init__(
+        self, path: Path, worksheet: str, max_cells: int, max_rows: int | None, notes: list[str]
+    ) -> None:
+        self.path, self.name, self.worksheet, self.notes = path, path.name, worksheet, notes
+        self.max_cells = max_cells
         if worksheet:
-            content = as_csv(path, worksheet, max_rows, self.notes)
+            content = as_csv(path, worksheet, max_rows, notes)
         else:
             content = as_utf8(unpack(path, max_cells * BYTES_PER_CELL))
         if b"\0" in content:
@@ -40,14 +42,15 @@ class Source:
             )
         self.content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
         self.separator = "," if worksheet else _separator(self.content)
-        self.check_size(self.separator, 1)
+        if max_rows:
+            self.content = self.content[: max((row.end for row in islice(self.rows(), max_rows)), default=0)]
+        first_lines = islice(io.BytesIO(self.content), 60)  # which will be split however long they are
+        self.check_size(sum(line.count(self.separator.encode()) for line in first_lines))
 
-    def check_size(self, counted: str, cells_each: int) -> None:
-        """Refuse too many cells, given that each `counted` character stands for `cells_each` of them."""
-        most = self.max_cells / cells_each
-        if len(self.content) > most and self.content.count(counted.encode()) > most:
+    def check_size(self, n_cells: int) -> None:
+        if n_cells > self.max_cells:
             raise ValueError(
-                f"{self.path.name} is past the limit of {self.max_cells:,} cells. "
+                f"{self.name} is past the limit of {self.max_cells:,} cells. "
                 "Keep only the rows and columns that you need."
             )
 
@@ -58,12 +61,12 @@ class Source:
             map(bytes.decode, file), delimiter=self.separator, skipinitialspace=spaced, strict=True
         )
         try:
-            for cells in islice(reader, self.max_rows):
+            for cells in reader:
                 if any(map(str.strip, cells)):
                     yield Row(cells, line, file.tell())
                 line = reader.line_num + 1
         except csv.Error as error:
-            raise ValueError(f"{self.path.name}, line {line}: look for an open quote ({error}).") from None
+            raise ValueError(f"{self.name}, line {line}: look for an open quote ({error}).") from None
 
 
 def blocks(path: Path, size: int = 2**20) -> Iterator[bytes]:
@@ -83,7 +86,9 @@ def unpack(path: Path, max_bytes: int) -> bytes:
     for block in blocks(path, min(size, max_bytes) + 2**20):  # a plain file arrives in one piece
         parts.append(block)
         if sum(map(len, parts)) > max_bytes:
-            raise ValueError(f"{path.name} is past the limit of {max_bytes // 10**6:,} MB. Read a part of it.")
+            raise ValueError(
+                f"{path.name} is past the limit of {max_bytes // 10**6:,} MB. Read a part of it."
+            )
     return b"".join(parts)
 
 

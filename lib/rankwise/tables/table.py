@@ -10,14 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rankwise.checks import listing
-from rankwise.tables.cells import GAPS, as_typed, is_amount, marks, parse_cells, parse_frame
+from rankwise.tables.cells import GAPS, as_typed, is_amount, marks, parse_cells, parse_frame, tidy
 from rankwise.tables.headings import NAMES, NAMING, NOT_MEASURED, key, kind
 
 # What R, pandas and people write over a column that numbers the rows. NO is nitric oxide.
 _ROW_NUMBERS = re.compile(
     r"(?!NO$)(?i:|#|(unnamed|column|level)\W*_?\d+\S*|\.*[xv]?\.?1|x|row|index|(s\W*)?n[or]\.?|sort|order)"
 )
-tidy = np.frompyfunc(as_typed, 1, 1)
 
 
 @dataclass(eq=False)
