@@ -60,7 +60,9 @@ class Screen:
 
     def table(self, caption):
         """The rows of a table on the screen, as lists of text."""
-        rows = self.root.locator("table", has=self.page.locator("caption", has_text=caption)).locator("tbody tr")
+        rows = self.root.locator("table", has=self.page.locator("caption", has_text=caption)).locator(
+            "tbody tr"
+        )
         return rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.textContent))")
 
     def download(self, name):

@@ -41,6 +41,7 @@ class Form(widgets.VBox):
 
     def __init__(self, folder: Path) -> None:
         self.work = Work(folder, notebooks.find(self.notebook))
+        self.settings = self.work.settings
         self.data, self.saved, *_ = self.file_settings
         self.found: dict[str, Any] = defaultdict(dict)
         self.outputs: dict[str, Any] = defaultdict(widgets.HTML)
@@ -87,15 +88,14 @@ class Form(widgets.VBox):
     def _control(self, name: str, label: str) -> Field:
         declared = self.work.notebook.parameters[name]
         is_list, is_file = declared.default == [], name in self.file_settings
-        is_menu = is_file or name in self.menus
-        self.found[name] = () if is_list else get_args(declared.annotation)
+        is_menu, allowed = is_file or name in self.menus, () if is_list else get_args(declared.annotation)
 
         def state() -> dict[str, Any]:
             value = self.settings[name]
             items = value if is_list else [value]
             if not is_menu:
                 return {"value": ", ".join(map(_as_typed, items)) if is_list else parameters.as_text(value)}
-            choices = self.work.inputs() if is_file else self.found[name]
+            choices = self.work.inputs() if is_file else self.found[name] or allowed
             return {"options": menu([*choices, *items], self.menus.get(name, NO_FILE)), "value": value}
 
         def uploaded(file: str, draft: Path) -> None:
@@ -209,7 +209,9 @@ class Form(widgets.VBox):
                 return
             if (version := (self.settings, stamps)) != self._version:
                 self._version, self._problem, self._last_used = version, "", used or self._last_used
-                self._outdated = [output.add_class("rankwise-outdated") for output in self.outputs.values()]
+                self._outdated = {*self.outputs, *self.found}
+                for output in self.outputs.values():
+                    output.add_class("rankwise-outdated")
                 self.progress["preview"] = "Working…"
                 self._worker.replace(partial(_results, self.preview, self.work.folder, self.settings))
             (self.add_class if self.settings[self.saved] else self.remove_class)("rankwise-saved")
@@ -225,16 +227,19 @@ class Form(widgets.VBox):
         with self._lock:
             if task is not self._worker.latest:
                 return
+            self._outdated.discard(name)
             if name == "end":
                 self._problem = value
                 del self.progress["preview"]
-                for output in self._outdated:
-                    output.value = ""
+                for outdated in self._outdated:
+                    if outdated in self.outputs:
+                        self.outputs[outdated].value = ""
+                    elif not value:  # after an error, the old choices may be what puts it right
+                        del self.found[outdated]
             elif name == "progress":
                 self.progress["preview"] = f"Working… {value}"
             elif name in self.outputs:
-                self.outputs[name].value = value
-                self._outdated.remove(self.outputs[name].remove_class("rankwise-outdated"))
+                self.outputs[name].remove_class("rankwise-outdated").value = value
             else:
                 self.found[name] = value
             self._show()
