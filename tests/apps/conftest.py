@@ -2,37 +2,33 @@
 
 import html
 import re
-import time
 import warnings
 from contextlib import chdir
 
 import pytest
 
 from rankwise.apps import form as form_module
-from rankwise.apps.fields import Grid, Upload
+from rankwise.apps.browser import Grid, Upload
+from rankwise.apps.fields import KINDS
+from rankwise.apps.worker import Worker
 from rankwise.apps.workspace import Workspace
+from rankwise.reports.run import NotebookFailed
 
 
-class InlineWorker:
-    """Stands in for the worker's process, which takes seconds to start. `User.wait` runs its task."""
-
-    def __init__(self, folder, receive):
-        self.folder, self.receive, self.latest, self.finished = folder, receive, None, None
+class InlineWorker(Worker):
+    """Saves the seconds that a process takes to start. Its task runs when the test calls `User.wait`."""
 
     def replace(self, task):
-        self.latest = task
+        self.task, self.results = task, {} if task else {"end": ""}
 
     def run(self):
-        task, error = self.latest, ""
-        if task is not self.finished:
-            with chdir(self.folder), warnings.catch_warnings(action="ignore"):
+        if self.progress:
+            with chdir(self._folder), warnings.catch_warnings(action="ignore"):
                 try:
-                    for result in task():
-                        self.receive(task, *result)
-                except (ValueError, OSError) as refusal:
-                    error = str(refusal)
-            self.finished = task
-            self.receive(task, "end", error)
+                    self.results.update(self.task(), end="")
+                except (ValueError, OSError, NotebookFailed) as refusal:
+                    self.results["end"] = str(refusal)
+            self._notify()
 
 
 def words(markup):
@@ -68,7 +64,7 @@ class User:
         self.field(label).control.click()
 
     def edit(self, row, heading, value):
-        self.field(heading).control._handle_custom_msg([row, heading, value], [])
+        self.field(heading)._edited(None, [row, heading, value], [])
 
     def rows(self, heading):
         return {name: cells for name, *cells in self.field(heading).control.rows}
@@ -76,25 +72,31 @@ class User:
     def upload(self, label, name, content):
         (button,) = (part for part in self.field(label).children[0].children if isinstance(part, Upload))
         content = content.encode() if isinstance(content, str) else content
-        button.receive(button, {"name": name, "start": 0, "size": len(content)}, [content])
-        return button
+        answers = []
+        button.send = answers.append
+        button.receive(button, {"name": name, "start": 0, "last": True}, [content])
+        return answers[0]
 
     def wait(self):
-        deadline = time.monotonic() + 300
-        while self.form.progress:
-            assert time.monotonic() < deadline
-            if isinstance(self.form._worker, InlineWorker):
-                self.form._worker.run()
-            time.sleep(0.02)
-        with self.form._lock:
-            return self
+        self.form.previewer.run()
+        self.form.builder.run()
+        return self
 
     def build(self):
-        self.press("Build the report")
-        assert not self.wait().messages()
+        self.wait().press("Build the report")
+        assert self.form.builder.progress and not self.wait().form.builder.error
+
+    def markup(self, kind, name=""):
+        fields = (field for field in self.wait().form.fields if isinstance(field, KINDS[kind]))
+        return next(field.control.value for field in fields if field.name == name)
 
     def output(self, name):
-        return words(self.wait().form.outputs[name].value)
+        return words(self.markup("Output", name))
+
+    def refuses_to_build(self):
+        self.wait().press("Build the report")
+        assert not self.form.builder.progress and self.field("Build the report").control.disabled
+        return words(self.markup("Links"))
 
     def message(self, label):
         markup = self.wait().field(label).message.value

@@ -52,7 +52,7 @@ def applying(user):
 
 
 def test_every_setting_has_a_control(small):
-    assert set(small.form.labels) == set(small.form.work.notebook.parameters)
+    assert set(small.form.labels) - {""} == set(small.form.work.notebook.parameters)
 
 
 def test_work_of_version_1_opens_whole(sites):
@@ -63,9 +63,7 @@ def test_work_of_version_1_opens_whole(sites):
         control = sites.field(sites.form.labels[name]).control
         assert control.value == value or not (control.value or value)
     assert "cohort left out" in sites.output("tests") and "new s20" in sites.output("calls")
-    assert (
-        "&lt;b&gt;ill" in sites.form.outputs["card"].value and "<b>" not in sites.form.outputs["card"].value
-    )
+    assert "&lt;b&gt;ill" in sites.markup("Output", "card") and "<b>" not in sites.markup("Output", "card")
 
 
 def test_another_column_of_classes_forgets_the_classes_that_were_picked(sites):
@@ -84,8 +82,7 @@ def test_a_number_out_of_range_is_refused_at_once_and_stays_in_its_box(small):
 def test_a_setting_that_the_report_would_refuse_is_refused_before_a_build(sites):
     sites.set("Positive class", "")
     assert len(sites.wait().messages()) == 1 and not sites.output("card")
-    sites.press("Build the report")
-    assert "build" not in sites.form.progress and sites.message("Build the report")
+    assert "No report can be built" in sites.refuses_to_build()
 
 
 def test_another_method_searches_a_list_of_genes(small):
@@ -131,10 +128,8 @@ def test_a_class_that_is_also_a_column_of_the_matrix_gives_one_card_which_outliv
     assert f"PairPanel {accuracy.accuracy:g} {accuracy.balanced:g}" in tests
 
     results = {path: path.read_bytes() for path in small.folder.glob("your_expression*")}
-    small.set("File to remove", "matrix.csv")
-    small.press("Remove")
-    small.press("Build the report")
-    assert "nothing to build" in small.message("Build the report") and not small.output("card")
+    small.edit("matrix.csv", "Place", "previous")
+    assert "nothing to build" in small.refuses_to_build() and not small.output("card")
     assert results == {path: path.read_bytes() for path in small.folder.glob("your_expression*")}
 
 
@@ -151,4 +146,4 @@ def test_a_second_batch_leaves_the_calls_of_the_first(applying):
         calls = pd.read_csv(applying.folder / name, index_col=0)["predicted"]
         assert calls.to_dict() == pairs.predict_samples(rules, batch.T).table["predicted"].to_dict()
         assert (applying.folder / "new samples" / f"{day}_csv" / "your_expression.html").is_file()
-        assert name in applying.form._links.value
+        assert name in applying.markup("Links")

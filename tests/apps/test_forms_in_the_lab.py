@@ -85,7 +85,7 @@ def test_ranking_the_skin_table(browser, address, course, shared, tmp_path):
         screen.open("skin")
 
         screen.wait()
-        ranking, scores = screen.table("The ranking."), screen.table("Their places")
+        ranking, scores = screen.table("The ranking."), screen.table("The new samples")
         with page.expect_popup() as opened:
             screen.root.get_by_role("link", name="Open the report").click()
         expect(opened.value.locator("h1")).to_have_text("skin")

@@ -6,13 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from rankwise import files, toxpi
-from rankwise.apps.toxpi_columns import Columns
 from rankwise.apps.toxpi_form import ToxPiForm
-from rankwise.reports import notebooks, parameters
+from rankwise.reports import notebooks
 from rankwise.toxpi.files.statements import read_labels
 
 WORK_VERSION_1 = Path(__file__).with_name("toxpi_work_version_1")  # never edited: users keep such folders
@@ -50,7 +47,7 @@ def test_new_work_is_empty_until_the_example_is_asked_for(user):
 
 
 def test_work_of_version_1_opens_whole_and_is_not_rewritten(oils):
-    assert not oils.messages() and "known level: 25." in oils.output("references")
+    assert not oils.messages() and "levels: 25." in oils.output("known")
     assert oils.rows("Level") == {"chem01": ["low"], "chem03": [""]}
     assert oils.rows("Role")["Half-life"] == ["slice", "Half-life", "", "log10(x)"]
     assert oils.rows("Statement") == {"1": ["chem02 > chem03"], "2": [""]}
@@ -76,7 +73,7 @@ def test_the_table_of_columns_sets_roles_directions_and_transforms(assays):
     assert all(f"{score:.4g}" in assays.output("ranking") for score in model.scores)
 
     assays.press("Leave all slices out")
-    assert assays.message("Role") and not assays.output("ranking")
+    assert not assays.output("ranking") and len(assays.messages()) == 1
     assert [cells[0] for cells in assays.rows("Role").values()] == ["name", *["left out"] * 4]
     assays.edit("ALT", "Role", "slice")
     assert not assays.wait().messages() and list(assays.rows("Lowest share")) == ["ALT"]
@@ -90,18 +87,28 @@ def test_a_column_that_a_corrected_table_lacks_can_be_left_out(assays):
     assert not assays.wait().messages() and assays.rows("Role")["AC50"][3] == "-log10(x)"
 
 
-@given(st.lists(st.tuples(st.sampled_from("bcd"), st.sampled_from(["slice", "level", "name", "left out"]))))
-def test_a_column_keeps_the_role_that_it_was_given_last(edits):
-    """The table is never read again here, as if the user were quicker than the worker."""
-    found = {"a": "name", "b": "slice", "c": "slice", "d": "left out"}
-    settings, expected = dict(SETTINGS()), dict(found)
-    for column, role in edits:
-        settings |= parameters.checked(Columns(settings, found).edit(column, "Role", role), SETTINGS)
-        if role in ("name", "level"):
-            expected = {name: "left out" if old == role else old for name, old in expected.items()}
-        expected[column] = role
-    shown = {name: role for name, role, *_ in Columns(settings, found).rows()}
-    assert [shown[name] for name in "bcd"] == [expected[name] for name in "bcd"]
+def test_edits_need_not_wait_for_the_preview(assays):
+    for column, role in (
+        ("ALT", "level"),
+        ("AC50", "left out"),
+        ("AST", "level"),
+        ("ALT", "name"),
+        ("name", "slice"),
+    ):
+        assays.edit(column, "Role", role)
+    settings = assays.form.work.settings
+    assert (settings["name_column"], settings["reference_column"], settings["columns"]) == (
+        "ALT",
+        "AST",
+        ["name", "ER+"],
+    )
+    assert [role for role, *_ in assays.rows("Role").values()] == [
+        "slice",
+        "left out",
+        "name",
+        "level",
+        "slice",
+    ]
 
 
 def test_a_gui_file_offers_only_its_other_columns(user, shared):
@@ -129,8 +136,7 @@ def test_bad_text_in_a_table_stays_with_its_reason_and_stops_a_build(oils, row, 
     oils.edit(row, heading, text)
     oils.edit("Half-life", "Highest share", "0.9")
     assert oils.message(heading) and text in oils.rows(heading)[row] and len(oils.messages()) == 1
-    oils.press("Build the report")
-    assert "build" not in oils.form.progress and "cannot be built" in oils.message("Build the report")
+    assert "No report can be built" in oils.refuses_to_build()
     oils.edit(row, heading, "")
     assert not oils.wait().messages()
 
@@ -160,14 +166,11 @@ def test_suggestions_stay_until_they_are_done_or_dropped(oils):
 
 
 def test_removed_labels_come_back(oils):
-    oils.set("File to remove", "labels.csv")
-    oils.press("Remove")
-    oils.press("Remove")  # the second half of a double click
-    assert "known level: 24." in oils.output("references") and not oils.messages()
+    oils.edit("labels.csv", "Place", "previous")
+    assert "levels: 24." in oils.output("known") and not oils.messages()
     oils.edit("chem09", "Level", "high")
-    (removed,) = oils.form.work.removed()
-    oils.set("Removed file", removed)
-    oils.press("Put back")
+    (removed,) = (name for name, place in oils.rows("Place").items() if place == ["previous"])
+    oils.edit(removed, "Place", "folder")
     assert oils.rows("Level") == {"chem01": ["low"], "chem03": [""]}
     (newer,) = oils.form.work.removed()
     assert read_labels(oils.folder / "previous" / newer)["chem09"] == "high"

@@ -9,13 +9,13 @@ import time
 from pathlib import Path
 
 import nbformat
-import psutil
 import pytest
 from nbclient import NotebookClient
 
 from rankwise import files
 from rankwise.apps.expression_form import ExpressionForm
 from rankwise.apps.toxpi_form import ToxPiForm
+from rankwise.apps.worker import Worker
 
 TABLE = "name,a,b\nx,1,4\ny,2,6\nz,3,5\n"
 
@@ -34,9 +34,10 @@ def contents(folder):
 def test_each_form_lists_its_own_work_and_opens_the_last(user, oils):
     user(ExpressionForm, "tumours")
     oils.workspace.start("R&D")
-    oils.workspace.show("oils")
+    oils.workspace.children[1].value = "oils"
     again = user(ToxPiForm)
-    assert again.form is oils.form and again.workspace._names() == ["oils", "R&D"]
+    assert again.form is oils.form
+    assert [name for _, name in again.workspace.children[1].options] == ["", "R&D", "oils"]
 
 
 @pytest.mark.parametrize("name", ["", "../up", "a/b", ".hidden", "dot.", "tumours"])
@@ -56,7 +57,7 @@ def test_settings_that_cannot_be_read_are_explained_and_never_overwritten(user, 
     assert "settings.yaml" in oils.form.children[0].value
     oils.folder.rename(tmp_path / "moved")
     reopened = user(ToxPiForm)
-    assert reopened.form is None and "settings.yaml" in reopened.workspace.children[-1].message.value
+    assert reopened.form is None and "settings.yaml" in reopened.workspace.children[-1].value
     assert (tmp_path / "moved" / "settings.yaml").read_text(encoding="utf-8") == text
 
 
@@ -96,31 +97,46 @@ def test_a_full_disk_changes_nothing_and_is_named(oils, monkeypatch):
     monkeypatch.setattr(Path, "open", open_on_a_full_disk)
     oils.set("Seed", "1")
     oils.edit("x", "Level", "high")
-    oils.set("File to remove", "oils.csv")
-    oils.press("Remove")
-    assert all("No space left" in oils.message(label) for label in ("Seed", "Level", "Remove"))
-    assert "No space left" in oils.upload("Table", "more.csv", TABLE).progress
+    oils.edit("oils.csv", "Place", "previous")
+    assert all("No space left" in oils.message(label) for label in ("Seed", "Level", "Place"))
+    assert "No space left" in oils.upload("Table", "more.csv", TABLE)
     assert contents(oils.folder) == before
 
 
 @pytest.mark.slow
-def test_a_killed_build_leaves_the_last_results_and_the_next_takes_their_names(oils):
+def test_a_failed_build_leaves_the_last_results_and_the_next_takes_their_names(oils, monkeypatch):
     oils.build()
     oils.edit("a", "Role", "left out")
     before = contents(oils.wait().folder)
-    assert "older than your last change" in oils.form._links.value
+    assert "older than your last change" in oils.markup("Links")
 
+    inline, oils.form.builder = oils.form.builder, Worker(oils.folder, lambda: None)
     oils.press("Build the report")
-    while not (
-        builds := [run for run in psutil.Process().children() if run.children() and "report" in run.cmdline()]
-    ):
-        time.sleep(0.05)
-    builds[0].kill()
-    assert "not built" in oils.message("Build the report") and contents(oils.folder) == before
+    while not any(oils.folder.glob(".rankwise-*/*")):  # the run has begun to write its files
+        assert oils.form.builder.progress
+        time.sleep(0.01)
+    oils.form.builder._process.kill()
+    while oils.form.builder.progress:
+        time.sleep(0.01)
+    assert "was stopped" in oils.form.builder.error and contents(oils.folder) == before
+
+    oils.form.builder = inline
+    replace = Path.replace
+
+    def replace_unless_in_excel(path, target):
+        if path == oils.folder / "your_toxpi_ranking.csv":
+            raise PermissionError(errno.EACCES, "It is being used by another process", str(path))
+        return replace(path, target)
+
+    with monkeypatch.context() as windows:
+        windows.setattr(Path, "replace", replace_unless_in_excel)
+        oils.press("Build the report")
+        assert "your_toxpi_ranking.csv cannot be replaced" in oils.markup("Links")
+    assert contents(oils.folder) == before
 
     oils.build()
-    (previous,) = (oils.folder / "previous").iterdir()
-    assert contents(oils.folder).keys() <= before.keys() and "older" not in oils.form._links.value
+    (previous,) = (path.parent for path in oils.folder.glob("previous/*/*.html"))
+    assert contents(oils.folder).keys() <= before.keys() and "older" not in oils.markup("Links")
     assert contents(previous) == {name: before[name] for name in before if name.startswith("your_toxpi")}
 
 

@@ -1,7 +1,7 @@
 """The process behind a form."""
 
 from functools import partial
-from queue import Queue
+from threading import Event
 
 import psutil
 import pytest
@@ -19,34 +19,42 @@ def task(*expressions):
 
 @pytest.fixture
 def worker(tmp_path):
-    received = Queue()
-    worker = Worker(tmp_path, lambda _, *result: received.put(result))
-    worker.next = partial(received.get, timeout=120)
+    notified = Event()
+    worker = Worker(tmp_path, notified.set)
+
+    def wait_for(name):
+        while name not in worker.results:
+            assert notified.wait(120)
+            notified.clear()
+        return worker.results[name]
+
+    worker.wait_for = wait_for
     yield worker
     worker.replace(None)
 
 
-def test_results_progress_and_errors_arrive_in_order_from_one_process(worker, tmp_path):
+def test_results_progress_and_errors_come_from_one_process(worker, tmp_path):
     worker.replace(task(PID, "'folder', __import__('os').getcwd()"))
-    pid = worker.next()
-    assert [worker.next(), worker.next()] == [("folder", str(tmp_path)), ("end", "")]
+    assert not worker.wait_for("end") and worker.results["folder"] == str(tmp_path)
+    pid = worker.results["pid"]
     worker.replace(task(PID, "print('50 %', end='', file=__import__('sys').stderr) or 1 / 0"))
-    assert [worker.next(), worker.next()] == [pid, ("progress", "50 %")]
-    assert ("end", "division by zero") in [worker.next(), worker.next()]
+    assert worker.wait_for("end") == worker.error == "division by zero"
+    assert worker.results.keys() == {"pid", "progress", "end"} and worker.results["pid"] == pid
 
 
 @pytest.mark.slow
-def test_the_newest_task_stops_the_one_that_runs_and_skips_those_between(worker):
+def test_the_newest_task_stops_the_one_that_runs_and_skips_those_between(worker, tmp_path):
     worker.replace(task(PID, FOR_EVER))
-    _, pid = worker.next()
-    for number in range(5):
-        worker.replace(task(f"'number', {number}"))
-    assert [worker.next(), worker.next()] == [("number", 4), ("end", "")] and not psutil.pid_exists(pid)
+    pid = worker.wait_for("pid")
+    for name in "abc":
+        worker.replace(task(f"'made', __import__('os').mkdir('{name}')"))
+    assert worker.progress and not worker.wait_for("end") and not worker.progress
+    assert [path.name for path in tmp_path.iterdir()] == ["c"] and not psutil.pid_exists(pid)
 
 
 def test_a_killed_process_is_reported_and_replaced(worker):
     worker.replace(task(PID, FOR_EVER))
-    psutil.Process(worker.next()[1]).kill()
-    assert "ran out of memory" in worker.next()[1]
+    psutil.Process(worker.wait_for("pid")).kill()
+    assert "ran out of memory" in worker.wait_for("end")
     worker.replace(task("'again', 1"))
-    assert worker.next() == ("again", 1)
+    assert worker.wait_for("again") == 1

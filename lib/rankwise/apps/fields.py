@@ -1,112 +1,227 @@
-"""The parts of a form: controls that save what is entered in them, each with a place for its message."""
+"""The kinds of field that both forms have. A field is a control with a place for its message."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
-from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import ipywidgets as widgets
-from anywidget import AnyWidget
-from traitlets import Dict, List, Unicode
 
-from rankwise.files import draft_path
-from rankwise.reports import markup
+from rankwise import tables
+from rankwise.apps.browser import Grid, Upload
+from rankwise.apps.links import report_links
+from rankwise.reports import parameters
 
-BROWSER = Path(__file__).with_name("browser")
-ROWS_SHOWN = 200
-TextBox = partial(widgets.Text, continuous_update=False)  # its value changes on Enter, or when it is left
+KINDS: dict[str, Any] = {}
 
 
 class Field(widgets.VBox):
-    """A row of controls, of which the first follows `state()`: the traits that the saved work gives it.
+    """A subclass gives the control's `state` as the saved work decides it, and the way to `save` an entry.
 
-    `refused` maps each entry that could not be saved to the reason. Such an entry stays as it was typed.
+    Its `words` come from steps.yaml. An entry that cannot be saved stays as it was typed, and `refused`
+    has the reason, under the entry's place in a table or else under ().
     """
 
-    def __init__(self, *controls: Any, state: Callable[[], dict[str, Any]] = dict, hint: str = "") -> None:
-        self.control, self.message, self.hint = controls[0], widgets.HTML(), hint
-        self.settings: list[str] = []
-        self.refused: dict[Any, str] = {}
+    make: Any = widgets.HTML
+    uploads = False
+    state: Callable[[], dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        KINDS[cls.__name__] = cls
+
+    def __init__(self, form: Any, **words: Any) -> None:
+        self.form, self.words = form, words
+        self.name, label = words.get("name", ""), words.get("label", "")
+        self.labels = words.get("labels", {self.name: label})
+        self.refused: dict[tuple[str, ...], str] = {}
         self.shown: dict[str, Any] = {}
-        self.is_updating, self.state = False, state
-        super().__init__([widgets.HBox(controls), self.message])
-        self.add_class("rankwise-field")
+        self.control, self.message = self.make(), widgets.HTML()
+        self.control.description, self._is_updating = label, False
+        self.connect()
+        upload = [Upload(label, form.work.folder, partial(form.act, self, self.take))] if self.uploads else []
+        super().__init__([widgets.HBox([self.control, *upload]), self.message])
+        self.add_class(f"rankwise-{words.get('style')}").add_class("rankwise-field")
+
+    @property
+    def value(self) -> Any:
+        return self.form.settings[self.name]
+
+    def hint(self) -> str:
+        return self.words.get("hint", "")
+
+    def connect(self) -> None:
+        self.control.observe(self._changed, "value")
+
+    def save(self, value: Any) -> None:
+        self.form.save(self.name, value)
+
+    def take(self, name: str, draft: Path) -> None:
+        """Use a file that has been uploaded."""
+        self.save(self.form.work.add(name, draft))
 
     def update(self) -> None:
-        """Only what has changed is set, so that a control is left alone while it is being used."""
+        """Nothing is set unless it has changed, so that a control is left alone while it is being used."""
         state = self.state()
         if state != self.shown:
-            self.is_updating, self.shown = True, state
+            self._is_updating, self.shown = True, state
             with self.control.hold_sync():
                 for trait, value in state.items():
                     setattr(self.control, trait, value)
-            self.is_updating = False
+            self._is_updating = False
+
+    def _changed(self, change: Any) -> None:
+        with self.form.lock:
+            if not self._is_updating:
+                self.form.act(self, self.save, change.new)
 
 
-class Style(AnyWidget):
-    """Shows nothing, but brings the forms' style sheet and keeps their keys from JupyterLab."""
+class Box(Field):
+    make = partial(widgets.Text, continuous_update=False)  # it is saved on Enter, or when it is left
 
-    _esm = BROWSER / "keys.js"
-    _css = BROWSER / "form.css"
+    def hint(self) -> str:
+        return super().hint() or self.form.work.notebook.parameters[self.name].description
 
-
-class Grid(AnyWidget):
-    """A table of controls. One widget for each cell would take seconds on a table with many columns.
-
-    `headings` gives each heading the `menu` of its cells, or None for text boxes. Each of the `rows`
-    starts with its name, and None hides a cell. An edit arrives as a message.
-    """
-
-    _esm = BROWSER / "grid.js"
-    headings: Any = Dict().tag(sync=True)
-    rows: Any = List().tag(sync=True)
+    def state(self) -> dict[str, Any]:
+        if isinstance(self.value, list):
+            return {"value": ", ".join(map(_quoted, self.value))}
+        return {"value": parameters.as_text(self.value)}
 
 
-class Upload(AnyWidget):
-    """A button that sends a file in pieces, because Jupyter's server drops any message over 10 MiB."""
+class ListOrFile(Box):
+    uploads = True
 
-    _esm = BROWSER / "upload.js"
-    label = Unicode().tag(sync=True)
-    progress = Unicode().tag(sync=True)
-
-    def __init__(self, label: str, folder: Path, finished: Callable[[str, Path], None]) -> None:
-        super().__init__(label=label)
-        self._draft, self._finished = draft_path(folder), finished
-        self.on_msg(self.receive)
-
-    def receive(self, _: Any, piece: dict[str, Any], buffers: list[Any]) -> None:
-        more = False
-        try:
-            with self._draft.open("ab" if piece["start"] else "wb") as file:
-                file.writelines(buffers)
-                arrived = file.tell()
-            more = arrived < piece["size"]
-            if not more:
-                self._finished(piece["name"], self._draft)
-            self.progress = f"Uploading {piece['name']}: {arrived / piece['size']:.0%}" if more else ""
-        except OSError as error:
-            self.progress, more = f"{piece['name']} was not uploaded: {error.strerror}.", False
-        if not more:
-            self._draft.unlink(missing_ok=True)
-        self.send({"more": more})
+    def take(self, name: str, draft: Path) -> None:
+        self.save([self.form.work.add(name, draft)])
 
 
-def menu(choices: Iterable[str], special: Mapping[str, str]) -> list[tuple[str, str]]:
+class Menu(Field):
+    """It offers what the preview found for the setting, or else the values that the setting allows."""
+
+    make = widgets.Dropdown
+
+    def choices(self) -> Iterable[str]:
+        return self.form.found[self.name] or get_args(
+            self.form.work.notebook.parameters[self.name].annotation
+        )
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "options": options([*self.choices(), self.value], self.words.get("special", {})),
+            "value": self.value,
+        }
+
+
+class Several(Field):
+    make = widgets.SelectMultiple
+
+    def state(self) -> dict[str, Any]:
+        return {"options": options([*self.form.found[self.name], *self.value], {}), "value": self.value}
+
+
+class File(Menu):
+    uploads = True
+
+    def choices(self) -> Iterable[str]:
+        return ["", *self.form.work.inputs()]
+
+
+class Worksheet(Menu):
+    """The form puts one of these under each `File`. It is hidden unless that file is a workbook."""
+
+    def state(self) -> dict[str, Any]:
+        book = tables.split_worksheet(self.value)[0].name
+        sheets = {f"{book}#{sheet}": sheet for sheet in self.form.found["worksheets"].get(book, [])}
+        return {"options": options([], {self.value: "(find it)"} | sheets), "value": self.value}
+
+
+class Output(Field):
+    """A result of the preview. It is empty until the result follows from the saved work."""
+
+    def state(self) -> dict[str, Any]:
+        return {"value": self.form.previewer.results.get(self.name, "")}
+
+
+class Links(Field):
+    def state(self) -> dict[str, Any]:
+        return {
+            "value": report_links(
+                self.form.work, self.form.obstacle() or self.form.in_labels(self.form.builder.error)
+            )
+        }
+
+
+class Button(Field):
+    make = widgets.Button
+    press: Callable[[], None]
+
+    def connect(self) -> None:
+        self.control.on_click(lambda _: self.is_off() or self.form.act(self, self.press))
+
+    def is_off(self) -> Any:
+        return False
+
+    def state(self) -> dict[str, Any]:
+        return {"disabled": bool(self.is_off())}
+
+
+class Example(Button):
+    def is_off(self) -> Any:
+        return self.form.settings[self.form.work.data]
+
+    def press(self) -> None:
+        self.form.use_example()
+
+
+class Build(Button):
+    def is_off(self) -> Any:
+        return self.form.obstacle() or self.form.builder.progress
+
+    def press(self) -> None:
+        self.form.build()
+
+
+class Table(Field):
+    """A subclass gives the `rows`, and the way to `edit` a cell. Menus also offer what the preview found."""
+
+    make = Grid
+    rows: Callable[[], Iterable[list[Any]]]
+    edit: Callable[..., None]
+
+    def connect(self) -> None:
+        self._typed: dict[tuple[str, ...], str] = {}
+        self.control.on_msg(self._edited)
+
+    def state(self) -> dict[str, Any]:
+        headings = {
+            heading: special and options(self.form.found[heading], special)
+            for heading, special in self.words["headings"].items()
+        }
+        rows = {row[0]: row for row in self.rows()}
+        self.refused = {cell: reason for cell, reason in self.refused.items() if cell[0] in rows}
+        for row, heading in self.refused:
+            rows[row][list(headings).index(heading)] = self._typed[row, heading]
+        return {"headings": headings, "rows": list(rows.values())}
+
+    def _edited(self, _: Any, edit: list[str], __: Any) -> None:
+        row, heading, self._typed[row, heading] = edit
+        self.form.act(self, self.edit, *edit, cell=(row, heading))
+        self.control.send("show")  # this takes back an edit that changed nothing
+
+
+class Files(Table):
+    def rows(self) -> list[list[Any]]:
+        work = self.form.work
+        return [[name, "folder"] for name in work.inputs()] + [[name, "previous"] for name in work.removed()]
+
+    def edit(self, name: str, _: str, place: str) -> None:
+        (self.form.work.remove if place == "previous" else self.form.work.restore)(name)
+
+
+def options(choices: Iterable[str], special: dict[str, str]) -> list[tuple[str, str]]:
     """Pairs of a label and a value. The `special` values come first, and have labels of their own."""
-    return [(special.get(value, value), value) for value in dict.fromkeys([*special, *choices])]
+    return [(special.get(value, value or "(none)"), value) for value in dict.fromkeys([*special, *choices])]
 
 
-def prose(words: str, notes: Iterable[str] = ()) -> str:
-    return markup.block(f"<p>{escape(words)}</p>{markup.bullets(dict.fromkeys(notes))}", "prose")
-
-
-def note(words: str) -> Any:
-    return widgets.HTML(prose(words))
-
-
-def table(frame: Any, caption: str) -> str:
-    """The first rows of a table. The report has all of them."""
-    if len(frame) > ROWS_SHOWN:
-        caption += f" These are the first {ROWS_SHOWN} rows of {len(frame):,}."
-    return markup.block(markup.table(frame.head(ROWS_SHOWN), caption), "table")
+def _quoted(item: Any) -> str:
+    """An item of a list, as it is typed between commas."""
+    return '"' + item.replace('"', '""') + '"' if "," in str(item) else str(item)

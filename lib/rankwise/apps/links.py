@@ -13,23 +13,21 @@ from rankwise.apps.work import BATCHES, Work
 from rankwise.reports import markup
 
 
-def report_links(work: Work, folder: Path, calls: str) -> str:
-    """The last report in `folder` with its files, and then the results of every batch of new samples."""
-    name, html = work.notebook.name, ""
-    page = folder / f"{name}.html"
+def report_links(work: Work, problem: str) -> str:
+    """Any problem with building, the last report with its files, and the results of every batch."""
+    page = work.place(work.settings)[0] / f"{work.name}.html"
+    html = problem and markup.alert(problem)
     if page.exists():
-        place = escape(str(page.relative_to(work.folder.parent)))
-        html = (
-            f'<p><a href="{address(page)}" target="_blank">Open the report</a>. It is saved as {place}.</p>'
-        )
         if max(work.stamps().values()) > page.stat().st_mtime_ns:
             html += "<p><strong>The report is older than your last change, so build it again.</strong></p>"
-    html += "<ul>"
-    for path in [*sorted(folder.glob(f"{name}[_.]*")), *sorted(work.folder.glob(f"{BATCHES}/*_{calls}"))]:
         html += (
-            f'<li><a href="{address(path)}" download>{escape(str(path.relative_to(work.folder)))}</a></li>'
+            f'<p><a href="{address(page)}" target="_blank">Open the report</a>, or download its files:</p>'
         )
-    return markup.block(f"{html}</ul>", "prose")
+    for path in sorted(
+        [*page.parent.glob(f"{work.name}[_.]*"), *work.folder.glob(f"{BATCHES}/*_{work.calls}")]
+    ):
+        html += f'<a href="{address(path)}" download>{escape(str(path.relative_to(work.folder)))}</a><br>'
+    return markup.block(html, "links")
 
 
 def address(file: Path) -> str:

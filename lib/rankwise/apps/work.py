@@ -3,11 +3,9 @@
 import filecmp
 import os
 import re
-import subprocess
-import sys
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +13,41 @@ import yaml
 
 from rankwise import files
 from rankwise.reports import parameters
-from rankwise.reports.notebooks import Notebook
+from rankwise.reports.notebooks import Notebook, find
 
 SETTINGS = "settings.yaml"
 BATCHES = "new samples"
+_find_notebook = cache(find)
 
 
 @dataclass(frozen=True)
 class Work:
-    """The folder is the only state, so every method reads it afresh."""
+    """The folder is the only state, so every method reads it afresh.
+
+    `name` is that of the report. Its settings `data` and `saved` name the data, and a saved model to use in
+    their place. Its results for new samples are in the file that ends with `calls`.
+    """
 
     folder: Path
-    notebook: Notebook
+    name: str
+    data: str
+    saved: str
+    calls: str
+
+    @property
+    def notebook(self) -> Notebook:
+        return _find_notebook(self.name)
+
+    def exists(self) -> bool:
+        """Whether the folder holds this kind of work. Its settings may be damaged; opening it says how."""
+        path, key = self.folder / SETTINGS, rf"(?m)^\W*({self.data}|{self.saved})\W"
+        return os.path.isfile(path) and bool(re.search(key.encode(), path.read_bytes()))  # noqa: PTH113
+
+    def create(self) -> None:
+        if (self.folder / SETTINGS).exists():
+            raise FileExistsError("There is already work of that name. Open it, or choose another name.")
+        self.folder.mkdir(exist_ok=True)
+        self._write(dict(self.notebook.settings(title=self.folder.name)) | {self.data: ""})
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -34,30 +55,36 @@ class Work:
         model = self.notebook.settings
         return dict(model()) | parameters.checked(parameters.from_file(self.folder / SETTINGS), model)
 
-    def write(self, settings: dict[str, Any]) -> None:
-        heading = f"# rankwise settings, version {parameters.VERSION}: "
-        heading += f"rankwise report {self.notebook.name} -f {SETTINGS}\n"
+    @property
+    def values(self) -> dict[str, Any]:
+        """The same as the report gets them, with files by their paths."""
+        return {name: parameters.beside(self.folder, value) for name, value in self.settings.items()}
+
+    def _write(self, settings: dict[str, Any]) -> None:
+        heading = (
+            f"# rankwise settings, version {parameters.VERSION}: rankwise report {self.name} -f {SETTINGS}\n"
+        )
         text = yaml.safe_dump(settings, allow_unicode=True, sort_keys=False)
         files.write_whole(self.folder / SETTINGS, heading + text, overwrite=True)
 
     def update(self, **changes: Any) -> None:
-        self.write(self.settings | parameters.checked(changes, self.notebook.settings))
+        self._write(self.settings | parameters.checked(changes, self.notebook.settings))
 
     def stamps(self) -> dict[Path, int]:
         """When settings.yaml and each file that it names last changed, in nanoseconds."""
-        values = parameters.beside(self.folder, [SETTINGS, *self.settings.values()])
-        return {path: path.stat().st_mtime_ns for path in files.named_files(values) if path.is_absolute()}
+        paths = files.named_files([self.folder / SETTINGS, *self.values.values()])
+        return {path: path.stat().st_mtime_ns for path in paths if path.is_absolute()}
 
     def inputs(self) -> list[str]:
         """The files that can be chosen. The newest is last, so that an upload moves no entry of a menu."""
         paths = sorted(filter(Path.is_file, self.folder.glob("[!.]*")), key=os.path.getmtime)
-        is_result = re.compile(rf"{SETTINGS}|{self.notebook.name}(?!.*\.json)").match
+        is_result = re.compile(rf"{SETTINGS}|{self.name}(?!.*\.json)").match
         return [path.name for path in paths if not is_result(path.name)]
 
     def add(self, name: str, draft: Path) -> str:
         """Move a file in. The same file again keeps its name, and another of that name gets a number."""
         # A report must never replace an upload, so an upload cannot keep a name that a report uses.
-        name = re.sub(rf"^(?={self.notebook.name}|\.|$)", "uploaded_", Path(name).name)
+        name = re.sub(rf"^(?={self.name}|\.|$)", "uploaded_", Path(name).name)
         paths = files.numbered(self.folder / name)
         path = next(path for path in paths if not path.exists() or filecmp.cmp(path, draft, shallow=False))
         return draft.replace(path).name
@@ -87,33 +114,30 @@ class Work:
         path.replace(self.folder / path.name)
         self.update(**_uses(parameters.from_file(path.with_name(SETTINGS)), path.name))
 
-    def batch(self) -> Path:
-        """Each batch of new samples has its own place, so that a second does not replace the first."""
-        return self.folder / BATCHES / re.sub(r"\W+", "_", self.settings["new_samples"])
+    def place(self, values: dict[str, Any]) -> tuple[Path, Path]:
+        """The folder of the report, and the place of the batch of new samples.
 
-    def build(self, folder: Path, calls: str, tell: Callable[[str], None]) -> None:
-        """Run the command that the user could type, and `tell` its progress.
-
-        The file of `calls` for new samples is also copied to the place of their batch.
+        Each batch has its own, so that a second does not replace the first. A report on a saved model goes
+        there too, and so leaves any report on training alone.
         """
-        command = [sys.executable, "-P", "-X", "utf8", "-m", "rankwise", "report", self.notebook.name]
-        command += ["-f", str(self.folder / SETTINGS), "--out", str(folder)]
-        started, batch, errors = time.time(), self.batch(), ""
-        with subprocess.Popen(
-            command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8"
-        ) as run:
-            for line in run.stderr or ():
-                tell(line)
-                errors += line
-        if run.returncode:
-            raise ValueError(f"The report was not built. {errors.partition('Error: ')[2] or errors}")
-        # The page is dated by its start, since it may not hold a change that was made during the build.
-        os.utime(folder / f"{self.notebook.name}.html", (started, started))
-        result, copy = folder / f"{self.notebook.name}_{calls}", Path(f"{batch}_{calls}")
-        if result.exists():
+        batch = self.folder / BATCHES / re.sub(r"\W+", "_", Path(values["new_samples"]).name)
+        return batch if values[self.saved] else self.folder, batch
+
+    def build(self, started: float, values: dict[str, Any]) -> Iterator[tuple[str, Path]]:
+        """Build the report as `rankwise report` does. This is a task for a worker."""
+        from rankwise.reports.run import build_reports
+
+        folder, batch = self.place(values)
+        page, *_ = build_reports({self.notebook: values}, folder)
+        if isinstance(page, Exception):
+            raise page
+        os.utime(page, (started, started))  # it does not hold a change that was made during the build
+        if values["new_samples"]:
+            copy = Path(f"{batch}_{self.calls}")
             copy.parent.mkdir(exist_ok=True)
             files.retire([copy] if copy.exists() else [])
-            files.write_whole(copy, result.read_bytes())
+            files.write_whole(copy, (folder / f"{self.name}_{self.calls}").read_bytes())
+        yield "page", page
 
 
 def _uses(settings: dict[str, Any], name: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A form's slow work runs in another process. It cannot hold up the controls, and it can be stopped."""
+"""A form's slow work runs in another process. There it cannot hold up the controls, and it can be stopped."""
 
 import sys
 import warnings
@@ -11,37 +11,49 @@ from time import monotonic
 from types import SimpleNamespace
 from typing import Any
 
-Task = Callable[[], Iterator[tuple[str, Any]]]
+Results = Iterator[tuple[str, Any]]
 PATIENCE = 2.0  # seconds in which an outdated task may end by itself; a new process takes as long to start
 
 
 class Worker:
-    """Runs one task at a time in `folder`. A task yields its results as pairs of a name and a value.
+    """Runs one task at a time in `folder`, and calls `notify` whenever `results` has grown.
 
-    `receive` gets the task with each result, with lines of "progress", and at last with "end", whose
-    value is the error or "".
+    A task yields pairs of a name and a value. The worker adds the task's last line of "progress", and at
+    the "end" its error, or "".
     """
 
-    def __init__(self, folder: Path, receive: Callable[[Any, str, Any], None]) -> None:
-        self._folder, self._receive, self._thread = folder, receive, ThreadPoolExecutor(1)
+    def __init__(self, folder: Path, notify: Callable[[], None]) -> None:
+        self._folder, self._notify, self._thread = folder, notify, ThreadPoolExecutor(1)
         self._process: Any = None
+        self.results: dict[str, Any] = {"end": ""}
 
-    def replace(self, task: Task | None) -> None:
+    @property
+    def progress(self) -> str:
+        """This is empty unless a task is running."""
+        return "" if "end" in self.results else "… " + self.results.get("progress", "").strip()
+
+    @property
+    def error(self) -> str:
+        return self.results.get("end", "")
+
+    def replace(self, task: Callable[[], Results] | None) -> None:
         """Start a task in place of any other, and return at once. With no task, the process ends."""
-        self.latest = task
-        self._thread.submit(self._follow, task)
+        self.results = {} if task else {"end": ""}
+        self._thread.submit(self._follow, task, self.results)
 
-    def _follow(self, task: Task | None) -> None:
+    def _follow(self, task: Any, results: dict[str, Any]) -> None:
+        """An outdated task goes on writing to its own `results`, which nobody reads."""
         try:
-            if task is not self.latest or (task and self._run(task)):
+            if results is not self.results or (task and self._run(task, results)):
                 return
         except (EOFError, OSError):
-            self._receive(task, "end", "Python was stopped, perhaps because it ran out of memory.")
+            results["end"] = "Python was stopped, perhaps because it ran out of memory."
+            self._notify()
         if self._process:
             self._process.kill()
             self._process.join()
 
-    def _run(self, task: Task) -> bool:
+    def _run(self, task: Any, results: dict[str, Any]) -> bool:
         """Whether the task came to its end."""
         if not (self._process and self._process.is_alive()):
             context = get_context("spawn")  # a kernel has threads, so it is not safe to fork
@@ -50,14 +62,14 @@ class Worker:
             self._process.start()
             far_end.close()
         self._pipe.send(task)
-        name, wanted_at = "", monotonic()
-        while name != "end" and monotonic() < wanted_at + PATIENCE:
+        wanted_at = monotonic()
+        while "end" not in results and monotonic() < wanted_at + PATIENCE:
             if self._pipe.poll(0.1):
-                name, value = self._pipe.recv()
-                self._receive(task, name, value)
-            if task is self.latest:
+                results.update([self._pipe.recv()])
+                self._notify()
+            if results is self.results:
                 wanted_at = monotonic()
-        return name == "end"
+        return "end" in results
 
 
 def _serve(pipe: Any, folder: Path) -> None:

@@ -1,4 +1,4 @@
-// The browser's half of fields.Grid. A row's controls are made once, so an update never moves the focus.
+// The browser's half of Grid. A row's controls are made once, so an update never moves the focus.
 function render({ model, el }) {
   el.classList.add("rankwise-grid", "tex2jax_ignore", "mathjax_ignore");
   el.innerHTML = "<table><thead><tr></tr></thead><tbody></tbody></table>";

@@ -1,0 +1,170 @@
+"""The fields that only the ToxPi form has: its tables of columns, labels, comparisons and weights."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import ipywidgets as widgets
+import pandas as pd
+
+from rankwise import files, tables
+from rankwise.apps.fields import Button, Field, Table
+from rankwise.checks import casefold, find_name
+from rankwise.toxpi.files.statements import bound_ends, read_labels
+
+DIRECTIONS = ("higher_is_worse", "lower_is_worse")
+NAMES_OFFERED = 5000  # more would make the browser slow
+
+
+class Columns:
+    """The settings as a table of columns, and back.
+
+    The preview finds each column's role. An edit changes those `roles` too, so that the next edit need
+    not wait for the preview.
+    """
+
+    def __init__(self, form: Any) -> None:
+        settings, self.roles, self.work = form.settings, form.found["roles"], form.work
+        spelling = {casefold(name): name for name in [*settings["slices"], *self.roles]}
+
+        def spell(name: str) -> str:
+            return spelling.get(casefold(name), name)
+
+        self.transforms = {spell(name): value for name, value in settings["transforms"].items()}
+        self.directions = {spell(name): way for way in DIRECTIONS for name in settings[way]}
+        self.feeds = defaultdict(list)  # the slices of each column
+        for name, parts in [
+            *((spell(name), [name]) for name in settings["columns"]),
+            *settings["slices"].items(),
+        ]:
+            if isinstance(parts, str):
+                parts = [parts] if spell(parts) in self.roles else parts.split("+")
+            for column in map(spell, parts):
+                self.feeds[column].append(name)
+                self.roles.setdefault(column, "slice")  # if the table has lost it, it can still be left out
+
+    def with_role(self, role: str) -> list[str]:
+        return [column for column in self.roles if self.roles[column] == role]
+
+    def slices(self) -> dict[str, list[str]]:
+        slices = defaultdict(list)
+        for column in self.with_role("slice"):
+            for name in self.feeds[column] or [column]:
+                slices[name].append(column)
+        return slices
+
+    def save(self) -> None:
+        """The settings name every slice. With none, all columns are left out, or else all would be slices."""
+        slices = self.slices()
+        used = dict.fromkeys([*slices, *self.with_role("slice")])
+        self.work.update(
+            name_column="".join(self.with_role("name")),
+            reference_column="".join(self.with_role("level")),
+            columns=[name for name in slices if slices[name] == [name]],
+            slices={name: parts for name, parts in slices.items() if parts != [name]},
+            left_out=[] if slices else list(self.roles),
+            transforms={name: self.transforms[name] for name in used if self.transforms.get(name)},
+            **{way: [name for name in used if self.directions.get(name) == way] for way in DIRECTIONS},
+        )
+
+    def leave_out(self, role: str) -> None:
+        self.roles |= dict.fromkeys(self.with_role(role), "left out")
+
+
+class ColumnTable(Table):
+    def rows(self) -> Iterator[list[Any]]:
+        """A row for each column, and then one for each slice that has a name of its own."""
+        columns = Columns(self.form)
+        slices = columns.slices()
+        for name in columns.roles | slices:
+            role = columns.roles.get(name)
+            feeds = "; ".join(columns.feeds[name] or [name]) if role == "slice" else None
+            meaning = columns.directions.get(name, ""), columns.transforms.get(name, "")
+            yield [name, role, feeds, *(meaning if feeds or name in slices else [None, None])]
+
+    def edit(self, row: str, heading: str, value: str) -> None:
+        columns = Columns(self.form)
+        if heading == "Slice":
+            columns.feeds[row] = [name.strip() or row for name in value.split(";")]
+        else:
+            if value in ("name", "level"):
+                columns.leave_out(value)
+            {"Role": columns.roles, "Direction": columns.directions, "Transform": columns.transforms}[
+                heading
+            ][row] = value
+        columns.save()
+
+
+class LeaveAllOut(Button):
+    def press(self) -> None:
+        columns = Columns(self.form)
+        columns.leave_out("slice")
+        columns.save()
+
+
+def _labels(form: Any) -> dict[str, str]:
+    """Suggestions are saved with the first label of their batch, and so stay until all are done."""
+    path = form.work.folder / form.settings["labels"]
+    saved = read_labels(path) if path.is_file() else {}
+    return dict.fromkeys(form.found["suggested"], "") | saved if all(saved.values()) else saved
+
+
+def _save_labels(form: Any, labels: dict[str, str]) -> None:
+    """A labels.csv that the user brought is not ours to rewrite, so ours then gets a number."""
+    name = form.settings["labels"] or files.free_path(form.work.folder / "labels.csv").name
+    rows = pd.DataFrame(labels.items(), columns=["name", "level"])
+    files.write_whole(form.work.folder / name, tables.csv_text(rows, index=False), overwrite=True)
+    form.save("labels", name)
+
+
+class LabelTable(Table):
+    def rows(self) -> Iterator[list[Any]]:
+        return map(list, _labels(self.form).items())
+
+    def edit(self, name: str, _: str, level: str) -> None:
+        _save_labels(self.form, _labels(self.form) | {name: level})
+
+
+class AnotherSample(Field):
+    make = partial(widgets.Combobox, continuous_update=False)
+
+    def state(self) -> dict[str, Any]:
+        return {"options": list(self.form.found["samples"])[:NAMES_OFFERED], "value": ""}
+
+    def save(self, typed: str) -> None:
+        if typed:
+            name = find_name(typed, self.form.found["samples"], "sample")
+            _save_labels(self.form, {name: ""} | _labels(self.form))
+
+
+class SuggestAfresh(Button):
+    def press(self) -> None:
+        _save_labels(self.form, {name: level for name, level in _labels(self.form).items() if level})
+
+
+class ComparisonTable(Table):
+    def rows(self) -> Iterator[list[Any]]:
+        """The last row is empty, ready for one more."""
+        for number, text in enumerate([*self.form.settings["above"], ""], 1):
+            yield [str(number), text if isinstance(text, str) else " > ".join(text)]
+
+    def edit(self, number: str, _: str, text: str) -> None:
+        above = dict(self.rows()) | {number: text}  # type: ignore[arg-type]
+        self.form.save("above", list(filter(None, above.values())))
+
+
+class WeightTable(Table):
+    def rows(self) -> Iterator[list[Any]]:
+        start, bounds = self.form.settings["prior_weights"], self.form.settings["bounds"]
+        for name in [*self.form.found["slices"], *start, *bounds]:
+            cells = [start.get(name), *(bound_ends(bounds.get(name)) or [None, None])]
+            yield [name, *("" if number is None else f"{number:.15g}" for number in cells)]
+
+    def edit(self, name: str, heading: str, text: str) -> None:
+        rows = {row[0]: row for row in self.rows()}
+        rows[name][list(self.control.headings).index(heading)] = text or None
+        self.form.work.update(
+            prior_weights={name: start for name, start, *_ in rows.values() if start},
+            bounds={name: [end or None for end in ends] for name, _, *ends in rows.values() if any(ends)},
+        )
