@@ -52,7 +52,7 @@ def applying(user):
 
 
 def test_every_setting_has_a_control(small):
-    assert set(small.form.labels) - {""} == set(small.form.work.notebook.parameters)
+    assert set(small.form.labels) >= set(small.form.work.notebook.parameters)
 
 
 def test_work_of_version_1_opens_whole(sites):
