@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rankwise import toxpi
+from rankwise import drawing, toxpi
+from rankwise.toxpi import plots
 from timing import best, peak_mb, report
 
 
@@ -31,6 +32,22 @@ def python(*arguments):
     subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
 
+def time_results(size, model, folder):
+    groups = toxpi.cluster_profiles(model, 10, "complete")
+    steps = {
+        "write_results": lambda: toxpi.write_results(model, folder / "results.csv", overwrite=True),
+        "cluster_profiles, complete linkage": lambda: toxpi.cluster_profiles(model, 10, "complete"),
+        "dendrogram, drawn": lambda: drawing.as_png(plots.dendrogram(model, groups)),
+        "nearest_neighbours of 80": lambda: toxpi.nearest_neighbours(
+            model.filled[:80], model.filled, model.weights
+        ),
+        "rank_sensitivity": lambda: toxpi.rank_sensitivity(model),
+        "12 profiles, drawn": lambda: drawing.as_png(plots.ranked_profiles(model.filled, model.weights)),
+    }
+    for step, work in steps.items():
+        report(f"{step}, {size}", best(work, 2))
+
+
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     large = write_table(folder / "large.csv", 700_000)
@@ -41,6 +58,12 @@ with tempfile.TemporaryDirectory() as name:
     model = toxpi.read_model(write_table(folder / "medium.csv", 20_000))
     seconds = best(lambda: toxpi.write_gui(model, folder / "gui.csv", overwrite=True), 1)
     report("write_gui, 20,000 x 40", seconds, best(model.filled.to_csv, 1), "DataFrame.to_csv")
+
+    for size, scored in (
+        ("80 x 40", toxpi.read_model(write_table(folder / "small.csv", 80))),
+        ("20,000 x 40", model),
+    ):
+        time_results(size, scored, folder)
 
     table = write_table(folder / "table.csv", 3000, references=120)
     times = []

@@ -164,6 +164,14 @@ def test_the_report_on_a_gui_file_with_gaps_gives_the_guis_ranks(shared, tmp_pat
     )
 
 
+@pytest.mark.parametrize("gaps", ["unknown", "zero"])
+def test_a_statement_that_the_ranking_already_meets_hardly_changes_it(shared, gaps):
+    settings = {"data": shared / "data/toxpi_gui/gui_test_data.csv", "gaps": gaps}
+    before = job(**settings).assessment.model.ranks
+    after = job(**settings, above=[[before.idxmin(), before.idxmax()]]).assessment.model
+    assert after.gaps == gaps and after.ranks.idxmin() == before.idxmin() and after.ranks.corr(before) > 0.97
+
+
 @pytest.mark.slow
 def test_the_report_on_a_saved_model_draws_score_against_rank(saved, tmp_path, monkeypatch):
     shown = report(tmp_path, monkeypatch, model=saved, new_samples=EXAMPLE)["shown"]

@@ -18,10 +18,14 @@ def test_clusters_find_planted_profiles_from_the_highest(method, size, monkeypat
     assert found.tolist() == np.repeat([1, 2, 3], size).tolist()
 
 
-def test_complete_linkage_gives_the_guis_groups_of_counties(shared):
-    model = toxpi.read_model(shared / "data/pvi/PracticeData_Full.csv")
-    table = pd.crosstab(toxpi.cluster_profiles(model, 10, "complete"), model.details["HClust Group"])
-    assert table.shape == (10, 10) and np.count_nonzero(table) == 10  # the same groups under other numbers
+@pytest.mark.parametrize(
+    ("file", "method", "count"),
+    [("pvi/PracticeData_Full.csv", "complete", 10), ("uvcb/qcpheno.out_results.csv", "ward", 12)],
+)
+def test_clusters_are_the_guis_groups_under_other_numbers(shared, file, method, count):
+    model = toxpi.read_model(shared / "data" / file)
+    table = pd.crosstab(toxpi.cluster_profiles(model, count, method), model.details["HClust Group"])
+    assert table.shape == (count, count) and np.count_nonzero(table) == count
 
 
 @pytest.mark.parametrize("method", ["complete", "ward", "kmeans"])

@@ -73,10 +73,9 @@ def test_the_dendrograms_leaves_hold_every_sample_with_its_cluster_and_profile(m
     axes = plots.dendrogram(model, groups, leaves).axes[0]
     assert len(axes.texts) == leaves
     for row, text in enumerate(axes.texts):
-        cluster, members = text.get_text().split("\n")
-        leader = members.split()[-1]
+        cluster, leader = text.get_text().split("\n")
         held = groups.index[groups == groups[leader]] if leaves == 4 else [leader]
-        assert cluster == f"Cluster {groups[leader]}" and members.startswith((f"{len(held)} samples", "chem"))
+        assert cluster == f"Cluster {groups[leader]}" + (f": {len(held)} samples" if len(held) > 1 else "")
         wedges = axes.collections[row].get_paths()[1:]
         radii = [np.hypot(*(path.vertices[0] - (0, text.get_position()[1]))) for path in wedges]
         assert radii == pytest.approx(model.filled.loc[held].mean().tolist())

@@ -15,7 +15,7 @@ MOST_IN_TREE = 5000  # a tree's time and memory grow with the square of its samp
 
 
 def cluster_profiles(model: Model, clusters: int = 4, method: str = "ward", seed: int = 0) -> pd.Series:
-    """Group the samples whose profiles are similar.
+    """Group the samples whose profiles are similar. As in the ToxPi GUI, slice scores count by their weights.
 
     Parameters
     ----------
@@ -24,9 +24,8 @@ def cluster_profiles(model: Model, clusters: int = 4, method: str = "ward", seed
     clusters : int
         The greatest number of clusters.
     method : {"complete", "ward", "kmeans"}
-        "complete" is the method of the ToxPi GUI and of the report: complete linkage on slice scores times
-        weights. Ward's method and k-means use the slice scores alone. Past 5,000 samples, a tree is built
-        on a random 5,000, and each sample then joins the cluster with the nearest centre.
+        Complete linkage, which the report uses, Ward's method or k-means. The first two build a tree. Past
+        5,000 samples they use a random 5,000, and each sample then joins the cluster with the nearest centre.
     seed : int
         Seeds that random choice, and k-means.
 
@@ -42,7 +41,7 @@ def cluster_profiles(model: Model, clusters: int = 4, method: str = "ward", seed
     [2, 2, 1]
     """
     check_choice("method", method, ("complete", "ward", "kmeans"))
-    x = model.x * model.weights.to_numpy() if method == "complete" else model.x
+    x = model.x * model.weights.to_numpy()
     count = min(check_number("clusters", clusters, 1), len(np.unique(x[:MOST_IN_TREE], axis=0)))
     if count == 1:
         labels = np.zeros(len(x))
@@ -94,7 +93,7 @@ def nearest_neighbours(
     places = range(1, min(check_number("n", n, 1), len(known)) + 1)
     points, queries = (table[weights.index] * weights / weights.sum() for table in (known, new))
     distances, rows = KDTree(points).query(queries, places)
-    columns = {}
+    found = pd.DataFrame(index=new.index)
     for place, nearest, distance in zip(places, rows.T, distances.T, strict=True):
-        columns |= {f"neighbour {place}": known.index[nearest], f"distance {place}": distance}
-    return pd.DataFrame(columns, new.index)
+        found[f"neighbour {place}"], found[f"distance {place}"] = known.index[nearest], distance
+    return found

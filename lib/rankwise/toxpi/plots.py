@@ -110,9 +110,7 @@ def cluster_means(model: Model, clusters: pd.Series) -> Figure:
     >>> model = Model.from_slices(pd.DataFrame({"Liver": [1, 0.2, 0], "Kidney": [0, 1, 1]}))
     >>> figure = cluster_means(model, pd.Series([1, 2, 2]))
     """
-    labels = [
-        f"Cluster {number}\n{_members(scores, 22)}" for number, scores in model.scores.groupby(clusters)
-    ]
+    labels = [_group_label(clusters, scores, 22) for _, scores in model.scores.groupby(clusters)]
     return _grid(_part(model.filled.groupby(clusters).mean(), model.weights, model.colours), labels, 4)
 
 
@@ -147,8 +145,7 @@ def dendrogram(model: Model, clusters: pd.Series, leaves: int = 12, seed: int = 
     depths = np.array(drawn["dcoord"]).T
     axes.plot(-1.3 - 12 * depths / (depths.max() or 1), np.array(drawn["icoord"]).T / -4 + 1.25, "0.4", lw=1)
     for place, group in enumerate(groups):
-        numbers = ", ".join(map(str, np.unique(clusters.iloc[group])))
-        label = f"Cluster {numbers}\n{_members(model.scores.iloc[group], 60)}"
+        label = _group_label(clusters, model.scores.iloc[group], 60)
         axes.text(1.5, -2.5 * place, label, va="center", fontsize=size)
         _draw(axes, means, place, (0, -2.5 * place))
     axes.set(xlim=(-14, 19), ylim=(1.25 - 2.5 * len(groups), 1.25))
@@ -180,7 +177,7 @@ def _draw(axes: Axes, model: Model, row: int, centre: tuple[float, float]) -> No
     """Draw one profile of radius 1. The slices go clockwise from the top."""
     angles = 360 * model.weights.to_numpy()
     starts = 90 + angles - angles.cumsum()
-    parts = [Circle(centre, 1, fc="#f0f0f0", lw=0)]
+    parts: list[Patch] = [Circle(centre, 1, fc="#f0f0f0", lw=0)]
     slices = zip(starts, angles, model.x[row], model.missing.iloc[row], cycle(model.colours or COLOURS))
     for start, angle, score, gap, colour in slices:
         parts.append(Wedge(centre, score, start - angle, start, fc=colour, ec="white", lw=0.5))
@@ -230,9 +227,14 @@ def _with_legend(model: Model, inches: float) -> tuple[Any, float]:
     return axes, 8 * min(1, (TALLEST - below) / inches)
 
 
-def _members(scores: pd.Series, width: int) -> str:
-    """The name of one sample, or the size of a group and its highest sample."""
-    return _name(f"{len(scores):,} samples, led by " * (len(scores) > 1) + str(scores.idxmax()), width)
+def _group_label(clusters: pd.Series, scores: pd.Series, width: int) -> str:
+    """The cluster and the size of a group of samples, over the name of its highest."""
+    numbers = ", ".join(map(str, np.unique(clusters.loc[scores.index])))
+    return (
+        f"Cluster {numbers}"
+        + f": {len(scores):,} samples" * (len(scores) > 1)
+        + f"\n{_name(scores.idxmax(), width)}"
+    )
 
 
 def _name(name: object, width: int = 22) -> str:

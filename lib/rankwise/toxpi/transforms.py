@@ -106,7 +106,7 @@ class Scaled(NamedTuple):
     scores: Floats  # from 0 to 1, or NaN if no input is measured
     doubt: Floats  # the standard deviation of a score that lacks some of its inputs
     missing: Floats  # the share of the inputs that are gaps
-    outside: Floats  # whether the sample lies beyond the range that was learnt, and gets the score of its end
+    outside: np.ndarray  # whether it lies beyond the range that was learnt, and gets the score of its end
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,8 +51,7 @@ def write_results(model: Model, path: PathLike, overwrite: bool = False, *, clus
     source, _ = _take(details, "source", "sid"), _take(details, "row")
     score, tree, means = (_take(details, name) for name in ("toxpi score", "hclust group", "kmeans group"))
     if not np.allclose(pd.to_numeric(score, errors="coerce"), model.scores, atol=1e-6) or {*tree} == {"NA"}:
-        tree = cluster_profiles(model, clusters, "complete")
-        means = cluster_profiles(Model.from_slices(model.filled * model.weights), clusters, "kmeans")
+        tree, means = (cluster_profiles(model, clusters, method) for method in ("complete", "kmeans"))
     front = pd.DataFrame({"ToxPi Score": model.scores, "HClust Group": tree, "KMeans Group": means})
     details = details.assign(Name=model.slices.index, Source=source)
     table = pd.concat([front, details, model.filled.set_axis(_headings(model), axis=1)], axis=1)

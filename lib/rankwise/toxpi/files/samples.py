@@ -55,15 +55,16 @@ def check_slice_count(count: int) -> None:
 def limit_notes(inputs: pd.DataFrame, limits: pd.DataFrame | None = None) -> list[str]:
     """Say what the cells count as that are neither numbers nor gaps."""
     inputs = inputs.loc[:, np.isinf(inputs).any()]
-    has_limit = (inputs[[]] if limits is None else limits).reindex_like(inputs).notna()
-    kinds = {
-        "A cell such as <10 or >100 counts as its own limit, 10 or 100": has_limit,
-        "A cell such as ND or <LOD counts as lower than any amount measured": (inputs == -np.inf)
+    has_limit = pd.DataFrame(limits).reindex_like(inputs).notna()
+    rules = {
+        "a limit, such as <10 or >100. Each counts as its own limit": has_limit,
+        "ND or the like. They count as less than any amount that was measured": (inputs == -np.inf)
         & ~has_limit,
-        "A cell with Inf counts as higher than any amount measured": (inputs == np.inf) & ~has_limit,
+        "Inf. They count as more than any dose that was measured, so they are of the least concern wherever "
+        "lower is worse": (inputs == np.inf) & ~has_limit,
     }
     return [
-        f"{rule}. This affects {cells.sum().sum():,} of the cells in {listing(inputs.columns[cells.any()])}."
-        for rule, cells in kinds.items()
-        if cells.any(axis=None)
+        f"In {listing(inputs.columns[cells.any()])}, {count:,} of the cells hold {rule}."
+        for rule, cells in rules.items()
+        if (count := cells.sum().sum())
     ]
