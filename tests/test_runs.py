@@ -100,3 +100,4 @@ def test_a_cached_step_follows_its_arguments_and_the_contents_of_its_files(tmp_p
     assert [read(str(path), times=n) for n in (1, 1, 2)] == [b"a", b"a", b"aa"]
     path.write_bytes(b"b")
     assert (read(str(path), times=1), done) == (b"b", [1, 2, 1])
+    assert [runs.cached(np.sum)(np.array([1, n])) for n in (1, 2)] == [2, 3]

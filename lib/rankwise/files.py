@@ -51,7 +51,7 @@ def named_files(value: object) -> list[Path]:
     """The files that a setting names: a file, the workbook of `book.xlsx#data`, or those in a folder."""
     if isinstance(value, list | tuple):
         return [file for item in value for file in named_files(item)]
-    if not value or not isinstance(value, str | os.PathLike):
+    if not isinstance(value, str | os.PathLike):
         return []
     text = os.path.expanduser(value)  # noqa: PTH111 (Path refuses text such as "~5 mM")
     inside = sorted(Path(text).iterdir()) if os.path.isdir(text) else []  # noqa: PTH112
