@@ -16,7 +16,7 @@ Ints = NDArray[np.int64]
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Compile a function with numba, free of the GIL; use as `@kernel` or `@kernel(fastmath=True)`."""
+    """`numba.njit`, cached and free of the GIL. Use it as `@kernel` or `@kernel(fastmath=True)`."""
     if function is None:
         return partial(kernel, **options)
     compiled = partial(_numba().njit, nogil=True, error_model="numpy", **options)
@@ -24,9 +24,6 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return compiled(cache=True)(function)
     except RuntimeError:  # neither the install nor the home can be written, so each process compiles anew
         return compiled()(function)
-
-
-inner = partial(kernel, _nrt=False, forceinline=True)  # for one that allocates nothing, and is free to call
 
 
 @cache
@@ -37,11 +34,11 @@ def _numba() -> Any:
     class Notice(numba.core.event.Listener):
         """Explains the pause of a first fit, once. A kernel that loads from the cache raises no event."""
 
-        said = False
+        shown = False
 
         def on_start(self, started: Any) -> None:
-            if not self.said and started.data["dispatcher"].py_func.__module__.startswith("rankwise."):
-                self.said = True
+            if not self.shown and started.data["dispatcher"].py_func.__module__.startswith("rankwise."):
+                self.shown = True
                 print("rankwise is compiling its kernels; later runs reuse them.", file=sys.stderr)
 
         def on_end(self, ended: Any) -> None:
