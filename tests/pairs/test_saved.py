@@ -35,6 +35,15 @@ def test_a_version_1_file_still_predicts():
         panel.predict(samples[["NA"]])
 
 
+def test_a_version_3_file_still_knows_its_unit_and_its_samples():
+    meaning, rules = STORED.parents[1] / "meaning", load_rules(STORED.with_name("rules_version_3.json"))
+    training, new = (pd.read_csv(meaning / name, index_col=0).T for name in ("train.csv", "new.csv"))
+    found = predict_samples(rules, pd.concat([new, training]))
+    assert rules.unit_ == "tpm" and found.seen.tolist() == ["target"] * 8 + [""] * 12 + ["training"] * 60
+    assert found.table.predicted[:20].tolist() == ["luminal", "basal"] * 10
+    assert set(predict_samples(rules, -new).table.reason) == {"unlike the training samples"}
+
+
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.json")), ids=lambda path: path.stem)
 def test_stored_rules_predict_as_the_release_that_wrote_them_did(path, tmp_path):
     samples = pd.read_csv(FOLDER / "samples.csv", index_col=0)  # with ties and gaps
@@ -44,7 +53,7 @@ def test_stored_rules_predict_as_the_release_that_wrote_them_did(path, tmp_path)
         assert model.predict(samples).tolist() == then[path.stem].tolist()
         if isinstance(model, PairPanel):
             np.testing.assert_allclose(model.predict_proba(samples)[:, -1], then[f"{path.stem} P"], atol=1e-8)
-        assert ("(SYM" in model.rules()[0]) == path.stem.endswith("2")
+        assert ("(SYM" in model.rules()[0]) != path.stem.endswith("1")
     calls = predict_samples(path, samples).table.predicted.to_numpy()
     assert calls[:2].tolist() == ["no call"] * 2
     assert (calls == then[path.stem])[calls != "no call"].all() and (calls != "no call").sum() > 10
@@ -82,11 +91,11 @@ def test_an_earlier_file_is_kept_unless_asked(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        (b'"version": 1', b'"version": 3', "newer rankwise"),
+        (b'"version": 1', b'"version": 4', "newer rankwise"),
         (b"]\n}", b"", "cut short"),
         (b'"higher": "007"', b'"higher": "7"', "disagree"),
         (b'"cards"', b'"kards"', "lacks the entry 'cards'"),
-        (b"3.0", b"NaN", "missing or infinite"),
+        (b"3.0", b"NaN", "missing or damaged"),
         (b"rankwise rules", b"other", "did not write"),
     ],
 )

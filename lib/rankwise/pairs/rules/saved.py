@@ -1,192 +1,240 @@
-"""Fitted rules as a small JSON file, which every later release must still open.
+"""Fitted rules as a JSON file, which every later release must still open. See docs/saved-rules.md."""
 
-Version 2 adds to version 1: `symbols`, `description`, `sources`, `notes`, `ties_abstain`, `nodes`, and a
-rule's `ratio` and `node`.
-"""
-
-import json
+from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel, Field, ValidationError
 
-from rankwise import pairs
+from rankwise import pairs, tables
+from rankwise.checks import casefold
 from rankwise.files import PathLike, write_whole
 from rankwise.pairs.genes import Symbols, gene_label
+from rankwise.pairs.rules.profile import Name, Profile
 from rankwise.pairs.rules.votes import LEAF, Orders, Rules, ScoreCard, Tree, Vote
 
-FORMAT, VERSION = "rankwise rules", 2
-MAX_BYTES = 10_000_000
-KINDS: dict[str, type[Rules]] = {
-    "PairPanel": ScoreCard,
-    "TSP": Vote,
-    "KTSP": Vote,
-    "WeightKTSP": Vote,
-    "EvoTSP": Vote,
-    "TST": Orders,
-    "TSN": Orders,
-    "TSPDT": Tree,
+VERSION = 3
+KINDS: dict[str, type[Rules]] = dict.fromkeys(["TSP", "KTSP", "WeightKTSP", "EvoTSP"], Vote)
+KINDS |= {"PairPanel": ScoreCard, "TST": Orders, "TSN": Orders, "TSPDT": Tree}
+PROBLEMS = {
+    "": "it is not JSON, or was cut short",
+    "format": "save_rules did not write it",
+    "version": "its version needs a newer rankwise than this one",
 }
 
 
-def save_rules(
-    model: Any, path: PathLike, overwrite: bool = False, *, symbols: Symbols = None, description: str = ""
-) -> None:
-    """Write what a fitted classifier needs to predict. The file holds no sample and no expression value.
+class RulesFile(BaseModel, allow_inf_nan=False):
+    """The entries of the file. Those that version 1 lacks, or that only some methods have, have defaults."""
 
-    `symbols` maps probes to gene symbols, by which the rules find their genes on another platform.
+    format: Literal["rankwise rules"]
+    version: int = Field(ge=1, le=VERSION)
+    method: str
+    description: str = ""
+    unit: str = ""
+    sources: dict[str, str] = {}
+    notes: list[str] = []
+    settings: dict[str, Any]
+    classes: list[Name] = Field(min_length=2)
+    fallback: Name | None
+    ties_abstain: bool = False
+    genes: list[Name] = Field(min_length=2)
+    symbols: list[str] = []
+    training: dict[str, Any]
+    rules: list[dict[str, Name | None]] = []
+    cards: list[dict[str, Name]] = []
+    orders: list[list[float]] = []
+    nodes: list[dict[str, Name]] = []
+    profile: Profile | None = None
+
+
+def save_rules(
+    model: Any,
+    path: PathLike,
+    overwrite: bool = False,
+    *,
+    symbols: Symbols = None,
+    description: str = "",
+    unit: str = "",
+) -> None:
+    """Write what a fitted classifier needs to predict. The file holds no expression value.
+
+    Parameters
+    ----------
+    model : classifier
+        Any of our fitted classifiers but the SVM.
+    path : str or Path
+        The JSON file to write.
+    overwrite : bool
+        Whether to replace a file that exists.
+    symbols : dict or Series, optional
+        The gene symbol of each probe, by which the rules find their genes on another platform.
+    description : str
+        A sentence on what the rules were learnt from.
+    unit : str
+        The unit of the training values, as `read_samples` names it. Samples in another unit get a warning.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"a": [1, 1, 3, 3], "b": [2, 2, 2, 2]})
+    >>> save_rules(pairs.TSP().fit(X, ["well", "well", "ill", "ill"]), "tsp.json", unit="tpm")
+    >>> load_rules("tsp.json").unit_
+    'tpm'
     """
     method = type(model).__name__
-    if method not in KINDS or type(model) is not getattr(pairs, method):
-        raise ValueError(f"Only the rules of {', '.join(KINDS)} can be saved; got {method}.")
-    if not hasattr(model, "genes_"):
-        raise ValueError(f"This {method} is not fitted yet, so it has no rules to save.")
-    known = getattr(model, "symbols_", {}) if symbols is None else dict(symbols.items())
-    content = {
-        "format": FORMAT,
-        "version": VERSION,
-        "method": method,
-        "description": description or getattr(model, "description_", ""),
-        "sources": getattr(model, "sources_", {}),
-        "notes": list(getattr(model, "notes_", [])),
-        "settings": {name: at for name, at in model.get_params().items() if at is None or np.isscalar(at)},
-        "classes": model.classes_.tolist(),
-        "fallback": model.fallback_,
-        "ties_abstain": model.ties_abstain,
-        "genes": model.genes_,
-        "symbols": [known[gene] if isinstance(known.get(gene), str) else "" for gene in model.genes_],
-        "training": {
+    if method not in KINDS or type(model) is not getattr(pairs, method) or not hasattr(model, "genes_"):
+        raise ValueError(f"Only a fitted {', '.join(KINDS)} can be saved, and this {method} is not one.")
+    profile = model.profile_
+    known = profile.symbol_of | dict(pd.Series(model.symbols_ if symbols is None else symbols).dropna())
+    parts = {"rules": "pairs_", "nodes": "nodes_", "cards": "cards_"}
+    file = RulesFile(
+        format="rankwise rules",
+        version=VERSION,
+        method=method,
+        description=description or model.description_,
+        unit=unit or model.unit_,
+        sources=model.sources_,
+        notes=model.notes_,
+        settings={name: _plain(value) for name, value in model.get_params().items() if np.ndim(value) == 0},
+        classes=model.classes_.tolist(),
+        fallback=_plain(model.fallback_),
+        ties_abstain=model.ties_abstain,
+        genes=model.genes_,
+        symbols=[known.get(gene, "") for gene in model.genes_],
+        training={
             "named": model._columns is not None,
             "columns": model.n_features_in_,
             "positions": model._positions,
         },
-    }
-    if KINDS[method] is Orders:
-        content["orders"] = model.orders_.to_numpy().tolist()
-    else:
-        content["rules"] = model.pairs_.to_dict("records")
-    if KINDS[method] is ScoreCard:
-        content["cards"] = model.cards_.reset_index().to_dict("records")
-    if KINDS[method] is Tree:
-        content["nodes"] = model.nodes_.to_dict("records")
-    text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False, default=_plain)
-    _restore(json.loads(text))  # never write what could not be read, such as genes that are named by tuples
-    write_whole(Path(path).expanduser(), text + "\n", overwrite)
+        orders=model.orders_.to_numpy().tolist() if isinstance(model, Orders) else [],
+        profile=replace(profile, symbols=[known.get(gene, "") for gene in profile.genes]),
+        **{entry: _rows(getattr(model, name)) for entry, name in parts.items() if hasattr(model, name)},
+    )
+    write_whole(Path(path).expanduser(), file.model_dump_json(indent=1) + "\n", overwrite)
 
 
 def _plain(value: Any) -> Any:
-    if not isinstance(value, np.generic):
-        raise ValueError(f"Genes and classes must be named by text or numbers to be saved; got {value!r}.")
-    return value.item()
+    return np.asarray(value).item()
+
+
+def _rows(table: pd.DataFrame) -> list[dict]:
+    return table.reset_index(drop=table.index.name != "class").to_dict("records")
 
 
 def load_rules(path: PathLike) -> Any:
-    """The classifier that `save_rules` wrote, ready to predict. Nothing in the file is run."""
+    """Read saved rules, or a published list of pairs, as a classifier that is ready to predict.
+
+    Nothing in the file is run.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file that `save_rules` wrote, or a table with the columns higher, lower, votes and otherwise.
+
+    Returns
+    -------
+    classifier
+        It also has `symbols_`, `description_` and `unit_`. A list of pairs becomes a KTSP.
+
+    Examples
+    --------
+    >>> _ = Path("pairs.csv").write_text("higher,lower,votes,otherwise\\nESR1,KRT5,luminal,basal\\n")
+    >>> load_rules("pairs.csv").rules()
+    ['If ESR1 is above KRT5, vote luminal; otherwise basal.']
+    """
     state = vars(read_rules(path))
-    model = getattr(pairs, state.pop("method_"))()
-    settings = state.pop("settings_")
+    model, settings = getattr(pairs, state.pop("method_"))(), state.pop("settings_")
     model.set_params(**{name: settings[name] for name in model.get_params() if name in settings})
     vars(model).update(state)
     return model
 
 
 def read_rules(path: PathLike) -> Rules:
-    """The rules alone, without their classifier and so without scikit-learn or numba."""
+    """The rules alone, without their classifier, and so without scikit-learn or numba."""
     path = Path(path).expanduser()
     try:
-        _require(path.stat().st_size <= MAX_BYTES, f"it is over {MAX_BYTES // 10**6} MB")
-        return _restore(json.loads(path.read_bytes()))
+        content = path.read_bytes()
+        is_json = path.suffix == ".json" or content.startswith(b"{")
+        return _restore(RulesFile.model_validate_json(content) if is_json else _list_of_pairs(path))
+    except ValidationError as errors:
+        entry, *_ = errors.errors()[0]["loc"] or [""]
+        problem = PROBLEMS.get(str(entry), f"its entry {entry!r} is missing or damaged")
     except KeyError as error:
-        problem = f"it lacks the entry {error}"
-    except (json.JSONDecodeError, UnicodeError) as error:
-        problem = f"it is not JSON, or was cut short ({error})"
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        problem = f"it lacks {error}"
+    except (ValueError, TypeError) as error:
         problem = str(error)
-    raise ValueError(f"{path.name} cannot be read as saved rules: {problem}.")
+    raise ValueError(f"{path.name} cannot be read as saved rules or a list of pairs: {problem.rstrip('.')}.")
 
 
-def _restore(content: Any) -> Rules:
-    _require(isinstance(content, dict) and content.get("format") == FORMAT, "save_rules did not write it")
-    version, method = content["version"], content["method"]
-    _require(version in (1, 2), f"it has version {version!r}, which needs a newer rankwise than this one")
-    _require(method in KINDS, f"the method {method!r} is unknown")
-    classes, genes, training = content["classes"], content["genes"], content["training"]
-    for names in (classes, genes):
-        plain = isinstance(names, list) and all(isinstance(name, str | int | float) for name in names)
-        _require(plain and len(set(names)) == len(names) > 1, "genes and classes need distinct, plain names")
-    _require(content["fallback"] in classes, "the fallback is not one of the classes")
+def _list_of_pairs(path: Path) -> RulesFile:
+    """A table with one row per pair. No class is known to be the larger, so none wins a drawn vote."""
+    table = tables.read(path)
+    rows = table.texts(table.columns).rename(columns=casefold)
+    _require(
+        {"higher", "lower", "votes"} <= {*rows}, "it needs the columns higher, lower, votes and otherwise"
+    )
+    voted = set(rows["votes"])
+    if "otherwise" not in rows:
+        rows["otherwise"] = [min(voted - {name}, default=f"not {name}") for name in rows["votes"]]
+        _require(len(voted) < 3, "with more than two classes it needs the column 'otherwise'")
+    rows = rows[["higher", "lower", "votes", "otherwise"]].assign(weight=rows.get("weight", 1))
+    _require(rows.ne("").all(axis=None), "a cell is empty")
+    genes = pd.unique(rows[["higher", "lower"]].to_numpy().ravel()).tolist()
+    return RulesFile(
+        format="rankwise rules",
+        version=VERSION,
+        method="KTSP",
+        description=f"They are the {len(rows):,} pairs listed in {path.name}.",
+        settings={"missing": "abstain"},
+        classes=sorted({*voted, *rows["otherwise"]}),
+        fallback=None,
+        ties_abstain=True,
+        genes=genes,
+        training={"named": True, "columns": len(genes), "positions": list(range(len(genes)))},
+        rules=rows.astype({"weight": float}).to_dict("records"),
+    )
 
-    rules: Any = KINDS[method]()
-    rules.method_, rules.settings_ = method, dict(content["settings"])
-    rules.description_ = str(content.get("description", ""))
-    rules.sources_ = {str(role): str(digest) for role, digest in content.get("sources", {}).items()}
-    rules.notes_ = [str(note) for note in content.get("notes", [])]
+
+def _restore(file: RulesFile) -> Rules:
+    _require(file.method in KINDS, f"the method {file.method!r} is unknown")
+    rules: Any = KINDS[file.method]()
+    for entry in ("method", "settings", "description", "unit", "sources", "notes", "fallback", "genes"):
+        setattr(rules, f"{entry}_", getattr(file, entry))
+    classes, genes, is_card = file.classes, file.genes, isinstance(rules, ScoreCard)
     rules.classes_ = np.array(classes, object if isinstance(classes[0], str) else None)
-    rules.fallback_, rules.genes_ = content["fallback"], genes
-    rules.ties_abstain = bool(content.get("ties_abstain", method == "PairPanel"))
-    symbols = content.get("symbols", [""] * len(genes))
-    _require(len(symbols) == len(genes), "the symbols do not fit the genes")
-    rules.symbols_ = {gene: str(symbol) for gene, symbol in zip(genes, symbols, strict=True) if symbol}
-    rules.n_features_in_ = int(training["columns"])
-    rules._columns = pd.Index(genes) if training["named"] else None
-    rules._positions = [int(at) for at in training["positions"]]
-    inside = all(0 <= at < rules.n_features_in_ for at in rules._positions)
-    _require(inside and len(rules._positions) == len(genes), "the positions do not fit the genes")
+    rules.ties_abstain = file.ties_abstain or is_card
+    rules.symbols_ = {gene: symbol for gene, symbol in zip(genes, file.symbols, strict=False) if symbol}
+    rules.n_features_in_, rules._positions = file.training["columns"], file.training["positions"]
+    rules._columns = pd.Index(genes) if file.training["named"] else None
+    # Version 2 has no profile, but a score card's notes say so if its training genes were centred.
+    uncentred = file.version == 2 and is_card and "centred" not in str(file.notes)
+    rules.profile_ = file.profile or Profile(correlation=uncentred)
 
     if isinstance(rules, Orders):
-        rules.orders_ = _orders(content["orders"], rules)
-    else:
-        rules.pairs_ = _pairs(content["rules"], rules)
-    if isinstance(rules, ScoreCard):
-        rules.cards_ = _cards(content["cards"], rules)
+        _require(len(genes) <= 4, "an order has at most four genes")
+        orders = [" > ".join(map(gene_label, order)) for order in permutations(genes)]
+        rules.orders_ = pd.DataFrame(np.array(file.orders), orders, rules.classes_)
+        return rules
+    rules.pairs_ = table = pd.DataFrame(file.rules)
+    _require({*table["higher"], *table["lower"]} == {*genes}, "the rules and the genes disagree")
     if isinstance(rules, Tree):
-        rules.nodes_ = _nodes(content["nodes"], rules)
+        rules.nodes_ = nodes = pd.DataFrame(file.nodes).rename_axis("node")
+        children = nodes.loc[nodes["yes"] != LEAF, ["yes", "no"]]
+        _require(children.isin(nodes.index).all(axis=None), "the nodes do not make a tree")
+        named = {*nodes["predicts"]}
+    else:
+        table["weight"] = np.asarray_chkfinite(table["weight"], float)
+        named = {*table["votes"], *table["otherwise"].dropna()}
+    _require(named | {file.fallback} <= {*classes, None}, "a class is unknown")
+    if is_card:
+        _require(file.cards, "it lacks the entry 'cards'")
+        rules.cards_ = pd.DataFrame(file.cards).set_index("class")[["threshold", "slope"]].astype(float)
+        _require(list(rules.cards_.index) == classes[len(classes) == 2 :], "the cards do not fit the classes")
     return rules
-
-
-def _orders(rows: list, rules: Rules) -> pd.DataFrame:
-    _require(len(rules.genes_) <= 4, "an order has at most four genes")
-    names = [" > ".join(map(gene_label, order)) for order in permutations(rules.genes_)]
-    _require(np.shape(rows) == (len(names), len(rules.classes_)), "the orders do not fit the genes")
-    return pd.DataFrame(_finite(rows), names, rules.classes_)
-
-
-def _pairs(rows: list, rules: Rules) -> pd.DataFrame:
-    table = pd.DataFrame([dict(row) for row in rows])
-    _require({*table["higher"], *table["lower"]} == set(rules.genes_), "the rules and the genes disagree")
-    if not isinstance(rules, Tree):
-        table["weight"] = _finite(table["weight"])
-        _require({*table["votes"], *table["otherwise"].dropna()} <= {*rules.classes_}, "a class is unknown")
-    if "ratio" in table:
-        table["ratio"] = _finite(table["ratio"])
-    return table
-
-
-def _cards(rows: list, rules: Rules) -> pd.DataFrame:
-    carded, classes = [card["class"] for card in rows], rules.classes_.tolist()
-    expected = classes[1:] if len(classes) == 2 else classes
-    _require(carded == expected and {*rules.pairs_["votes"]} <= {*carded}, "the cards do not fit the classes")
-    numbers = _finite([[card["threshold"], card["slope"]] for card in rows])
-    return pd.DataFrame(numbers, pd.Index(carded, name="class"), ["threshold", "slope"])
-
-
-def _nodes(rows: list, rules: Rules) -> pd.DataFrame:
-    nodes = pd.DataFrame([dict(row) for row in rows]).astype({"yes": int, "no": int}).rename_axis("node")
-    inner = nodes[nodes["yes"] != LEAF]
-    later = all(((inner[side] > inner.index) & (inner[side] < len(nodes))).all() for side in ("yes", "no"))
-    _require(later and rules.pairs_["node"].isin(nodes.index).all(), "the nodes do not make a tree")
-    _require({*nodes["predicts"]} <= {*rules.classes_}, "a class is unknown")
-    return nodes
 
 
 def _require(condition: Any, problem: str) -> None:
     if not condition:
         raise ValueError(problem)
-
-
-def _finite(values: Any) -> np.ndarray:
-    numbers = np.asarray(values, float)
-    _require(np.isfinite(numbers).all(), "a number is missing or infinite")
-    return numbers
