@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from rankwise import datasets, pairs
-from rankwise.pairs.performance import performance
+from rankwise.pairs.rules.performance import performance
 from timing import shared_data
 
 

@@ -8,7 +8,7 @@ from sklearn.metrics import balanced_accuracy_score, precision_score, roc_auc_sc
 from expression_data import simulated
 from rankwise import datasets, pairs
 from rankwise.pairs.genes import centred_by_gene, match_genes
-from rankwise.pairs.performance import performance
+from rankwise.pairs.rules.performance import performance
 
 X, y = simulated(shift=2)
 UNSEEN, TRUTH = simulated(shift=1, seed=1)
@@ -78,11 +78,17 @@ def test_a_draw_that_a_missing_rule_would_settle_is_no_call():
     assert pairs.predict_samples(model, sample).table.predicted.item() == "no call"
 
 
-def test_a_shifted_platform_and_centred_genes_are_warned_of(panel):
-    assert not pairs.predict_samples(panel, UNSEEN).warnings
-    shifted = UNSEEN + np.random.default_rng(0).normal(0, 20, X.shape[1])
-    assert "nearly constant" in pairs.predict_samples(panel, shifted).warnings[0]
-    assert "centred" in pairs.predict_samples(panel, UNSEEN - UNSEEN.median()).warnings[0]
+def test_a_name_may_hold_a_symbol_and_a_number_and_a_gene_may_have_several_other_names():
+    theirs = pd.DataFrame([{"ESR1 (2099)": 1, "PGR|5241": 2, "?|7": 3, "KRT5": 4, "NA": 5}])
+    others = pd.Series(["3852", "ENSG05"], ["KRT5", "KRT5"])
+    wanted = ["esr1", "5241", "PGR (5241)", "?|8", "ENSG05.2", "3852", "MYC (2099)", "NA"]
+    found, _ = match_genes(wanted, theirs, None, others)
+    np.testing.assert_array_equal(found.iloc[0], [1, 2, 2, np.nan, 4, 4, np.nan, 5])
+
+
+def test_too_few_genes_give_no_call_and_say_how_to_get_calls(panel):
+    found = pairs.predict_samples(panel, UNSEEN.drop(columns=panel.genes_[1:]))
+    assert set(found.table.reason) == {"too few rules could vote"} and "`target`" in found.warnings[0]
 
 
 def test_counts_and_real_arrays_are_not_taken_for_centred():
@@ -101,7 +107,7 @@ def test_external_validation_equals_scikit_learns_measures(panel):
     assert table["class 1", "positive predictive value"] == pytest.approx(precision)
     one_class = found.performance(TRUTH[:20]).index
     assert ("class 0", "sensitivity") in one_class and ("overall", "balanced accuracy") not in one_class
-    with pytest.raises(ValueError, match="Spell the classes"):
+    with pytest.raises(ValueError, match="cannot be checked"):
         found.performance(TRUTH + "!")
 
 
@@ -116,7 +122,7 @@ def test_predictive_values_at_a_stated_prevalence():
     table = measured(truth, predicted, positive="ill", prevalence=0.01).estimate
     assert table["ill"].round(2).tolist() == [90, 80, 1, 4.35, 99.87, 85]
     assert table["overall"].round(1).tolist() == [95.2, 85]
-    with pytest.raises(ValueError, match="name it as the positive"):
+    with pytest.raises(ValueError, match="Set `positive`"):
         measured(truth, predicted, prevalence=0.01)
 
 

@@ -14,8 +14,8 @@ from rankwise.checks import casefold, listing
 
 Symbols: TypeAlias = Mapping[Any, str] | pd.Series | None
 ENSEMBL_VERSION = re.compile(r"ens[a-z]*\d+\.\d+")
-FEWEST_SAMPLES, GENES_EXAMINED = 4, 500
-LARGEST_OFFSET = 0.25  # in deviations; arrays and counts have 0.5 and more, centred data about 0.1
+SYMBOL_AND_NUMBER = re.compile(r"(\w.*)(?: \(|\|)(\d+)\)?")  # ESR1 (2099), or ESR1|2099
+NO_SYMBOL = ("", "---", "?", "na", "nan", "<na>", "none")
 CENTRED = (
     "The genes seem to have been centred over the samples, so their order within a sample means little, "
     "and rules may not carry over to other data. Use the values from before centring if you have them."
@@ -23,84 +23,146 @@ CENTRED = (
 
 
 def gene_label(gene: Any, symbols: Symbols = None) -> str:
-    """A gene as people read it: `1636_g_at (ABL1)`, or `gene 7` for a position."""
+    """Write a gene's name as people read it.
+
+    Parameters
+    ----------
+    gene : str or int
+        A probe or a gene, or the position of a column that has no name.
+    symbols : dict or Series, optional
+        The gene symbol of each probe.
+
+    Examples
+    --------
+    >>> gene_label("1636_g_at", {"1636_g_at": "ABL1"}), gene_label(7)
+    ('1636_g_at (ABL1)', 'gene 7')
+    """
     name = f"gene {gene}" if isinstance(gene, Integral) else str(gene)
     symbol = None if symbols is None else symbols.get(gene)
-    return f"{name} ({symbol})" if isinstance(symbol, str) and symbol not in ("", name) else name
+    return f"{name} ({symbol})" if isinstance(symbol, str) and symbol not in name else name
 
 
 def gene_key(name: object) -> str:
-    """The form in which two spellings of a gene are equal. GEO's `DDR1 /// MIR4640` counts as its first."""
+    """The form in which two spellings of a gene are equal. GEO's "DDR1 /// MIR4640" counts as its first."""
     key = casefold(name).partition("///")[0].strip()
     return key.partition(".")[0] if ENSEMBL_VERSION.fullmatch(key) else key
 
 
-def symbol_keys(symbols: Symbols) -> dict[Any, str]:
-    """The key of each probe's symbol, for the probes that have one."""
-    named = symbols.to_dict() if isinstance(symbols, pd.Series) else symbols or {}
-    keys = {probe: gene_key(symbol) for probe, symbol in named.items() if isinstance(symbol, str)}
-    return {probe: key for probe, key in keys.items() if key not in ("", "---", "na")}
+def _keys(genes: Sequence[Any], symbols: Symbols) -> dict[Any, list[str]]:
+    """All the keys under which each gene is known, beginning with that of its own name."""
+    keys = {gene: [gene_key(gene)] for gene in genes}
+    for gene, symbol in () if symbols is None else symbols.items():
+        if gene in keys and (key := gene_key(symbol)) not in NO_SYMBOL:
+            keys[gene].append(key)
+    for known in keys.values():
+        if both := SYMBOL_AND_NUMBER.fullmatch(known[0]):
+            known.extend(both.groups())
+    return keys
 
 
 def find_genes(
     wanted: Sequence[Any], names: pd.Index, symbols: Symbols = None, their_symbols: Symbols = None
 ) -> list[list[int]]:
-    """For each wanted gene, its places among `names`: by its own name, or else by its symbol."""
-    # Platforms that number their probes give the same number to different genes, so those are checked.
+    """For each wanted gene, its places among `names`: by its own name, or else by any other name."""
     if names.is_unique and not any(str(gene).isdigit() for gene in wanted):
-        places = names.get_indexer(wanted)
-        if (places >= 0).all():  # the usual case, which need not spell out 50,000 other names
-            return places[:, None].tolist()
-    ours, theirs, probes = symbol_keys(symbols), symbol_keys(their_symbols), names.tolist()
-    by_name, by_symbol = defaultdict(list), defaultdict(list)
+        found = names.get_indexer(wanted)
+        if (found >= 0).all():  # the usual case, which need not spell out 50,000 other names
+            return found[:, None].tolist()
+    probes = names.tolist()
+    ours, theirs, places = _keys(wanted, symbols), _keys(probes, their_symbols), defaultdict(list)
     for at, probe in enumerate(probes):
-        key = gene_key(probe)
-        by_name[key].append(at)
-        by_symbol[theirs.get(probe, key)].append(at)
-    found = []
-    for gene in wanted:
-        key, symbol = gene_key(gene), ours.get(gene)
-        alike = by_name.get(key, [])
-        named = [at for at in alike if probes[at] == gene] or alike
-        if key.isdigit() and symbol:
-            named = [at for at in named if theirs.get(probes[at], symbol) == symbol]
-        found.append(named or by_symbol.get(symbol or key, []))
-    return found
+        for key in {*theirs[probe]}:
+            places[key].append(at)
+
+    def look_up(gene: Any) -> list[int]:
+        for key in ours[gene]:
+            matches = places[key]
+            if key.isdigit():  # two platforms that number their probes give one number to different genes
+                matches = [at for at in matches if _agree(ours[gene], theirs[probes[at]])]
+            if matches:
+                return [at for at in matches if probes[at] == gene] or matches
+        return []
+
+    return list(map(look_up, wanted))
+
+
+def _agree(*keys: list[str]) -> bool:
+    """Whether two genes have a symbol in common, or one of them has none."""
+    ours, theirs = ({key for key in known if not key.isdigit()} for known in keys)
+    return bool(ours & theirs) or not (ours and theirs)
 
 
 def match_genes(
     wanted: Sequence[Any], X: pd.DataFrame, symbols: Symbols = None, X_symbols: Symbols = None
 ) -> tuple[pd.DataFrame, list[str]]:
-    """X's values under the `wanted` names, NaN for a gene that it lacks, and notes on what was assumed.
+    """Find genes in a table that may name them differently.
 
-    Of several probes, each sample's highest value stands for the gene, which depends on no class and on no
-    other sample.
+    A gene is looked for under its own name, and then under its symbol. Letter case and the version of an
+    Ensembl name do not matter, and "ESR1 (2099)" and "ESR1|2099" match either of their halves. A name that
+    is only a number matches only if the symbols do not disagree. Where several probes match, each sample's
+    highest value stands for the gene, so the result depends on no class and on no other sample.
+
+    Parameters
+    ----------
+    wanted : list
+        The names of the genes to find.
+    X : DataFrame
+        One row per sample and one column per gene.
+    symbols, X_symbols : dict or Series, optional
+        Other names for the wanted genes and for the columns of X. A Series may list a gene several times.
+
+    Returns
+    -------
+    values : DataFrame
+        X under the wanted names, with NaN for a gene that it lacks.
+    notes : list of str
+        Sentences that list the genes that were found under another name, or as several probes.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"ESR1|2099": [9.5], "gata3": [7.0]})
+    >>> match_genes(["205225_at", "GATA3", "PGR"], X, {"205225_at": "ESR1"})[0]
+       205225_at  GATA3  PGR
+    0        9.5    7.0  NaN
     """
-    values, found = X.to_numpy(float), find_genes(wanted, X.columns, symbols, X_symbols)
-    firsts = {column: places[0] for column, places in enumerate(found) if places}
-    matched, probes = np.full((len(X), len(wanted)), np.nan, order="F"), X.columns.tolist()
-    matched[:, list(firsts)] = values[:, list(firsts.values())]
-    renamed, collapsed = [], []
-    for column, (gene, places) in enumerate(zip(wanted, found, strict=True)):
-        if places and probes[places[0]] != gene:
-            renamed.append(gene)
+    values, probes = X.to_numpy(float), X.columns.tolist()
+    matched, renamed, collapsed = np.full((len(X), len(wanted)), np.nan, order="F"), [], []
+    for column, places in enumerate(find_genes(wanted, X.columns, symbols, X_symbols)):
+        for at in places:
+            matched[:, column] = np.fmax(matched[:, column], values[:, at])
+        if places and probes[places[0]] != wanted[column]:
+            renamed.append(wanted[column])
         if len(places) > 1:
-            matched[:, column] = np.fmax.reduce(values[:, places], axis=1)
-            collapsed.append(gene)
-    notes = []
-    if renamed:
-        notes.append(f"Found by symbol, or under another spelling: {listing(renamed, 50)}.")
-    if collapsed:
-        notes.append(f"A sample's highest of several probes stands for each of {listing(collapsed, 50)}.")
+            collapsed.append(wanted[column])
+    sentences = {
+        "These genes were found by symbol, or under another spelling": renamed,
+        "These genes have several probes, and each sample's highest value was used": collapsed,
+    }
+    notes = [f"{sentence}: {listing(genes, 50)}." for sentence, genes in sentences.items() if genes]
     return pd.DataFrame(matched, X.index, pd.Index(wanted), copy=False), notes
 
 
 def centred_by_gene(X: ArrayLike) -> bool:
-    """Whether the typical gene's mean or median over the samples is near 0, beside its spread."""
+    """Tell whether the genes seem to have been centred over the samples.
+
+    They do if the typical gene's mean or median is within a quarter of a standard deviation of 0. Arrays
+    and counts have 0.5 or more, and centred data has about 0.1.
+
+    Parameters
+    ----------
+    X : DataFrame or array
+        One row per sample and one column per gene. With fewer than four samples the answer is False.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(8, 1, (20, 50))
+    >>> centred_by_gene(X), centred_by_gene(X - X.mean(axis=0))
+    (False, True)
+    """
     values = np.asarray(X)
-    genes = pd.DataFrame(values[:, :: 1 + values.shape[1] // GENES_EXAMINED], dtype=float)
+    genes = pd.DataFrame(values[:, :: 1 + values.shape[1] // 500], dtype=float)
     genes = genes.where(np.isfinite(genes))
-    if len(genes) < FEWEST_SAMPLES or (genes.min() < 0).mean() < 0.5:  # many counts have a median of 0 too
+    if len(genes) < 4 or (genes.min() < 0).mean() < 0.5:  # many counts have a median of 0 too
         return False
     offset = np.minimum(genes.mean().abs(), genes.median().abs()) / genes.std()
-    return bool(offset.median() < LARGEST_OFFSET)
+    return bool(offset.median() < 0.25)

@@ -8,31 +8,37 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rankwise.checks import casefold, find_name, listing
-from rankwise.pairs.genes import (
-    CENTRED,
-    Symbols,
-    centred_by_gene,
-    find_genes,
-    gene_label,
-    match_genes,
-    symbol_keys,
-)
-from rankwise.pairs.performance import NO_CALL, performance
+from rankwise.checks import casefold, listing
+from rankwise.pairs.genes import CENTRED, Symbols, centred_by_gene, find_genes, gene_label, match_genes
+from rankwise.pairs.rules.performance import NO_CALL, performance
+from rankwise.pairs.rules.profile import CLEAR_ORDER, UNLIKE
 from rankwise.pairs.rules.saved import read_rules
 from rankwise.pairs.rules.votes import Outcomes, Rules, ScoreCard
 
-LEAST_EVIDENCE = 0.5  # the share of the rules, by weight, that must vote
-# A rule is constant if it has one outcome in 90 % of the samples. Fewer than ten samples cannot show that.
-CONSTANT, MOST_CONSTANT_RULES, FEWEST_SAMPLES = 0.9, 0.5, 10
+RETRAIN = "train the rules again with some of these samples as the `target`, which needs no classes"
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """`table` has a row a sample, and `confidence` a column a class. `warnings` doubt the calls."""
+    """The calls for some samples.
+
+    Attributes
+    ----------
+    table : DataFrame
+        One row per sample, with the columns that docs/saved-rules.md lists.
+    confidence : DataFrame
+        Each sample's probability of each class, or its lead in votes. It is NaN where there is no call.
+    seen : Series
+        "training" or "target" for a sample that the rules have seen, "" if not, and "?" if that is unclear.
+    absent : list
+        The rules' genes for which no sample has a value.
+    notes, warnings : list of str
+        What was assumed, and what casts doubt on the calls.
+    """
 
     table: pd.DataFrame
     confidence: pd.DataFrame
+    seen: pd.Series
     absent: list
     notes: list[str]
     warnings: list[str]
@@ -40,72 +46,102 @@ class Prediction:
     def performance(
         self, classes: pd.Series, groups: pd.Series | None = None, **settings: Any
     ) -> pd.DataFrame:
-        """External validation on the samples that `classes` names. See `performance` for the settings."""
-        if not isinstance(classes, pd.Series):
-            classes = pd.Series(classes, self.table.index)
+        """Validate the calls of the `test_samples`. `settings` are positive, prevalence and seed."""
+        classes = pd.Series(classes, getattr(classes, "axes", self.table.axes)[0])
+        truth = self.test_samples(classes)
+        people = None if groups is None else pd.Series(groups, classes.index)[truth.index]
+        predicted, confidence = self.table["predicted"].loc[truth.index], self.confidence.loc[truth.index]
+        return performance(truth, predicted, confidence, people, **settings)
+
+    def test_samples(self, classes: pd.Series) -> pd.Series:
+        """The classes, spelt as the rules spell them, of the samples that can test the rules.
+
+        Training samples never can. Target samples, whose classes the rules did not see, count only if
+        there are no others.
+        """
         if len(strangers := classes.index.difference(self.table.index)):
             raise ValueError(f"The classes name samples that were not predicted: {listing(strangers)}.")
-        truth = self.known_classes(classes)
-        if groups is not None:
-            groups = groups if isinstance(groups, pd.Series) else pd.Series(groups, classes.index)
-            groups = groups.reindex(truth.index)
-        predicted, confidence = self.table["predicted"].loc[truth.index], self.confidence.loc[truth.index]
-        return performance(truth, predicted, confidence, groups, **settings)
-
-    def known_classes(self, classes: pd.Series) -> pd.Series:
-        """The classes in the rules' spelling, without the samples of any other class or of none."""
         names = self.confidence.columns
-        spelling = {
-            name: find_name(name, names, "class")
-            for name in set(classes)
-            if casefold(name) in map(casefold, names)
-        }
-        if not spelling:
+        spelling = {casefold(name): name for name in names} | {name: name for name in names}
+        truth = classes.map(lambda name: spelling.get(name, spelling.get(casefold(name)))).dropna()
+        if truth.empty:
             raise ValueError(
-                f"The rules tell {listing(names)} apart, but the samples have the classes "
-                f"{listing(classes.unique())}. Spell the classes as the rules do."
+                f"The calls cannot be checked. The rules tell {listing(names)} apart, but the samples have "
+                f"the classes {listing(classes.unique())}."
             )
-        return classes[classes.isin(spelling)].map(spelling)
+        seen = self.seen.loc[truth.index]
+        if seen.eq("training").all():
+            raise ValueError("The rules were learnt from these samples, so they are no test of the rules.")
+        unseen = truth[seen.isin(["", "?"])]
+        return unseen if len(unseen) else truth[seen == "target"]
 
 
 def predict_samples(rules: Any, X: pd.DataFrame | pd.Series, symbols: Symbols = None) -> Prediction:
-    """Apply a rules file or a fitted classifier to a table, either way round, or to the Series of one sample.
+    """Classify new samples, and give no call where the rules cannot be trusted.
 
-    `symbols` maps X's probes to gene symbols. Each sample is judged on its own values alone.
+    Unlike a classifier's `predict`, this finds genes by symbol, allows some to be absent, and checks that
+    the samples resemble the training samples. docs/saved-rules.md says when there is no call.
+
+    Parameters
+    ----------
+    rules : str, Path or classifier
+        A file that `load_rules` can read, or a fitted classifier.
+    X : DataFrame, Series or array
+        A table either way round, or one sample. An array needs the training columns in their order.
+        A higher value must mean more of a gene, so read Ct values with `read_samples(..., unit="ct")`.
+    symbols : dict or Series, optional
+        The gene symbols, or other names, of X's probes.
+
+    Returns
+    -------
+    Prediction
+        Its `table` has the calls, `absent` the genes that no sample has, `notes` what was assumed, and
+        `warnings` what casts doubt on the calls. Its method `performance(classes, groups=None,
+        positive=None, prevalence=None)` validates the calls, without the samples that the rules have seen.
+
+    Examples
+    --------
+    >>> from rankwise.pairs import TSP
+    >>> X = pd.DataFrame({"a": [1, 1, 3, 3], "b": [2, 2, 2, 2]})
+    >>> model = TSP().fit(X, ["well", "well", "ill", "ill"])
+    >>> predict_samples(model, pd.DataFrame({"A": [9, None], "B": [5, 5]})).table["predicted"].tolist()
+    ['ill', 'no call']
     """
     rules = read_rules(rules) if isinstance(rules, str | os.PathLike) else rules
     if not hasattr(rules, "genes_"):
-        raise ValueError(f"rules must be a rules file or a fitted classifier; got {rules!r}.")
-    own_symbols = getattr(rules, "symbols_", {})
-    X = _samples_as_rows(rules, X, symbols)
-    values, notes = match_genes(rules.genes_, X, own_symbols, symbols)
+        raise ValueError(f"The rules must be a file or a fitted classifier, not {rules!r}.")
+    X, profile = _samples_as_rows(rules, X, symbols).rename_axis(index="sample"), rules.profile_
+    values, notes = match_genes(rules.genes_, X, rules.symbols_, symbols)
+    # A 0 is padding in a gene that training always detected, if all samples have it or the gene was high.
+    zero = values == 0
+    values = values.mask(zero & (profile.lowest > np.where(zero.all(), 0, 0.5)))
     outcomes = _outcomes(rules, values.to_numpy(), X.to_numpy(float))
-    support, evidence = rules.support(outcomes), rules.evidence(outcomes)
+    calls = rules.judge(outcomes)
+    reference = match_genes(profile.genes, X, profile.symbol_of | rules.symbols_, symbols)[0]
+    refused, warnings = _check_resemblance(rules, reference, X)
+    called, seen = calls.called & ~refused, pd.Series(profile.seen(reference), X.index)
 
-    drawn = (support == support.max(axis=1, keepdims=True)).sum(axis=1) > 1
-    called = (evidence >= LEAST_EVIDENCE) & ~(drawn & (evidence < 1))
-    samples = X.index.rename("sample")
-    confidence = pd.DataFrame(rules.confidence(support), samples, rules.classes_)
+    confidence = pd.DataFrame(calls.confidence, X.index, rules.classes_)
     confidence.loc[~called] = np.nan
-    table = pd.DataFrame(
-        {"predicted": np.where(called, rules.winners(support).astype(object), NO_CALL)}, samples
-    )
+    table = pd.DataFrame({"predicted": np.where(called, calls.predicted.astype(object), NO_CALL)}, X.index)
     if isinstance(rules, ScoreCard):
         table[[f"P({name})" for name in rules.classes_]] = confidence.to_numpy()
         table[[f"points({name})" for name in rules.cards_.index]] = rules.earned(outcomes)
-    table["evidence"] = evidence
-    table["gaps"] = values.isna().sum(axis=1).to_numpy()
+    table["evidence"], table["gaps"] = calls.evidence, values.isna().sum(axis=1)
+    if not called.all():
+        reasons = ["", "unlike the training samples", "too few rules could vote"]
+        table["reason"] = np.select([called, refused, calls.evidence < 1], reasons, "a drawn vote")
 
     absent = values.columns[values.isna().all()].tolist()
     if absent:
-        names = listing([gene_label(gene, own_symbols) for gene in absent], 50)
-        notes.append(f"No sample has a value for {names}, so the rules that need them abstain.")
-    if not called.all():
-        notes.append(f"Too few rules could vote, so there is no call, for {listing(samples[~called])}.")
-    warnings = _constant_rules(outcomes[called])
-    if centred_by_gene(X):
-        warnings.append(CENTRED)
-    return Prediction(table, confidence, absent, notes, warnings)
+        names = listing([gene_label(gene, rules.symbols_) for gene in absent], 50)
+        notes.append(f"These genes are absent, or 0 in every sample, so their rules abstain: {names}.")
+    if not calls.called.all():
+        remedy = f" To get calls, {RETRAIN}. They will then use only genes that these samples have."
+        undecided = listing(X.index[~calls.called])
+        warnings.append(f"Too few rules could vote or agree, so there is no call for {undecided}.")
+        warnings[-1] += remedy if absent else ""
+    return Prediction(table, confidence, seen, absent, notes, warnings)
 
 
 def _samples_as_rows(rules: Any, X: Any, symbols: Symbols) -> pd.DataFrame:
@@ -114,44 +150,57 @@ def _samples_as_rows(rules: Any, X: Any, symbols: Symbols) -> pd.DataFrame:
         if table.shape[1] != rules.n_features_in_:
             raise ValueError(
                 f"Without names, genes are found by position, so the samples need the "
-                f"{rules.n_features_in_:,} columns of the training data; got {table.shape[1]:,}."
+                f"{rules.n_features_in_:,} columns of the training data, not {table.shape[1]:,}."
             )
         return table.iloc[:, rules._positions].set_axis(rules.genes_, axis=1)
-
-    own_symbols = getattr(rules, "symbols_", {})
-    across, down = (
-        sum(map(bool, find_genes(rules.genes_, names, own_symbols, symbols)))
-        for names in (table.columns, table.index)
+    down, across = (
+        sum(map(bool, find_genes(rules.genes_, names, rules.symbols_, symbols))) for names in table.axes
     )
     if not across and not down:
-        wanted = listing(gene_label(gene, own_symbols) for gene in rules.genes_)
+        wanted = listing(gene_label(gene, rules.symbols_) for gene in rules.genes_)
         raise ValueError(
-            f"The samples have none of the rules' genes, {wanted}; theirs are named like "
-            f"{listing(table.columns, 2)}. To match other probes, both sides need gene symbols."
+            f"The samples have none of the rules' genes, {wanted}. Theirs have names such as "
+            f"{listing(table.columns, 2)}. If the probes differ, both sides need gene symbols. If the genes "
+            f"differ, {RETRAIN}."
         )
     return table.T if down > across else table
 
 
 def _outcomes(rules: Rules, values: NDArray, every_gene: NDArray) -> Outcomes:
-    """The rules' outcomes, without the ties that say nothing of two genes' order."""
+    """The rules' outcomes, without the ties that say nothing about the order of two genes."""
     higher, lower = rules.sides(values)
     undetected = (higher == 0) | (higher == np.fmin.reduce(every_gene, axis=1)[:, None])
     # Two probes of one gene become a single value on a platform that has neither.
-    keys, pairs = symbol_keys(getattr(rules, "symbols_", {})), rules.comparisons()
-    one_gene = (pairs["higher"].map(keys) == pairs["lower"].map(keys)).to_numpy()
+    pairs = rules.comparisons()
+    one_gene = (pairs["higher"].map(rules.symbols_) == pairs["lower"].map(rules.symbols_)).to_numpy()
     return np.where((higher == lower) & (undetected | one_gene), 0, rules.compare(values))
 
 
-def _constant_rules(outcomes: Outcomes) -> list[str]:
-    """A warning if most rules give nearly every sample the same answer."""
-    if len(outcomes) < FEWEST_SAMPLES:
-        return []
-    holds, fails = (outcomes > 0).sum(axis=0), (outcomes < 0).sum(axis=0)
-    constant = (np.maximum(holds, fails) >= CONSTANT * (holds + fails))[holds + fails > 0]
-    if constant.mean() < MOST_CONSTANT_RULES:
-        return []
-    return [
-        f"Warning: {constant.sum()} of {len(constant)} rules are nearly constant in these samples. Unless "
-        "they are nearly all of one class, the platform has shifted the genes, and the calls cannot be "
-        "trusted. Train again with these samples as the target."
-    ]
+def _check_resemblance(rules: Rules, reference: pd.DataFrame, X: pd.DataFrame) -> tuple[NDArray, list[str]]:
+    """Which samples must get no call, and any warning. `reference` has the profile's genes."""
+    profile = rules.profile_
+    resemblance, refused = profile.resemblance(reference)
+    # Where the test cannot run, centred genes can still be noticed. They are wrong if training had none.
+    if resemblance.isna().all() and centred_by_gene(X):
+        return np.full(len(X), profile.correlation >= 2 * CLEAR_ORDER), [CENTRED]
+    found = resemblance[refused].median() if refused.any() else resemblance.median()
+    measured = (
+        f"The order of their genes has a correlation of {found:.2f} with the usual order in training, "
+        f"where nearly all training samples have {profile.correlation:.2f} or more."
+    )
+    if refused.any():
+        remedy = (
+            "The order is reversed, as it is in Ct values. Set `unit` to say what the values are."
+            if found < -2 * UNLIKE
+            else "Check that the genes were not centred or scaled, and that each value is under its own name."
+        )
+        names = listing(X.index[refused])
+        return refused, [
+            f"There is no call for {names}, which are unlike the training samples. {measured} {remedy}"
+        ]
+    if found < profile.correlation - 0.15 and "target" not in profile.fingerprints:
+        return refused, [
+            f"The samples seem to come from another platform, which can shift the calls. {measured} For "
+            f"better calls, {RETRAIN}."
+        ]
+    return refused, []
