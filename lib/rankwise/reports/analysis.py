@@ -1,102 +1,179 @@
-"""From the settings of notebook 08 to its results. The form and the report both ask this one class."""
+"""From the settings of notebook 08 to its results. The form and the report both use this one class."""
 
+import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
-from sklearn.base import clone
 
-from rankwise import pairs
-from rankwise.checks import casefold
+from rankwise import pairs, tables
+from rankwise.checks import casefold, listing
 from rankwise.expression import Samples, Study, read_samples
+from rankwise.files import named_files
 from rankwise.pairs import cohorts, comparison, validation
 from rankwise.pairs.folds import make_folds
-from rankwise.pairs.genes import CENTRED, centred_by_gene, match_genes
-from rankwise.pairs.performance import check_prevalence
+from rankwise.pairs.genes import CENTRED, centred_by_gene, find_genes, match_genes
+from rankwise.pairs.inputs import Training
+from rankwise.pairs.rules.performance import check_prevalence
 from rankwise.reports.applying import Applied, apply_rules
+from rankwise.runs import cached
 
 EXAMPLE = "ALL"
 SIZES = (2, 4, 6, 10, 14, 20)
 
 
+@contextmanager
+def _blaming(setting: str, prefix: str = "") -> Iterator[None]:
+    """Make an error name a setting, so that a form can show it beside the right control."""
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        message = _prefixed(str(error), prefix)
+        raise ValueError(message if "`" in message else f"{message} Check `{setting}`.") from None
+
+
 class Analysis:
-    """The results of notebook 08. Each is worked out when it is first asked for."""
+    """The results of the report your_expression. Each is worked out when it is first asked for.
+
+    An analysis never changes. Slow steps are stored on disk, so a new analysis with other settings repeats
+    only the steps that those settings affect.
+
+    Parameters
+    ----------
+    settings : dict
+        A value for every parameter of notebook 08.
+
+    Attributes
+    ----------
+    samples, study : Samples and Study
+        The training data as it was read, and with its classes and groups.
+    target, new : Samples or None
+        The target, and the new samples.
+    training : DataFrame
+        The study's values of the genes that the rules may use, which `genes` can limit.
+    model : classifier
+        The saved rules if there are any, or else the chosen method, fitted on all samples.
+    rules_table, decision : DataFrame and str
+        The model's rules, and how they make a call. Both are empty for the SVM.
+    within, between : Validation
+        Cross-validation on ordinary folds, and on cohorts. The second is None without cohorts.
+    permutations : Permutations
+        The test on shuffled classes.
+    warnings : list of str
+        Whatever casts doubt on rules from this study.
+    applied : Applied or None
+        The new samples' `table` of calls, any `performance`, and `notes` and `warnings`.
+    measuring : dict
+        The arguments for any table of performance.
+
+    Examples
+    --------
+    >>> from rankwise.reports.notebooks import course
+    >>> defaults = dict(course()["your_expression"].settings())
+    >>> chosen = {"class_column": "lineage", "method": "TSP", "genes": ["CD3D", "CD19"]}
+    >>> analysis = Analysis(defaults | chosen)
+    >>> analysis.check()
+    >>> analysis.model.rules()
+    ['If 38319_at (CD3D) is above 1...(CD19), vote T; otherwise B.']
+    """
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.settings = SimpleNamespace(**settings)
 
+    @_blaming("classes")
     def check(self) -> None:
-        """Raise whatever the report would refuse, without training anything."""
-        if not self.settings.rules:
-            make_folds(self.study.classes, self.study.groups)
-        _ = self.measuring, self.settings.new_samples and self.new
+        """Raise a ValueError for whatever the report would refuse, without training anything."""
+        given = self.settings
+        if not given.rules:
+            make_folds(self.study.classes, self._checked.people)
+            if not comparison.can_learn(self._classifier, self.training, self.study.classes):
+                raise ValueError(
+                    f"Choose another `method`. {given.method} cannot learn from this study, as only "
+                    "PairPanel and EvoTSP take more than two `classes`, and Weight-k-TSP no negative values."
+                )
+            if given.method == "SVM" and given.new_samples:
+                raise ValueError("The SVM has no rules to apply to new samples. Choose another `method`.")
+            _ = self._target_values
+        _ = self.measuring, self.new
 
     @cached_property
     def samples(self) -> Samples:
         given = self.settings
         if not given.study:
-            raise ValueError(
-                "There is nothing to learn from. Set `study`, or set `rules` to apply saved rules."
-            )
-        not_genes = [given.class_column, given.group_column, given.cohort_column, *given.not_genes]
-        return read_samples(given.study, given.sheet, platform=given.platform, not_genes=not_genes)
+            raise ValueError("There is nothing to learn from. Set `study`, or apply saved `rules`.")
+        return self._read("study", "", given.sheet, platform=given.platform)
 
     @cached_property
+    @_blaming("class_column")
     def study(self) -> Study:
         given = self.settings
         return self.samples.study(given.class_column, given.group_column, given.classes, given.cohort_column)
 
-    @property
-    def warnings(self) -> list[str]:
-        study = self.study
-        facts = study.samples.drop(columns=self.settings.cohort_column, errors="ignore")
-        found = cohorts.batch_warnings(study.classes, facts) + (self.between.notes if self.between else [])
-        return [*found, CENTRED] if centred_by_gene(study.expression) else found
-
     @cached_property
     def target(self) -> Samples | None:
-        if not self.settings.target:
+        given = self.settings
+        if given.target == given.new_samples and not given.target_unit:
+            return self.new
+        return self._read("target", "target_", genes=self._gene_names) if given.target else None
+
+    @cached_property
+    def new(self) -> Samples | None:
+        given = self.settings
+        if not given.new_samples:
             return None
-        return read_samples(
-            self.settings.target, genes=[*self.study.expression, *self.study.symbols.dropna()]
+        # Saved rules need no study, so a sheet that came without one is about the new samples.
+        sheet = given.new_sheet or (given.sheet if given.rules and given.study in ("", EXAMPLE) else "")
+        return self._read(
+            "new_samples", "new_", sheet, genes=self._gene_names, name_column=given.new_name_column
         )
+
+    @cached_property
+    def training(self) -> pd.DataFrame:
+        X = self.study.expression
+        if self.settings.genes:
+            X = X.iloc[:, sorted(set().union(*self._listed_genes.values()))]
+            _need_two(X, "genes", self.study)
+        return X
 
     @cached_property
     def model(self) -> Any:
         if self.settings.rules:
-            return pairs.load_rules(self.settings.rules)
-        study, model, options = self.study, self._classifier(), {}
-        if self.target:
-            genes = study.expression.columns.tolist()
-            options["target"] = match_genes(
-                genes, self.target.expression, study.symbols, self.target.symbols
-            )[0]
-        if study.cohorts is not None:
-            options["cohorts"] = study.cohorts
-        model.fit(study.expression, study.classes, groups=study.groups, **options)
-        model.symbols_ = study.symbols.reindex(model.genes_).dropna().to_dict()
-        model.sources_ = {}
-        model.description_ = f"Learnt from {study.name}: {counts(study.classes)}."
+            with _blaming("rules"):
+                return pairs.load_rules(self.settings.rules)
+        study = self.study
+        model, X, y, people = self._problem
+        model.fit(
+            X,
+            y,
+            groups=people,
+            cohorts=study.cohorts,
+            **({"target": self._target_values} if self.target else {}),
+        )
+        model.symbols_, model.unit_ = study.symbols.dropna().to_dict(), (self.target or study).unit
+        model.description_ = f"The rules were learnt from {study.name}: {counts(study.classes)}."
+        if absent := [name for name, places in self._listed_genes.items() if not places]:
+            model.notes_.append(f"The study lacks these genes of the list: {listing(absent, 20)}.")
         return model
 
     @property
     def rules_table(self) -> pd.DataFrame:
         if isinstance(self.model, pairs.PairPanel):
             return self.model.score_card()
-        return pd.DataFrame({"rule": self.model.rules()})
+        return pd.DataFrame({"rule": getattr(self.model, "rules", list)()})
 
     @property
     def decision(self) -> str:
-        return self.model.decision() if hasattr(self.model, "decision") else ""
+        return getattr(self.model, "decision", str)()
 
     @cached_property
     def within(self) -> validation.Validation:
         given = self.settings
-        sizes = [*SIZES, given.max_genes] if given.method == "PairPanel" else []
-        return self._validate(sizes=sizes, folds=given.folds, repeats=given.repeats)
+        return self._validate(sizes=[*SIZES, given.max_genes], folds=given.folds, repeats=given.repeats)
 
     @cached_property
     def between(self) -> validation.Validation | None:
@@ -104,53 +181,142 @@ class Analysis:
 
     @cached_property
     def permutations(self) -> validation.Permutations:
-        given, study = self.settings, self.study
-        options = {"cohorts": study.cohorts, "permutations": given.permutations, "seed": given.seed}
-        return validation.permutation_test(
-            self._classifier(), study.expression, study.classes, study.groups, **options
+        given = self.settings
+        return validation.permutation_test(*self._problem, self.study.cohorts, given.permutations, given.seed)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        study = self.study
+        facts = study.samples.drop(columns=self.settings.cohort_column, errors="ignore")
+        found = self._checked.notes + cohorts.batch_warnings(study.classes, facts)
+        found += self.between.warnings if self.between else []
+        return [*found, CENTRED] if centred_by_gene(study.expression) else found
+
+    @cached_property
+    @_blaming("new_samples")
+    def applied(self) -> Applied | None:
+        given = self.settings
+        if not self.new:
+            return None
+        present, usual = {*map(casefold, self.new.facts), "none"}, given.class_column or "class"
+        column = given.new_class_column or (usual if casefold(usual) in present else "")
+        people = given.group_column if casefold(given.group_column) in present else ""
+        found = apply_rules(self.model, self.new, column * (column != "none"), people, **self.measuring)
+        if given.class_column and not column:
+            found.notes.append(f"The new samples have no column {usual!r}, so the calls are not checked.")
+        return found._replace(warnings=[_prefixed(warning, "new_") for warning in found.warnings])
+
+    @property
+    @_blaming("positive")
+    def measuring(self) -> dict[str, Any]:
+        given = self.settings
+        prevalence, positive = given.prevalence or None, given.positive or None
+        check_prevalence(
+            prevalence, positive, self.model.classes_ if given.rules else self.study.classes.unique()
+        )
+        return {"positive": positive, "prevalence": prevalence, "seed": given.seed}
+
+    @property
+    def _classifier(self) -> Any:
+        given = self.settings
+        return comparison.classifier(
+            given.method, max_genes=given.max_genes, calibrate=True, random_state=given.seed
+        )
+
+    @property
+    def _gene_names(self) -> list[str]:
+        """The names that tell which way round another table is."""
+        if self.settings.rules:
+            return [*map(str, self.model.genes_), *self.model.symbols_.values()]
+        return [*self.study.expression, *self.study.symbols.dropna()]
+
+    @cached_property
+    @_blaming("genes")
+    def _listed_genes(self) -> dict[str, list[int]]:
+        """Each entry of `genes`, or of a file's first column or only row, with its places in the study."""
+        names: list[str] = []
+        for item in self.settings.genes:
+            cells = tables.read_head(item, max_rows=None) if named_files(item) else pd.DataFrame([item])
+            names += filter(None, cells.iloc[0] if len(cells) == 1 else cells.iloc[:, 0])
+        return dict(
+            zip(
+                names, find_genes(names, self.study.expression.columns, None, self.study.aliases), strict=True
+            )
         )
 
     @cached_property
-    def new(self) -> Samples:
-        given = self.settings
-        # Saved rules need no study, so a sheet that came without one is about the new samples.
-        sheet = given.new_sheet or (given.sheet if given.rules and given.study in ("", EXAMPLE) else "")
-        not_genes = [given.new_class_column, given.class_column, given.group_column, *given.not_genes]
-        genes = [*map(str, self.model.genes_), *self.model.symbols_.values()]
-        return read_samples(given.new_samples, sheet, not_genes=not_genes, genes=genes)
+    def _target_values(self) -> pd.DataFrame | None:
+        """The target's values under the study's names for the genes."""
+        if not (target := self.target):
+            return None
+        values = match_genes(list(self.training), target.expression, self.study.aliases, target.aliases)[0]
+        _need_two(values.dropna(axis=1, how="all"), "target", self.study)
+        return values
 
     @cached_property
-    def applied(self) -> Applied | None:
-        given = self.settings
-        if not given.new_samples:
-            return None
-        present = {casefold(name) for name in self.new.facts}
-        usual = given.class_column or "class"
-        class_column = given.new_class_column or (usual if casefold(usual) in present else "")
-        group_column = given.group_column if casefold(given.group_column) in {*present, "none"} else ""
-        return apply_rules(self.model, self.new, class_column, group_column, **self.measuring)
+    def _checked(self) -> Training:
+        """The study with its near copies found. That uses all genes, since a short list would hide them."""
+        return Training.of(self.study.expression, self.study.classes, self.study.groups, None, True)
 
     @property
-    def measuring(self) -> dict[str, Any]:
-        prevalence, positive = self.settings.prevalence or None, self.settings.positive or None
-        classes = self.model.classes_ if self.settings.rules else self.study.classes.unique()
-        check_prevalence(prevalence, positive, classes)
-        return {"positive": positive, "prevalence": prevalence, "seed": self.settings.seed}
-
-    def _classifier(self) -> Any:
-        given, model = self.settings, clone(comparison.METHODS[self.settings.method])
-        wanted = {"missing": "abstain", "max_genes": given.max_genes, "calibrate": True}
-        wanted["random_state"] = given.seed
-        return model.set_params(**{name: wanted[name] for name in model.get_params() if name in wanted})
+    def _problem(self) -> tuple[Any, pd.DataFrame, pd.Series, Any]:
+        """The arguments with which every fit and every test begins."""
+        return self._classifier, self.training, self.study.classes, self._checked.people
 
     def _validate(self, **options: Any) -> validation.Validation:
-        study, seed = self.study, self.settings.seed
+        given = self.settings
         with warnings.catch_warnings(action="ignore", category=validation.CohortWarning):  # shown as notes
             return validation.validate(
-                self._classifier(), study.expression, study.classes, study.groups, seed=seed, **options
+                *self._problem,
+                seed=given.seed,
+                yardsticks=["k-TSP"],
+                target=self._target_values,
+                name=given.method,
+                **options,
             )
+
+    def _read(self, setting: str, prefix: str, sheet: str = "", **options: Any) -> Samples:
+        """Read the source that a setting names. The settings that go with it begin with `prefix`."""
+        given, source = self.settings, getattr(self.settings, setting)
+        facts = [
+            given.class_column,
+            given.group_column,
+            given.cohort_column,
+            given.new_class_column * bool(prefix),
+        ]
+        options |= {
+            "not_genes": facts + given.not_genes,
+            "also_genes": given.also_genes,
+            "decimal": given.decimal,
+        }
+        # A file is stored by its contents and its full path. A named study may be downloaded anew.
+        read = cached(read_samples) if named_files(source) else read_samples
+        paths = [
+            str(Path(path).expanduser().absolute()) if named_files(path) else path for path in (source, sheet)
+        ]
+        with _blaming(setting, prefix):
+            return read(*paths, unit=getattr(given, f"{prefix}unit"), **options)
+
+
+def _need_two(shared: pd.DataFrame, setting: str, study: Study) -> None:
+    if shared.shape[1] < 2:
+        raise ValueError(
+            f"A rule needs two genes, but `{setting}` has only {shared.shape[1]} of the study's, which have "
+            f"names such as {listing(study.expression, 2)}."
+        )
+
+
+def _prefixed(message: str, prefix: str) -> str:
+    """A reader's message, in the names of the settings for the new samples or the target."""
+    return re.sub("`(unit|sheet|name_column)`", rf"`{prefix}\1`", message)
 
 
 def counts(classes: pd.Series) -> str:
-    """Each class with its number of samples, in words."""
+    """Put each of the `classes` and its number of samples into words.
+
+    Examples
+    --------
+    >>> counts(pd.Series(["ill", "well", "ill"]))
+    'ill (2), well (1)'
+    """
     return ", ".join(f"{name} ({count:,})" for name, count in classes.value_counts().items())
