@@ -168,7 +168,7 @@ def test_learning_on_one_cohort_and_predicting_another(browser, address, course,
 
     work = course / "prostate"
     assert (work / "large.csv").read_bytes() == matrix.read_bytes() and any(work.glob("*.svg"))
-    assert [path.name for path in (course / "other").iterdir()] == ["settings.yaml"]
+    assert [path.name for path in (course / "other").glob("[!.]*")] == ["settings.yaml"]
     assert "Yu to Welsh</h1>" in (work / "your_expression.html").read_text(encoding="utf-8")
     study = read_samples(matrix, sheet).study("class")
     panel = pairs.PairPanel(6, missing="abstain").fit(study.expression, study.classes)
@@ -205,6 +205,8 @@ def test_a_form_works_by_keyboard_and_in_the_dark(browser, address, course):
         screen.wait().get_by_role("tab", name="1. Table").focus()
         page.keyboard.press("ArrowRight")
         page.keyboard.press("Enter")
+        tab_to(screen.control("Slice: Cytotoxicity"))
+        page.keyboard.type("Cells\n")
         tab_to(screen.control("Direction: Cytotoxicity"))
         page.keyboard.press("ArrowDown")  # in a notebook, this would go to the next cell
         tab_to(screen.control("Transform: Cytotoxicity"))
@@ -214,7 +216,7 @@ def test_a_form_works_by_keyboard_and_in_the_dark(browser, address, course):
         assert settings["higher_is_worse"] == ["Cytotoxicity"] and settings["transforms"] == {
             "Cytotoxicity": "sqrt(x)"
         }
-        assert page.locator(".jp-Cell").count() == cells
+        assert settings["slices"] == {"Cells": ["Cytotoxicity"]} and page.locator(".jp-Cell").count() == cells
 
         brightness = "(part, name) => Math.max(...getComputedStyle(part)[name].match(/[\\d.]+/g).slice(0, 3))"
         for part in screen.root.locator(

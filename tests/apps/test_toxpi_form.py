@@ -111,6 +111,15 @@ def test_edits_need_not_wait_for_the_preview(assays):
     ]
 
 
+def test_columns_cannot_be_edited_before_the_table_has_been_read(assays):
+    assays.edit("AC50", "Role", "level")
+    unread = ToxPiForm(assays.folder)
+    unread.refresh()
+    assays.workspace.form = unread
+    assays.press("Leave all slices out")
+    assert not assays.rows("Role") and unread.work.settings["reference_column"] == "AC50"
+
+
 def test_a_gui_file_offers_only_its_other_columns(user, shared):
     gui = user(ToxPiForm, "gui")
     gui.upload("Table", "gui.csv", (shared / "data" / "toxpi_gui" / "format_C.csv").read_bytes())

@@ -35,6 +35,7 @@ def test_each_form_lists_its_own_work_and_opens_the_last(user, oils):
     user(ExpressionForm, "tumours")
     oils.workspace.start("R&D")
     oils.workspace.children[1].value = "oils"
+    os.utime("R&D", (2e9, 2e9))  # as when its build ends later
     again = user(ToxPiForm)
     assert again.form is oils.form
     assert [name for _, name in again.workspace.children[1].options] == ["", "R&D", "oils"]
@@ -57,7 +58,7 @@ def test_settings_that_cannot_be_read_are_explained_and_never_overwritten(user, 
     assert "settings.yaml" in oils.form.children[0].value
     oils.folder.rename(tmp_path / "moved")
     reopened = user(ToxPiForm)
-    assert reopened.form is None and "settings.yaml" in reopened.workspace.children[-1].value
+    assert reopened.form is None and "settings.yaml" in reopened.workspace.children[-2].value
     assert (tmp_path / "moved" / "settings.yaml").read_text(encoding="utf-8") == text
 
 
@@ -70,7 +71,7 @@ def test_an_upload_replaces_nothing_and_takes_no_name_of_the_report(oils):
         oils.upload("Table", name, text)
     assert oils.form.work.inputs() == ["oils.csv", "oils-2.csv", "uploaded_your_toxpi_model.csv"]
     oils.upload("Table", "settings.yaml", "seed: 5")
-    assert oils.form.work.settings["seed"] == 0 and len(list(oils.folder.iterdir())) == 5
+    assert oils.form.work.settings["seed"] == 0 and len(contents(oils.folder)) == 5
 
 
 def test_an_edit_outside_the_form_is_seen_at_the_next_step(oils):
@@ -110,7 +111,7 @@ def test_a_failed_build_leaves_the_last_results_and_the_next_takes_their_names(o
     before = contents(oils.wait().folder)
     assert "older than your last change" in oils.markup("Links")
 
-    inline, oils.form.builder = oils.form.builder, Worker(oils.folder, lambda: None)
+    inline, oils.form.builder = oils.form.builder, Worker("Building", oils.folder, lambda: None)
     oils.press("Build the report")
     while not any(oils.folder.glob(".rankwise-*/*")):  # the run has begun to write its files
         assert oils.form.builder.progress
@@ -156,7 +157,7 @@ def test_links_find_the_server_past_a_launcher(tmp_path):
     for pid, base_url in (os.getpid(), "/user/me/"), (2**22 + 1, "/another/"):
         server = {"root_dir": str(tmp_path), "base_url": base_url}
         (tmp_path / f"jpserver-{pid}.json").write_text(json.dumps(server), encoding="utf-8")
-    kernel = "import pathlib, rankwise.apps.links as links; print(links.address(pathlib.Path.cwd() / 'R&D 1.html'))"
+    kernel = "from rankwise.apps.links import Path, address; print(address(Path.cwd() / 'R&D 1.html'))"
     launcher = [sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])"]
     environment = os.environ | {"JUPYTER_RUNTIME_DIR": str(tmp_path)}
     printed = subprocess.check_output(

@@ -20,7 +20,7 @@ def task(*expressions):
 @pytest.fixture
 def worker(tmp_path):
     notified = Event()
-    worker = Worker(tmp_path, notified.set)
+    worker = Worker("Working", tmp_path, notified.set)
 
     def wait_for(name):
         while name not in worker.results:

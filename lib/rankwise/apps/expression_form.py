@@ -3,9 +3,9 @@
 from functools import partial
 from typing import Any
 
-from rankwise.apps.fields import Box
+from rankwise.apps.fields import Box, State
 from rankwise.apps.form import Form, prose, table
-from rankwise.apps.work import Work
+from rankwise.apps.work import Settings, Work
 from rankwise.apps.worker import Results
 from rankwise.reports import markup
 
@@ -13,7 +13,7 @@ from rankwise.reports import markup
 class Accession(Box):
     """A second control for `study`, which shows it unless it is a file."""
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> State:
         return {"value": "" if "." in self.value else self.value}
 
 
@@ -30,7 +30,7 @@ class ExpressionForm(Form):
 
     Examples
     --------
-    >>> from rankwise.apps.workspace import Workspace
+    >>> from rankwise.apps.workspace import Settings, Workspace
     >>> workspace = Workspace(ExpressionForm)
     >>> workspace.start("leukaemia")
     >>> workspace.form.settings["study"]
@@ -50,7 +50,7 @@ class ExpressionForm(Form):
         self.work.update(**{name: value}, **picked)
 
     @staticmethod
-    def preview(settings: dict[str, Any]) -> Results:
+    def preview(settings: Settings) -> Results:
         """The choices for each menu come before any step that could fail for lack of a choice."""
         from rankwise.pairs import panel_plots  # only the worker needs these slow imports
         from rankwise.reports.analysis import Analysis, counts

@@ -12,7 +12,9 @@ from rankwise.apps.browser import Grid, Upload
 from rankwise.apps.links import report_links
 from rankwise.reports import parameters
 
-KINDS: dict[str, Any] = {}
+KINDS: dict = {}  # the classes of fields, by the names that steps.yaml uses
+State = dict[str, Any]  # a control's traits
+Rows = Iterable[list[Any]]
 
 
 class Field(widgets.VBox):
@@ -24,7 +26,7 @@ class Field(widgets.VBox):
 
     make: Any = widgets.HTML
     uploads = False
-    state: Callable[[], dict[str, Any]]
+    state: Callable[[], State]
 
     def __init_subclass__(cls) -> None:
         KINDS[cls.__name__] = cls
@@ -33,8 +35,8 @@ class Field(widgets.VBox):
         self.form, self.words = form, words
         self.name, label = words.get("name", ""), words.get("label", "")
         self.labels = words.get("labels", {self.name: label})
-        self.refused: dict[tuple[str, ...], str] = {}
-        self.shown: dict[str, Any] = {}
+        self.refused: dict[tuple, str] = {}
+        self.shown: State = {}
         self.control, self.message = self.make(), widgets.HTML()
         self.control.description, self._is_updating = label, False
         self.connect()
@@ -81,7 +83,7 @@ class Box(Field):
     def hint(self) -> str:
         return super().hint() or self.form.work.notebook.parameters[self.name].description
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> State:
         if isinstance(self.value, list):
             return {"value": ", ".join(map(_quoted, self.value))}
         return {"value": parameters.as_text(self.value)}
@@ -104,7 +106,7 @@ class Menu(Field):
             self.form.work.notebook.parameters[self.name].annotation
         )
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> State:
         return {
             "options": options([*self.choices(), self.value], self.words.get("special", {})),
             "value": self.value,
@@ -114,7 +116,7 @@ class Menu(Field):
 class Several(Field):
     make = widgets.SelectMultiple
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> State:
         return {"options": options([*self.form.found[self.name], *self.value], {}), "value": self.value}
 
 
@@ -128,7 +130,7 @@ class File(Menu):
 class Worksheet(Menu):
     """The form puts one of these under each `File`. It is hidden unless that file is a workbook."""
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> State:
         book = tables.split_worksheet(self.value)[0].name
         sheets = {f"{book}#{sheet}": sheet for sheet in self.form.found["worksheets"].get(book, [])}
         return {"options": options([], {self.value: "(find it)"} | sheets), "value": self.value}
@@ -137,12 +139,12 @@ class Worksheet(Menu):
 class Output(Field):
     """A result of the preview. It is empty until the result follows from the saved work."""
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> State:
         return {"value": self.form.previewer.results.get(self.name, "")}
 
 
 class Links(Field):
-    def state(self) -> dict[str, Any]:
+    def state(self) -> State:
         return {
             "value": report_links(
                 self.form.work, self.form.obstacle() or self.form.in_labels(self.form.builder.error)
@@ -160,8 +162,10 @@ class Button(Field):
     def is_off(self) -> Any:
         return False
 
-    def state(self) -> dict[str, Any]:
-        return {"disabled": bool(self.is_off())}
+    def state(self) -> State:
+        if is_off := bool(self.is_off()):
+            self.refused.clear()  # it cannot be tried again
+        return {"disabled": is_off}
 
 
 class Example(Button):
@@ -184,14 +188,14 @@ class Table(Field):
     """A subclass gives the `rows`, and the way to `edit` a cell. Menus also offer what the preview found."""
 
     make = Grid
-    rows: Callable[[], Iterable[list[Any]]]
+    rows: Callable[[], Rows]
     edit: Callable[..., None]
 
     def connect(self) -> None:
-        self._typed: dict[tuple[str, ...], str] = {}
+        self._typed: dict[tuple, str] = {}
         self.control.on_msg(self._edited)
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> State:
         headings = {
             heading: special and options(self.form.found[heading], special)
             for heading, special in self.words["headings"].items()
@@ -209,7 +213,7 @@ class Table(Field):
 
 
 class Files(Table):
-    def rows(self) -> list[list[Any]]:
+    def rows(self) -> Rows:
         work = self.form.work
         return [[name, "folder"] for name in work.inputs()] + [[name, "previous"] for name in work.removed()]
 

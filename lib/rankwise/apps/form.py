@@ -15,8 +15,8 @@ import ipywidgets as widgets
 import yaml
 
 from rankwise import files, tables
-from rankwise.apps.fields import KINDS, Button, Field, Worksheet
-from rankwise.apps.work import Work
+from rankwise.apps.fields import KINDS, Field, Worksheet
+from rankwise.apps.work import Settings, Work
 from rankwise.apps.worker import Results, Worker
 from rankwise.reports import markup
 
@@ -33,12 +33,13 @@ class Form(widgets.VBox):
     """
 
     work_in: Callable[[Path], Work]
-    preview: Callable[[dict[str, Any]], Results]
+    preview: Callable[[Settings], Results]
 
     def __init__(self, folder: Path) -> None:
         self.work, self.lock = self.work_in(folder), RLock()  # each worker calls from a thread of its own
         self.settings, self.found = self.work.settings, defaultdict[str, Any](dict)
-        self.previewer, self.builder = Worker(folder, self._show), Worker(folder, self._show)
+        self.previewer = Worker("Working…", folder, self._show)
+        self.builder = Worker("Building the report…", folder, self._show)
         self._version: Any = None  # of the folder, when the preview was started
         self._heading, self._alerts = widgets.HTML(), widgets.HTML()
         self.fields: dict[Field, int] = {}  # with the number of their step
@@ -50,11 +51,7 @@ class Form(widgets.VBox):
                 step.append(KINDS[words.get("kind", "Box")](self, **words))
                 self.labels |= step[-1].labels
                 if words.get("kind") == "File":
-                    step.append(
-                        Worksheet(self, **words | {"label": "Worksheet", "hint": ""}).add_class(
-                            "rankwise-optional"
-                        )
-                    )
+                    step.append(Worksheet(self, name=words["name"], label="Worksheet", style="optional"))
             self.fields |= dict.fromkeys(step, number)
             boxes.append(widgets.VBox([*step, self._alerts]))
         self._last_used = boxes[0].children[0]
@@ -65,12 +62,10 @@ class Form(widgets.VBox):
     def save(self, name: str, value: Any) -> None:
         self.work.update(**{name: value})
 
-    def act(self, field: Field, action: Callable[..., None], *entry: Any, cell: tuple[str, ...] = ()) -> None:
+    def act(self, field: Field, action: Callable[..., None], *entry: Any, cell: tuple = ()) -> None:
         """Do what was asked in a field. If that fails, the field says why."""
         with self.lock:
-            for other in self.fields:
-                if other is field or isinstance(other, Button):  # a button has no text to put right
-                    other.refused.pop(cell if other is field else (), None)
+            field.refused.pop(cell, None)
             try:
                 action(*entry)
                 field.shown = {}
@@ -103,9 +98,7 @@ class Form(widgets.VBox):
         """Why no report can be built, if that is so."""
         if not (self.settings[self.work.data] or self.settings[self.work.saved]):
             return "There is nothing to build until you have chosen your data in step 1."
-        if self.previewer.error or any(
-            field.refused for field in self.fields if not isinstance(field, Button)
-        ):
+        if self.previewer.error or any(field.refused for field in self.fields):
             return "No report can be built until you have answered the other message."
         return ""
 
@@ -115,10 +108,11 @@ class Form(widgets.VBox):
     def _show(self) -> None:
         """A problem stands by the first control that it names, or else by the one that was used last."""
         with self.lock:
-            problem, alerts = self.previewer.error, ""
-            if not (problem or self.previewer.progress):  # after an error, an old choice may be the remedy
+            results = self.previewer.results.copy()
+            if results.get("end") == "":  # after an error, one of the old choices may be the remedy
                 self.found.clear()
-            self.found |= self.previewer.results
+            self.found |= results
+            problem, alerts = results.get("end", ""), ""
             named = (
                 field for name in SETTING.findall(problem) for field in self.fields if name in field.labels
             )
@@ -130,11 +124,7 @@ class Form(widgets.VBox):
                 field.message.value = markup.alert(reason) if reason else prose(field.hint())
                 if reason and step != self.tabs.selected_index:
                     alerts += markup.alert(f"Step {step + 1}: {reason}")
-            status = (
-                f"Building the report{self.builder.progress}"
-                if self.builder.progress
-                else self.previewer.progress and f"Working{self.previewer.progress}"
-            )
+            status = self.builder.progress or self.previewer.progress
             heading = f'<h2>{escape(self.work.folder.name)}</h2><p role="status">{escape(status)}</p>'
             self._heading.value, self._alerts.value = markup.block(heading, "heading"), alerts
 
@@ -153,6 +143,6 @@ def table(frame: Any, caption: str) -> str:
     return markup.block(markup.table(frame.head(ROWS_SHOWN), caption), "table")
 
 
-def _results(preview: Callable[..., Results], values: dict[str, Any]) -> Results:
+def _results(preview: Callable[..., Results], values: Settings) -> Results:
     yield "worksheets", {path.name: tables.worksheets(path) for path in files.named_files([*values.values()])}
     yield from preview(values)

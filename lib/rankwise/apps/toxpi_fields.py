@@ -1,7 +1,6 @@
 """The fields that only the ToxPi form has: its tables of columns, labels, comparisons and weights."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -9,11 +8,12 @@ import ipywidgets as widgets
 import pandas as pd
 
 from rankwise import files, tables
-from rankwise.apps.fields import Button, Field, Table
+from rankwise.apps.fields import Button, Field, Rows, State, Table
 from rankwise.checks import casefold, find_name
 from rankwise.toxpi.files.statements import bound_ends, read_labels
 
 DIRECTIONS = ("higher_is_worse", "lower_is_worse")
+Labels = dict[str, str]  # each sample's level
 NAMES_OFFERED = 5000  # more would make the browser slow
 
 
@@ -73,8 +73,10 @@ class Columns:
 
 
 class ColumnTable(Table):
-    def rows(self) -> Iterator[list[Any]]:
+    def rows(self) -> Rows:
         """A row for each column, and then one for each slice that has a name of its own."""
+        if "roles" not in self.form.found:  # an edit would save a part of the table as the whole
+            return
         columns = Columns(self.form)
         slices = columns.slices()
         for name in columns.roles | slices:
@@ -97,20 +99,23 @@ class ColumnTable(Table):
 
 
 class LeaveAllOut(Button):
+    def is_off(self) -> bool:
+        return "roles" not in self.form.found
+
     def press(self) -> None:
         columns = Columns(self.form)
         columns.leave_out("slice")
         columns.save()
 
 
-def _labels(form: Any) -> dict[str, str]:
+def _labels(form: Any) -> Labels:
     """Suggestions are saved with the first label of their batch, and so stay until all are done."""
     path = form.work.folder / form.settings["labels"]
     saved = read_labels(path) if path.is_file() else {}
     return dict.fromkeys(form.found["suggested"], "") | saved if all(saved.values()) else saved
 
 
-def _save_labels(form: Any, labels: dict[str, str]) -> None:
+def _save_labels(form: Any, labels: Labels) -> None:
     """A labels.csv that the user brought is not ours to rewrite, so ours then gets a number."""
     name = form.settings["labels"] or files.free_path(form.work.folder / "labels.csv").name
     rows = pd.DataFrame(labels.items(), columns=["name", "level"])
@@ -119,7 +124,7 @@ def _save_labels(form: Any, labels: dict[str, str]) -> None:
 
 
 class LabelTable(Table):
-    def rows(self) -> Iterator[list[Any]]:
+    def rows(self) -> Rows:
         return map(list, _labels(self.form).items())
 
     def edit(self, name: str, _: str, level: str) -> None:
@@ -129,7 +134,7 @@ class LabelTable(Table):
 class AnotherSample(Field):
     make = partial(widgets.Combobox, continuous_update=False)
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> State:
         return {"options": list(self.form.found["samples"])[:NAMES_OFFERED], "value": ""}
 
     def save(self, typed: str) -> None:
@@ -144,18 +149,18 @@ class SuggestAfresh(Button):
 
 
 class ComparisonTable(Table):
-    def rows(self) -> Iterator[list[Any]]:
+    def rows(self) -> Rows:
         """The last row is empty, ready for one more."""
         for number, text in enumerate([*self.form.settings["above"], ""], 1):
             yield [str(number), text if isinstance(text, str) else " > ".join(text)]
 
     def edit(self, number: str, _: str, text: str) -> None:
-        above = dict(self.rows()) | {number: text}  # type: ignore[arg-type]
+        above = dict(self.rows()) | {number: text}
         self.form.save("above", list(filter(None, above.values())))
 
 
 class WeightTable(Table):
-    def rows(self) -> Iterator[list[Any]]:
+    def rows(self) -> Rows:
         start, bounds = self.form.settings["prior_weights"], self.form.settings["bounds"]
         for name in [*self.form.found["slices"], *start, *bounds]:
             cells = [start.get(name), *(bound_ends(bounds.get(name)) or [None, None])]

@@ -1,12 +1,11 @@
 """The form that leads from a table to a ranking, a saved model, scores for new samples, and the report."""
 
 from functools import partial
-from typing import Any
 
 from rankwise import files
 from rankwise.apps import toxpi_fields  # noqa: F401 (steps.yaml names its classes)
 from rankwise.apps.form import Form, prose, table
-from rankwise.apps.work import Work
+from rankwise.apps.work import Settings, Work
 from rankwise.apps.worker import Results
 from rankwise.checks import listing
 from rankwise.reports import markup
@@ -25,7 +24,7 @@ class ToxPiForm(Form):
 
     Examples
     --------
-    >>> from rankwise.apps.workspace import Workspace
+    >>> from rankwise.apps.workspace import Settings, Workspace
     >>> workspace = Workspace(ToxPiForm)
     >>> workspace.start("oils")
     >>> workspace.form.settings["title"]
@@ -40,7 +39,7 @@ class ToxPiForm(Form):
         self.save("data", self.work.add("simulated_example.csv", draft))
 
     @staticmethod
-    def preview(settings: dict[str, Any]) -> Results:
+    def preview(settings: Settings) -> Results:
         """The choices for each menu come before any step that could fail for lack of a choice."""
         from rankwise.apps.toxpi_job import ToxPiJob  # only the worker needs these slow imports
         from rankwise.toxpi.posterior_plots import top_ranks, weight_intervals

@@ -17,6 +17,7 @@ from rankwise.reports.notebooks import Notebook, find
 
 SETTINGS = "settings.yaml"
 BATCHES = "new samples"
+Settings = dict[str, Any]
 _find_notebook = cache(find)
 
 
@@ -47,20 +48,20 @@ class Work:
         if (self.folder / SETTINGS).exists():
             raise FileExistsError("There is already work of that name. Open it, or choose another name.")
         self.folder.mkdir(exist_ok=True)
-        self._write(dict(self.notebook.settings(title=self.folder.name)) | {self.data: ""})
+        self._write(dict(self.notebook.settings()) | {"title": self.folder.name, self.data: ""})
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Settings:
         """Every parameter of the notebook, with files by their names."""
         model = self.notebook.settings
         return dict(model()) | parameters.checked(parameters.from_file(self.folder / SETTINGS), model)
 
     @property
-    def values(self) -> dict[str, Any]:
+    def values(self) -> Settings:
         """The same as the report gets them, with files by their paths."""
         return {name: parameters.beside(self.folder, value) for name, value in self.settings.items()}
 
-    def _write(self, settings: dict[str, Any]) -> None:
+    def _write(self, settings: Settings) -> None:
         heading = (
             f"# rankwise settings, version {parameters.VERSION}: rankwise report {self.name} -f {SETTINGS}\n"
         )
@@ -114,7 +115,7 @@ class Work:
         path.replace(self.folder / path.name)
         self.update(**_uses(parameters.from_file(path.with_name(SETTINGS)), path.name))
 
-    def place(self, values: dict[str, Any]) -> tuple[Path, Path]:
+    def place(self, values: Settings) -> tuple[Path, Path]:
         """The folder of the report, and the place of the batch of new samples.
 
         Each batch has its own, so that a second does not replace the first. A report on a saved model goes
@@ -123,7 +124,7 @@ class Work:
         batch = self.folder / BATCHES / re.sub(r"\W+", "_", Path(values["new_samples"]).name)
         return batch if values[self.saved] else self.folder, batch
 
-    def build(self, started: float, values: dict[str, Any]) -> Iterator[tuple[str, Path]]:
+    def build(self, started: float, values: Settings) -> Iterator[tuple[str, Path]]:
         """Build the report as `rankwise report` does. This is a task for a worker."""
         from rankwise.reports.run import build_reports
 
@@ -140,6 +141,6 @@ class Work:
         yield "page", page
 
 
-def _uses(settings: dict[str, Any], name: str) -> dict[str, Any]:
+def _uses(settings: Settings, name: str) -> Settings:
     """The settings that name this file, or one of its worksheets."""
     return {key: value for key, value in settings.items() if f"{value}#".startswith(f"{name}#")}

@@ -22,15 +22,15 @@ class Worker:
     the "end" its error, or "".
     """
 
-    def __init__(self, folder: Path, notify: Callable[[], None]) -> None:
-        self._folder, self._notify, self._thread = folder, notify, ThreadPoolExecutor(1)
+    def __init__(self, label: str, folder: Path, notify: Callable[[], None]) -> None:
+        self._label, self._folder, self._notify, self._thread = label, folder, notify, ThreadPoolExecutor(1)
         self._process: Any = None
         self.results: dict[str, Any] = {"end": ""}
 
     @property
     def progress(self) -> str:
-        """This is empty unless a task is running."""
-        return "" if "end" in self.results else "… " + self.results.get("progress", "").strip()
+        """The label and the last line of progress, or nothing if no task is running."""
+        return "" if "end" in self.results else f"{self._label} {self.results.get('progress', '')}"
 
     @property
     def error(self) -> str:

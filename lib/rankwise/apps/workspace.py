@@ -14,6 +14,8 @@ from rankwise.apps.fields import Box, options
 from rankwise.apps.form import Form
 from rankwise.reports import markup
 
+OPENED = ".opened"  # an empty file that is dated whenever its work is opened
+
 
 class Workspace(widgets.VBox):
     """The pieces of work in the current folder, with a form for the one that is open.
@@ -43,7 +45,8 @@ class Workspace(widgets.VBox):
     """
 
     def __init__(self, kind: type[Form]) -> None:
-        self._kind, self._parent, self._message = kind, Path.cwd(), widgets.HTML()
+        self._kind: Any = kind
+        self._parent, self._message, self._place = Path.cwd(), widgets.HTML(), widgets.VBox()
         self.form: Form | None = None
         folders = [folder for folder in self._parent.glob("*/") if kind.work_in(folder).exists()]
         names = options(sorted(folder.name for folder in folders), {"": "(none)"})
@@ -51,10 +54,12 @@ class Workspace(widgets.VBox):
         self._menu.observe(lambda change: self._try(self._show, change.new), "value")
         name, start = Box.make(description="Name of new work"), widgets.Button(description="Start new work")
         start.on_click(lambda _: self._try(self.start, name.value.strip()))
-        super().__init__([Style(), self._menu, widgets.HBox([name, start]), self._message])
+        super().__init__([Style(), self._menu, widgets.HBox([name, start]), self._message, self._place])
         self.add_class("rankwise-workspace")
         if folders:
-            self._menu.value = max(folders, key=os.path.getmtime).name
+            self._menu.value = max(
+                folders, key=lambda folder: [*map(os.path.getmtime, folder.glob(OPENED))]
+            ).name
 
     def start(self, name: str) -> None:
         if not re.fullmatch(r"\w[\w ,.()&+-]*(?<!\.)", name):
@@ -67,12 +72,12 @@ class Workspace(widgets.VBox):
     def _show(self, name: str) -> None:
         if self.form:
             self.form.rest()
-        self.form, self.children = None, self.children[:4]
+        self.form, self._place.children = None, []
         if name:
             self.form = _form_of(self._kind, self._parent / name)
             self.form.refresh()
-            self.children += (self.form,)
-            os.utime(self._parent / name)
+            self._place.children = [self.form]
+            (self._parent / name / OPENED).touch()
 
     def _try(self, action: Callable[[str], None], name: str) -> None:
         self._message.value = ""

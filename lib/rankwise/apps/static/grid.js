@@ -20,7 +20,9 @@ function render({ model, el }) {
         if (control.isTyping || control.options) model.send([name, heading, control.value.trim()]);
         control.isTyping = false;
       };
-      control.onkeydown = ({ key }) => key === "Enter" && control.isTyping && control.onchange();
+      control.onkeydown = ({ key }) => {
+        if (key === "Enter" && control.isTyping) control.onchange();
+      };
     }
     return row;
   }
