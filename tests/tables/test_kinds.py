@@ -107,3 +107,25 @@ def test_names_match_only_where_that_leaves_no_doubt():
     samples = ["T.1", "X2", "a b", "Aa", "aA", "(-)-limonene", "S1"]
     names = ["T-1", "2", "A  B", "aa", "(+)-limonene", "out/S1.bam"]
     assert tables.match_names(names, samples) == ["T.1", "X2", "a b", "aa", "(+)-limonene", "S1"]
+
+
+def test_a_censored_cell_keeps_its_own_limit(read):
+    table = read('name,a,b/p,ND,1/q,<0.1,2/r,Inf,3/s,"> 1,000 µM",4/t,<LOD,5/u,7,6/v,Undetermined,7')
+    limits = table.limits(["a", "b"])
+    assert limits["a"].dropna().to_dict() == {1: 0.1, 3: 1000} and limits["b"].isna().all()
+    assert table.numbers(["a"])["a"].map(str).tolist() == ["-inf", "-inf", "inf", "inf", "-inf", "7.0", "nan"]
+
+
+def test_a_laboratory_report(read):
+    table = read("Client: A,,/Site,Lead,Zinc/[-],ppm,%/LOD,0.1,1/A1,12.5,130/A2,ND,15/,,/ND = not detected,,")
+    assert table.text("Site").tolist() == ["A1", "A2"] and table.units["Lead"] == "ppm"
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_three_decimals_stop_only_beside_numbers_that_hint_at_thousands(read, separator):
+    text = "name,a/p,1.125/q,2/r,3.250".replace(",", separator)
+    assert read(text).numbers(["a"])["a"].tolist() == [1.125, 2, 3.25]
+    table = read(text.replace("2/r", "738/r"))
+    assert table.text("name").tolist() == ["p", "q", "r"]
+    with pytest.raises(ValueError, match="'1.125'.*`decimal`"):
+        table.numbers(["a"])

@@ -33,9 +33,9 @@ def read_matrix(
     name_column: str = "",
 ) -> Samples:
     """The samples of a matrix. The arguments are those of `read_samples`, but `sheet` is not joined."""
-    as_text = [*not_genes, name_column]
+    not_genes = [*not_genes, name_column] if name_column else not_genes
     table = tables.read(
-        path, decimal=decimal, as_text=as_text, prefer=_is_numeric, keep_rows=also_genes, is_matrix=True
+        path, decimal=decimal, as_text=not_genes, prefer=_is_numeric, keep_rows=also_genes, is_matrix=True
     )
     notes = table.notes
     if casefold(name_column) in map(casefold, table.columns):
@@ -55,8 +55,11 @@ def read_matrix(
     if name_column and not sheet and casefold(corner) != casefold(name_column):
         expression = expression.set_axis(facts[find_name(name_column, facts, "`name_column`")])
     names = _gene_names(block, notes)
-    if names.duplicated().mean() >= 0.5 and "name" in map(kind, [corner, *about_genes]):
-        raise ValueError(f"{table.name} has a row for each gene and sample. Give each sample its own column.")
+    if names.duplicated().mean() >= 0.5 and {"name", "grouping"} & set(map(kind, [corner, *about_genes])):
+        raise ValueError(
+            f"{table.name} repeats most of the names in {corner!r}. If it has a row for each gene and "
+            "sample, give each sample its own column. If its rows are samples, give each its own name."
+        )
     if facts.columns.has_duplicates:
         raise ValueError(f"{table.name} repeats the row {repeats(facts.columns)}. Keep one of each.")
     samples = _sample_names(expression.index, table.name, notes)
@@ -145,7 +148,7 @@ def _other_names(about_genes: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     """One symbol for each gene that has one, and all the other names of the genes."""
     parts = _parts(about_genes.index)
     symbols = [cells for name, cells in about_genes.items() if kind(name) == "symbol"]
-    symbols.append(parts[[not re.fullmatch(r"\d+|ENS[A-Z]+[\d.]+", part) for part in parts]])
+    symbols.append(parts[[not re.fullmatch(r"\d+|(ENS|OTT)[A-Z]+[\d.]+", part) for part in parts]])
     others = [cells for name, cells in about_genes.items() if kind(name) in NAMING or name == "Description"]
     labels, aliases = (names[~names.isin(_NO_NAME)] for names in map(pd.concat, (symbols, [*others, parts])))
     return labels[~labels.index.duplicated()], aliases

@@ -13,7 +13,8 @@ _CT_HEADING = re.compile(r"(?<![A-Za-z])(d|dd|[Dd]elta)?C[tq](?![A-Za-z\d])|(?<!
 def as_amounts(expression: pd.DataFrame, unit: str, name: str, notes: list[str]) -> pd.DataFrame:
     """Finite values in which higher means more. Ct values are negated, and refused if `unit` is unknown."""
     values = expression.to_numpy()
-    if not unit and (_looks_like_ct(values) or all(map(_CT_HEADING.search, expression.columns))):
+    headed_ct = any(all(map(_CT_HEADING.search, names)) for names in expression.axes)
+    if not unit and (headed_ct or _looks_like_ct(values)):
         raise ValueError(
             f"The values of {name} look like Ct values from qPCR, where a lower number means more. "
             "Set `unit` to ct if they are, or else to array, counts or tpm."

@@ -10,15 +10,11 @@ from numpy.typing import NDArray
 
 # In a qPCR matrix these words mean that a gene was not detected. In any other table they are gaps.
 NO_CT = frozenset(["undetermined", "undet.", "undet", "no ct", "no cq", "noct", "no amp"])
-GAPS = NO_CT | {"", "na", "n/a", "nan", "null", "n.a.", "#n/a", "#num!", "#div/0!", "#value!"}
+GAPS = NO_CT | {"", "na", "n/a", "nan", "null", "n.a.", "#n/a", "#num!", "#div/0!", "#value!", "#null!"}
 FORMULA = re.compile(r"'*[=+\-@\t\r]")  # how text starts that a spreadsheet would run
 
-_NOT_DETECTED = (
-    "nd|n.d.|n.d|n/d|not detected|undetected|bdl|bql|blq|blod|bloq|below lod|below loq|-inf|-infinity"
-)
-_BEYOND = dict.fromkeys([*_NOT_DETECTED.split("|"), *NO_CT], -np.inf) | dict.fromkeys(
-    ["inf", "+inf", "infinity"], np.inf
-)
+_BELOW = re.compile(r"n[./]?d\.?|not detected|undetected|b[dq]l|bl?lo[dq]|below lo[dq]|oor ?<|-inf(inity)?")
+_ABOVE = re.compile(r"\+?inf(inity)?|oor ?>")
 _CENSORED = re.compile(r"([<≤>≥])[= ]*(?:([-\d.,].*?)\D*|.+)")  # <10, > 100 µM and <LOD
 _AMOUNT = re.compile(r"\W*\d([\d.,\s±]|\+/?-)*([eE][+-]?\d+)?[^\d-]{0,12}")  # 5, $3, 12 mg/kg and 3 ± 1
 _NUMBER = r"[+\u2212-]?(\d+(D\d*)?|D\d+|[1-9]\d{0,2}([G '\u2019\u00a0\u202f]\d{3})+(D\d*)?)([eE][+-]?\d+)?"
@@ -79,7 +75,9 @@ def _parse(cell: str | float, mark: str, gaps: Collection[str]) -> tuple[float, 
         return -np.inf if censored[1] in "<≤" else np.inf, limit, unread
     if text in gaps:
         return np.nan, np.nan, False
-    return _BEYOND.get(text, np.nan), np.nan, text not in _BEYOND
+    if text in NO_CT or _BELOW.fullmatch(text):
+        return -np.inf, np.nan, False
+    return (np.inf, np.nan, False) if _ABOVE.fullmatch(text) else (np.nan, np.nan, True)
 
 
 def parse_frame(

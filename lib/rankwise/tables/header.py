@@ -59,7 +59,8 @@ def _lacks_first_heading(source: Source, header: Row, below: list[list[str]]) ->
     if not quoted and source.separator in "\t ":
         raise ValueError(
             f"{source.name}: the rows have one cell more than the header on line {header.line}, "
-            "and their last is empty. Give the first column a heading, or remove the separator that ends each row."
+            "and their last is empty. Give the first column a heading, or remove the separator that ends "
+            "each row."
         )
     return quoted
 

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 _LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-_PUNCTUATION = str.maketrans("", "", " _.,:-/*")
+_PUNCTUATION = str.maketrans("[", "(", " _.,:-/*")
 _BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 # The kinds of column that can name the rows, and those that are never measurements.
@@ -15,7 +15,7 @@ NOT_MEASURED = NAMING | {"bookkeeping", "grouping", "summary"}
 
 def key(heading: str) -> str:
     """A heading without its letter case, its punctuation and any unit in brackets."""
-    return heading.partition("(")[0].lower().translate(_PUNCTUATION).lstrip("#").replace("#", "no")
+    return heading.lower().translate(_PUNCTUATION).partition("(")[0].lstrip("#").replace("#", "no")
 
 
 NAMES = list(map(key, _LISTS["name"]))

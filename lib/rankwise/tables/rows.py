@@ -11,7 +11,7 @@ from rankwise.tables.cells import marks, tidy
 from rankwise.tables.headings import key, kind
 from rankwise.tables.table import Table
 
-_FOOTNOTE = re.compile(r"[#*†`].*|[A-Za-z ]+: .+|(\S+ ){3,}\S+\.|(\S+ ){7,}.+")
+_FOOTNOTE = re.compile(r"[#*†`].*|[A-Za-z ]+(:| =) .+|(\S+ ){3,}\S+\.|(\S+ ){7,}.+")
 _DATE = re.compile(r"\d\d?[/.]\d\d?[/.]\d{2,4}|\d{4}-\d\d-\d\d")
 
 
