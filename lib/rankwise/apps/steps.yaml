@@ -37,7 +37,6 @@ your_toxpi:
     - kind: File
       name: data
       label: Table
-      style: training
       hint: A CSV or Excel table with one row per sample, or a ToxPi GUI file
     - {kind: Example, label: Use the example, style: training}
     - *decimal
@@ -118,7 +117,7 @@ your_expression:
     - {kind: File, name: study, label: Matrix, style: training}
     - {kind: Accession, name: study, label: Or a GEO accession, labels: {}, hint: As in GDS507, style: training}
     - {kind: Example, label: Use the example, style: training}
-    - {kind: File, name: sheet, label: Sample sheet, style: training}
+    - {kind: File, name: sheet, label: Sample sheet}
     - {kind: Menu, name: unit, label: The values are, special: *units, style: training}
     - {name: platform, label: GEO platform, style: training}
     - {name: not_genes, label: Not genes}
