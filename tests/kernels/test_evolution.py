@@ -143,12 +143,12 @@ def test_an_individual_stays_within_its_limits(rng):
 
 @pytest.mark.parametrize("local_every", [None, 10])
 def test_kept_fitnesses_are_never_stale_and_history_records_them(local_every, rng):
-    problem, history, settings = problem_of(*study()), np.empty((30, 4)), evolution.Settings(0.5, 0.5, 1000)
+    problem, history, settings = problem_of(*study()), np.empty((30, 4)), (0.5, 0.5, 1000)
     population = evolution.first_generation(problem, 100, rng)
     for at in range(20):
         expected = [population.fitness.max(), population.fitness.mean()]
         population, _ = evolution.evolve(
-            problem, population, history, slice(at, at + 1), settings, local_every, rng
+            problem, population, history, slice(at, at + 1), *settings, local_every, rng
         )
         fresh = [evolution.fitness(problem, np.array(rules, np.int32)) for rules in rules_of(population)]
         assert population.fitness.tolist() == fresh and history[at, :2].tolist() == pytest.approx(expected)

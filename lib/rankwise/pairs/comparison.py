@@ -146,7 +146,7 @@ def compare(
             data = read_study(able, study.expression, study.classes, study.groups)
             if not by_person:
                 data = replace(data, people=np.arange(len(data.people)), notes=[])
-            split = make_folds(data.classes[data.codes], data.people, folds, repeats, seed)
+            split = make_folds(data.labels, data.people, folds, repeats, seed)
             tested = Trial(able, data, seed).cross_validate(split, study.name, **running)
         except ValueError as error:
             raise ValueError(f"{study.name}: {error}") from error

@@ -165,7 +165,7 @@ class Trial:
             for fold in np.unique(row).tolist()
         ]
         results = self.run(Trial.hold_out, units, label, **running)
-        predictions, fits, samples, truth = [], [], self.data.samples, self.data.classes[self.data.codes]
+        predictions, fits, samples, truth = [], [], self.data.samples, self.data.labels
         for method in self.methods:
             for (repeat, fold, test), outcomes in zip(units, results, strict=True):
                 predicted, confidence, *fit = outcomes[method]

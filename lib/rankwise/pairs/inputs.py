@@ -84,6 +84,11 @@ class Training:
         return self.weights > 0
 
     @property
+    def labels(self) -> NDArray:
+        """Each sample's class."""
+        return self.classes[self.codes]
+
+    @property
     def largest_class(self) -> Any:
         return self.classes[np.bincount(self.codes, self.weights).argmax()]
 
@@ -105,7 +110,7 @@ class Training:
         )
 
     def for_target(self, target: Any) -> Self:
-        """The study with a target (see `PairPanel.fit`), and only the genes that the target measures."""
+        """The study with a target (see `RuleClassifier.fit`), and only the genes that the target measures."""
         if target is None:
             return self
         target, notes = target.to_frame().T if isinstance(target, pd.Series) else target, []

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from rankwise.kernels.pairs.wilcoxon import average_ranks, net_wins
@@ -39,7 +40,7 @@ def within_sample_ranks(values: ArrayLike) -> NDArray[np.float32]:
     [[4.0, 1.5, 1.5, 3.0]]
     """
     values = np.asarray(values)
-    ranks = np.empty(values.shape, np.float32)
+    ranks = np.full(values.shape, np.nan, np.float32)
     for rows in spans(len(values), max(8, VALUES_IN_CACHE // values.shape[1]), "Ranking genes"):
         block = np.minimum(values[rows], np.finfo(float).max, dtype=float, order="C")
         block[np.isnan(block)] = np.inf  # NaN would slow NumPy's sort
@@ -116,12 +117,8 @@ def best_genes_by_fold(
     classes = np.unique(codes[weights > 0])
     classes = classes[:1] if len(classes) == 2 else classes
     strengths = np.abs([wilcoxon(ranks, codes == code, weights, folds) for code in classes])
-    return [genes[_strongest(strengths[:, at, genes], count)] for at, genes in enumerate(measured)]
-
-
-def _strongest(strengths: NDArray, count: int) -> NDArray[np.intp]:
-    leaders, count = [], min(count, strengths.shape[1])
-    for strength in strengths:
-        contenders = np.flatnonzero(strength >= np.partition(strength, -count)[-count])
-        leaders.append(contenders[np.argsort(-strength[contenders], kind="stable")[:count]])
-    return np.sort(list(dict.fromkeys(np.ravel(leaders, "F")))[:count])
+    chosen = []
+    for at, genes in enumerate(measured):
+        leaders = np.argsort(-strengths[:, at, genes], kind="stable")[:, :count]  # one row per class
+        chosen.append(np.sort(genes[pd.unique(leaders.T.ravel())[:count]]))
+    return chosen

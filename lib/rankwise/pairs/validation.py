@@ -235,7 +235,7 @@ def validate(
         methods.setdefault(by_size[size], _uncalibrated(model).set_params(max_genes=size))
 
     data = read_study(methods, expression, classes, groups, cohorts)
-    classes, people, notes = data.classes[data.codes], data.people, data.notes
+    classes, people, notes = data.labels, data.people, data.notes
     split, left_out, cautions = make_folds(classes, people, folds, repeats, seed), [], []
     if cohorts is not None:
         cohorts = data.cohorts
@@ -315,7 +315,7 @@ def permutation_test(
     check_number("permutations", permutations, 1)
     methods = {"tested": classifier(panel) if isinstance(panel, str) else _uncalibrated(panel)}
     data = read_study(methods, expression, classes, groups, cohorts)
-    make_folds(data.classes[data.codes], data.people)  # names a class that is too small
+    make_folds(data.labels, data.people)  # names a class that is too small
     observed, *shuffled = Trial(methods, data, seed).run(_score_shuffle, range(permutations + 1), "Shuffling")
     return Permutations(observed, np.array(shuffled), data.notes)
 

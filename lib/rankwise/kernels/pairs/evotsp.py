@@ -24,7 +24,6 @@ WITH_A_MATE = 0.9  # the share of crossovers that are not with the best individu
 DIPOLE_TRIES = 200  # on constant data no pair separates two samples
 LOCAL_EVERY, NEIGHBOURS = 100, 1000  # one child in so many gets local search, which tries so many genes
 PRECISION = 1e12  # fitness is rounded, so that an error of rounding is no gain
-VECTOR = 16  # samples that a loop takes at a time
 
 # These functions allocate nothing, so numba's private `_nrt=False` can stop it from counting references to
 # their arrays. With that counting, a fit of alon takes 71 ms instead of 27 ms.
@@ -33,7 +32,7 @@ helper = partial(operator, no_cpython_wrapper=True)  # Python cannot call these,
 
 
 class Problem(NamedTuple):
-    """The training samples, sorted by class and padded to whole vectors with samples of weight 0."""
+    """The training samples, sorted by class."""
 
     values: NDArray  # genes by samples
     codes: NDArray
@@ -41,7 +40,7 @@ class Problem(NamedTuple):
     support: NDArray[np.int32]  # room for the votes, by class and sample
     marks: NDArray[np.int32]  # room for three more rows: see VOTED
     credit: NDArray  # room for two rows of samples' weights
-    cumulative: NDArray  # of the weights, without the padding
+    cumulative: NDArray  # of the weights
     class_starts: NDArray  # the weight before each class, and then 1
     pair_price: float
     gene_price: float
@@ -51,12 +50,6 @@ class Population(NamedTuple):
     rules: NDArray  # individuals by MAX_RULES by the four columns
     n_rules: NDArray
     fitness: NDArray  # NaN for an individual that has changed since it was evaluated
-
-
-class Settings(NamedTuple):
-    crossover: float
-    mutation: float
-    patience: int
 
 
 def make_problem(
@@ -71,26 +64,22 @@ def make_problem(
     counted = np.flatnonzero(weights)
     # An order that follows from the samples, so that shuffling them changes nothing.
     looks = np.argsort(values[np.ix_(counted, genes[:32])], axis=1, kind="stable")
-    order = counted[np.lexsort((*looks.T, codes[counted]))]
-    padding = (0, -len(order) % VECTOR)
-    samples, shares = np.pad(order, padding, "edge"), weights[order] / weights.sum()
+    samples = counted[np.lexsort((*looks.T, codes[counted]))]
+    shares = weights[samples] / weights.sum()
     cumulative = np.append(0, shares.cumsum())
     by_gene = values.T if len(genes) == values.shape[1] else values.T[genes]
     return Problem(
         values=np.ascontiguousarray(by_gene.take(samples, axis=1), np.float64),
         codes=codes[samples].astype(np.int32),
-        weights=np.pad(shares, padding),
+        weights=shares,
         support=np.empty((codes.max() + 1, len(samples)), np.int32),
         marks=np.empty((3, len(samples)), np.int32),
         credit=np.empty((2, len(samples))),
         cumulative=cumulative[1:],
-        class_starts=cumulative[np.searchsorted(codes[order], np.arange(codes.max() + 2))],
+        class_starts=cumulative[np.searchsorted(codes[samples], np.arange(codes.max() + 2))],
         pair_price=float(pair_price),
         gene_price=float(gene_price),
     )
-
-
-pose = make_problem
 
 
 @operator
@@ -142,7 +131,9 @@ def evolve(
     population: Population,
     history: NDArray,
     generations: slice,
-    settings: Settings,
+    crossover: float,
+    mutation: float,
+    patience: int,
     local_every: int | None,
     rng: Generator,
 ) -> tuple[Population, int]:
@@ -151,14 +142,21 @@ def evolve(
     A row of `history` gets the best and mean fitness, and the best individual's numbers of pairs and genes.
     """
     for generation in range(generations.start, generations.stop):
-        best = _record(population, history[generation])
-        earlier = generation - settings.patience
-        if generation == len(history) - 1 or (earlier >= 0 and history[generation, 0] <= history[earlier, 0]):
+        best, row = population.fitness.argmax(), history[generation]
+        rules = population.rules[best, : population.n_rules[best]]
+        row[0], row[1], row[2], row[3] = (
+            population.fitness[best],
+            population.fitness.mean(),
+            len(rules),
+            _n_genes(rules),
+        )
+        earlier = generation - patience
+        if generation == len(history) - 1 or (earlier >= 0 and row[0] <= history[earlier, 0]):
             return population, generation
         children = _empty(len(population.fitness))
         select(population, best, children, rng)
-        cross(children, settings.crossover, rng)
-        mutate(problem, children, settings.mutation, rng)
+        cross(children, crossover, rng)
+        mutate(problem, children, mutation, rng)
         if local_every is not None:  # with None, numba does not even compile local search
             for child in range(1, len(children.fitness), local_every):
                 _improve(problem, children, child, rng)
@@ -323,18 +321,6 @@ def _tune(problem: Problem, rules: NDArray, rule: NDArray, side: int, rng: Gener
             rule[side], most = gene, gained
     if fitness(problem, rules) < before:
         rule[side] = old
-
-
-@helper
-def _record(population: Population, row: NDArray) -> int:
-    best, total = 0, 0.0
-    for one in range(len(population.fitness)):
-        total += population.fitness[one]
-        if population.fitness[one] > population.fitness[best]:
-            best = one
-    row[0], row[1] = population.fitness[best], total / len(population.fitness)
-    row[2], row[3] = population.n_rules[best], _n_genes(population.rules[best, : population.n_rules[best]])
-    return best
 
 
 @helper

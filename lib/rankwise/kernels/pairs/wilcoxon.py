@@ -13,24 +13,17 @@ from rankwise.kernels import kernel
 def average_ranks(values: NDArray, order: NDArray[np.uint64], ranks: NDArray) -> None:
     """Rank each row of `values`, which `order` sorts. Equal values get the mean of their first and last rank.
 
-    A gap comes as infinity and leaves as NaN. The other ranks are stretched to those of a complete sample.
+    A gap comes as infinity and gets no rank. The other ranks are stretched to those of a complete sample.
     """
-    n_genes = values.shape[1]
-    first = np.empty(n_genes, np.int64)  # for each place, the first that has the same value
     for sample in range(len(values)):
-        row, genes = values[sample], order[sample]
-        # Among many ties an `if` would be mispredicted, so a running maximum and minimum find their ends.
-        start, previous, n_measured = 0, np.nan, 0
-        for place in range(n_genes):
-            value = row[genes[place]]
-            start = max(start, place * (value != previous))
-            first[place], previous = start, value
-            n_measured += value < np.inf
-        last, stretch = n_genes - 1, (n_genes + 1) / (n_measured + 1)
-        for place in range(n_genes - 1, -1, -1):
-            rank = (first[place] + last + 2) * (stretch / 2)
-            ranks[sample, genes[place]] = rank if place < n_measured else np.nan
-            last = min(last, place - 1 + n_genes * (first[place] < place))
+        row, genes, first = values[sample], order[sample], 0
+        n_measured = np.count_nonzero(row < np.inf)
+        stretch = (len(row) + 1) / (n_measured + 1)
+        for last in range(n_measured):
+            if last + 1 == n_measured or row[genes[last + 1]] != row[genes[last]]:
+                for place in range(first, last + 1):
+                    ranks[sample, genes[place]] = (first + last + 2) * (stretch / 2)
+                first = last + 1
 
 
 @kernel

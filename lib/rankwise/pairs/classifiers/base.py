@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rankwise.checks import check_choice, check_number, listing
-from rankwise.pairs.genes import Symbols, find_genes, gene_label, match_genes
+from rankwise.pairs.genes import CENTRED, Symbols, centred_by_gene, find_genes, gene_label, match_genes
 from rankwise.pairs.inputs import Training, aligned, numbers, refuse_repeats
 from rankwise.pairs.rules.profile import Profile
 from rankwise.pairs.rules.votes import Rules, Vote
@@ -52,7 +52,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
 
     Methods
     -------
-    fit(X, y, groups=None), fit_ranked(ranks, y, groups=None), predict(X), score(X, y)
+    fit(X, y, groups=None, target=None), fit_ranked(ranks, y, groups=None), predict(X), score(X, y)
     rules(symbols=None)
         The rules in words. `symbols` maps probes to the gene symbols that are shown beside them.
     outcomes(X)
@@ -93,32 +93,42 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         super().__init_subclass__(**options)
         cls.built_in = built_in
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: Any = None, cohorts: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, cohorts: Any = None, target: Any = None) -> Self:
         """Learn rules from expression values X (samples by genes) and their classes y.
-
-        `groups` names each sample's person. Every inner cross-validation keeps a person's samples, and any
-        near copies, in one fold. Only PairPanel uses `cohorts`.
 
         A Series with the same sample names as X is matched to it by name, in any order. Arrays, lists and a
         Series with an unrelated index are matched by position. An index with only some of the names is
         refused. So is a reordering of 0, 1, 2..., which could mean either.
+
+        Parameters
+        ----------
+        groups : sequence, optional
+            Each sample's person. Inner folds keep a person's samples, and any near copies, in one fold.
+        cohorts : sequence, optional
+            Each sample's study or batch. Only `PairPanel` uses them.
+        target : DataFrame, Series or array, optional
+            Unlabelled samples from the platform on which the rules will be used. Its genes are found by name,
+            and an array must have the training columns. If the platforms' probes differ, match them by symbol
+            first, with `genes.match_genes`. The rules leave out the genes that the target lacks, that have a
+            gap in most of its samples, or that never rise above a sample's least value. Empty samples are
+            left out too. `PairPanel` also adapts its card to the target.
         """
-        return self._fit(self._read(X, y, groups, cohorts))
+        return self._fit(X, Training.of(X, y, groups, cohorts, self.missing == "abstain"), target)
 
     def fit_ranked(
-        self, ranks: Any, y: Any, groups: Any = None, cohorts: Any = None, rows: Any = True
+        self, ranks: Any, y: Any, groups: Any = None, cohorts: Any = None, rows: Any = None
     ) -> Self:
         """As `fit`, on `within_sample_ranks(X)`, so that many fits can share one ranking.
 
         `rows` is a mask of the samples to learn from.
         """
-        data = self._read(ranks, y, groups, cohorts)
+        data = Training.of(ranks, y, groups, cohorts, self.missing == "abstain")
         if np.nanmin(data.values) < 1:
             raise ValueError(
                 "fit_ranked takes ranks from 1, as within_sample_ranks gives. Otherwise use fit."
             )
-        weights = data.weights * (rows is None or np.asarray(rows))
-        return self._fit(replace(data, ranks=np.ascontiguousarray(data.values, np.float32), weights=weights))
+        data = replace(data, ranks=data.values.astype(np.float32, "C"))
+        return self._fit(ranks, data if rows is None else data.without(~np.asarray(rows)), None)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of samples that are classified correctly. y is matched to X as in `fit`."""
@@ -163,15 +173,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         """How many genes the filter keeps, or None if there is no filter."""
         return None if is_list_like(self.candidates) else self.candidates
 
-    def _read(self, X: Any, y: Any, groups: Any, cohorts: Any) -> Training:
-        data = Training.of(X, y, groups, cohorts, self.missing == "abstain")
-        self.n_features_in_, self._columns = len(data.names), getattr(X, "columns", None)
-        vars(self).pop("feature_names_in_", None)
-        if data.names.inferred_type == "string":
-            self.feature_names_in_ = data.names.to_numpy(object)
-        return data
+    def _hits(self, data: Training, rows: NDArray) -> float:
+        """The weight of the marked samples that the present rules get right."""
+        return data.weights[rows] @ (self.test(data, rows)[0] == data.labels[rows])
 
-    def _fit(self, data: Training, target: Any = None) -> Self:
+    def _fit(self, X: Any, data: Training, target: Any) -> Self:
+        """Learn, and keep what is needed to find the genes in new samples and to judge those samples."""
         shared = data.for_target(target)
         self.learn(self.prepare(shared))
         if hasattr(self, "pairs_"):
@@ -179,12 +186,17 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         samples = pd.DataFrame(shared.values, columns=shared.names, copy=False)
         target = None if target is None else pd.DataFrame(shared.target, columns=shared.names)
         self.profile_ = Profile.of(samples if data.rows.all() else samples[data.rows], self.genes_, target)
+        self.notes_ = [CENTRED] * centred_by_gene(data.values) + self.notes_
+        self.n_features_in_, self._columns = len(data.names), getattr(X, "columns", None)
         self._positions = data.names.get_indexer(self.genes_).tolist()  # in X, and not among the candidates
+        vars(self).pop("feature_names_in_", None)
+        if data.names.inferred_type == "string":
+            self.feature_names_in_ = data.names.to_numpy()
         return self
 
     def _keep_genes(self, data: Training, positions: ArrayLike) -> None:
         """Set `genes_` from columns of the data, each once, in order of first use."""
-        self._positions = list(dict.fromkeys(np.ravel(positions).tolist()))
+        self._positions = pd.unique(np.ravel(positions))
         self.genes_ = data.names[self._positions].tolist()
 
     def _keep_pairs(self, data: Training, higher: Any, lower: Any, weight: Any, votes: NDArray) -> None:

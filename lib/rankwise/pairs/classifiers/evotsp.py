@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 
 from rankwise.checks import check_number, listing
@@ -111,18 +111,31 @@ class EvoTSP(VoteClassifier, built_in=True):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, cohorts: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        cohorts: Any = None,
+        target: Any = None,
     ) -> Self:
         """As `RuleClassifier.fit`, with a weight for each sample if they should not count equally."""
-        data = self._read(X, y, groups, cohorts)
+        data = Training.of(X, y, groups, cohorts, self.missing == "abstain")
         if sample_weight is not None:
             weights = aligned(
                 X if isinstance(X, pd.DataFrame) else data.values, sample_weight, "sample_weight"
             )
-            data = replace(data, weights=weights.astype(float))
-            if not (np.isfinite(data.weights) & (data.weights >= 0)).all():
-                raise ValueError("sample_weight must hold finite numbers, none of them negative.")
-        return self._fit(data)
+            data = replace(
+                data,
+                weights=check_array(
+                    weights,
+                    ensure_2d=False,
+                    ensure_non_negative=True,
+                    input_name="sample_weight",
+                    dtype=float,
+                ),
+            )
+        return self._fit(X, data, target)
 
     def fitness(self, individual: Any, X: ArrayLike, y: ArrayLike) -> float:
         """Score an individual of your own, as the search would. The model need not be fitted.
@@ -142,16 +155,26 @@ class EvoTSP(VoteClassifier, built_in=True):
         0.71
         """
         data, vote = Training.of(X, y, None, None, self.missing == "abstain"), Vote()
-        vote.pairs_ = pd.DataFrame(individual, columns=["higher", "lower", "votes", "weight"])
-        vote.pairs_["otherwise"], vote.classes_, vote.fallback_ = None, data.classes, data.largest_class
-        vote.genes_ = list({*vote.pairs_["higher"], *vote.pairs_["lower"]})
-        if unknown := ({*vote.genes_} - {*data.names}) | ({*vote.pairs_["votes"]} - {*data.classes}):
+        rules = pd.DataFrame(individual, columns=["higher", "lower", "votes", "weight"]).assign(
+            otherwise=None
+        )
+        genes = {*rules["higher"], *rules["lower"]}
+        if unknown := (genes - {*data.names}) | ({*rules["votes"]} - {*data.classes}):
             raise ValueError(f"The individual names genes or classes that the data lack: {listing(unknown)}.")
-        calls = vote.judge(vote.compare(data.values[:, data.names.get_indexer(vote.genes_)]))
-        right = (calls.predicted == data.classes[data.codes]) & (calls.evidence > 0)
-        size = self.pair_cost * len(vote.pairs_) + self.gene_cost * len(vote.genes_)
+        vote.pairs_, vote.genes_, vote.classes_, vote.fallback_ = (
+            rules,
+            list(data.names),
+            data.classes,
+            data.largest_class,
+        )
+        calls = vote.judge(vote.compare(data.values))
+        accuracy = np.average(
+            (calls.predicted == data.labels) & (calls.evidence > 0), weights=self._weights(data)
+        )
         alpha = self.alpha_ if self.alpha == "auto" else self.alpha
-        return round(float(np.average(right, weights=self._weights(data)) - alpha * size), 12)
+        return round(
+            float(accuracy - alpha * (self.pair_cost * len(rules) + self.gene_cost * len(genes))), 12
+        )
 
     def _check_search(self, data: Training, n_candidates: int) -> None:
         if self.alpha != "auto":
@@ -166,18 +189,13 @@ class EvoTSP(VoteClassifier, built_in=True):
 
     def _learn(self, data: Training) -> None:
         seed = check_random_state(self.random_state).randint(2**63, dtype=np.uint64)
-        # The kernel gives a draw to the first class in it, so the fallback goes first.
-        by_priority = np.argsort(self.classes_ != self.fallback_, kind="stable")
-        data = replace(data, codes=np.argsort(by_priority)[data.codes], weights=self._weights(data))
-        self.alpha_ = self._best_alpha(data, seed) if self.alpha == "auto" else float(self.alpha)
-        (genes,) = data.best_genes(self._count)
-        rules, history = self._evolve(data, genes, self.alpha_, seed)
-        higher, lower, votes, weight = rules[np.argsort(-rules[:, evolution.WEIGHT], kind="stable")].T
-        self._keep_pairs(data, genes[higher], genes[lower], weight / weight.min(), by_priority[votes])
-        self.history_ = pd.DataFrame(history, columns=["best", "mean", "pairs", "genes"]).rename_axis(
-            "generation"
-        )
-        self.fitness_ = float(history[-1, 0])
+        data, alpha = replace(data, weights=self._weights(data)), self.alpha
+        if alpha == "auto":
+            hits = np.zeros(len(ALPHAS))
+            for held in progress(inner_folds(data), "Choosing alpha"):
+                hits += [self._evolve(data.without(held), tried, seed)._hits(data, held) for tried in ALPHAS]
+            alpha = ALPHAS[hits.round(9).argmax()] if hits.any() else PAPERS_ALPHA
+        self._evolve(data, float(alpha), seed)
 
     def _weights(self, data: Training) -> NDArray:
         """Each sample's weight times that of its class."""
@@ -189,36 +207,33 @@ class EvoTSP(VoteClassifier, built_in=True):
             for weight in by_class:
                 check_number("class_weight", weight, 0, whole=False)
             weights = weights * by_class[data.codes]
-        if len(weighted := np.unique(data.classes[data.codes[weights > 0]])) < 2:
+        if len(weighted := np.unique(data.labels[weights > 0])) < 2:
             raise ValueError(f"Two classes must have weights above zero; got {listing(weighted) or 'none'}.")
         return weights
 
-    def _best_alpha(self, data: Training, seed: Any) -> float:
-        """The one of ALPHAS with the best weighted accuracy in inner folds; the paper's if there are none."""
-        right = np.zeros(len(ALPHAS))
-        for held in progress(inner_folds(data), "Choosing alpha"):
-            (genes,) = data.without(held).best_genes(self._count)
-            test = evolution.make_problem(data.values, genes, data.codes, data.weights * held)
-            for at, alpha in enumerate(ALPHAS):
-                rules, _ = self._evolve(data.without(held), genes, alpha, seed)
-                right[at] += evolution.accuracy(test, rules) * (data.weights @ held)
-        return ALPHAS[right.round(9).argmax()] if right.any() else PAPERS_ALPHA
-
-    def _evolve(self, data: Training, genes: NDArray, alpha: float, seed: Any) -> tuple[NDArray, NDArray]:
-        """The best individual's rules, and the history."""
+    def _evolve(self, data: Training, alpha: float, seed: Any) -> Self:
+        """Run one search, and keep its best individual."""
+        # The kernel gives a draw to the first class in it, so the fallback goes first.
+        by_priority = np.argsort(self.classes_ != self.fallback_, kind="stable")
+        codes = np.argsort(by_priority)[data.codes]
+        (genes,) = replace(data, codes=codes).best_genes(self._count)
         prices = alpha * self.pair_cost, alpha * self.gene_cost
-        problem = evolution.make_problem(data.values, genes, data.codes, data.weights, *prices)
+        problem = evolution.make_problem(data.values, genes, codes, data.weights, *prices)
         rng, history = np.random.default_rng(seed), np.empty((self.max_generations + 1, 4))
-        settings = evolution.Settings(
-            float(self.crossover), float(self.mutation), int(min(self.patience, len(history)))
-        )
+        settings = float(self.crossover), float(self.mutation), min(self.patience, len(history))
         local_every = evolution.LOCAL_EVERY if self.local_search else None
         population = evolution.first_generation(problem, self.population, rng)
         for span in spans(len(history), CHILDREN_PER_CALL // self.population, "Evolving"):
             population, last = evolution.evolve(
-                problem, population, history, span, settings, local_every, rng
+                problem, population, history, span, *settings, local_every, rng
             )
             if last < span.stop:
                 break
         best = population.fitness.argmax()
-        return population.rules[best, : population.n_rules[best]], history[: last + 1]
+        rules = population.rules[best, : population.n_rules[best]]
+        higher, lower, votes, weight = rules[np.argsort(-rules[:, evolution.WEIGHT], kind="stable")].T
+        self._keep_pairs(data, genes[higher], genes[lower], weight / weight.min(), by_priority[votes])
+        self.alpha_, self.fitness_ = alpha, float(history[last, 0])
+        columns = ["best", "mean", "pairs", "genes"]
+        self.history_ = pd.DataFrame(history[: last + 1], columns=columns).rename_axis("generation")
+        return self

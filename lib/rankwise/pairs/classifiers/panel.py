@@ -1,7 +1,6 @@
 """PairPanel: a score card of a few rules "A above B", with probabilities."""
 
 from dataclasses import replace
-from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from rankwise.kernels.pairs.panel.platform_shift import move
 from rankwise.kernels.pairs.panel.score_card import Cards, learn_cards
 from rankwise.pairs.classifiers.base import Candidates, RuleClassifier
 from rankwise.pairs.folds import inner_folds
-from rankwise.pairs.genes import CENTRED, Symbols, centred_by_gene
+from rankwise.pairs.genes import Symbols
 from rankwise.pairs.inputs import Training
 from rankwise.pairs.ranks import within_sample_ranks
 from rankwise.pairs.rules.votes import ScoreCard
@@ -61,6 +60,10 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
     Methods
     -------
     fit(X, y, groups=None, cohorts=None, target=None)
+        `groups` names each sample's person. The probabilities are only as sure as the number of people
+        allows, and no predicted class changes. With `cohorts`, classes are compared within each cohort,
+        whatever their shares there, and the rules are chosen to hold in all cohorts. `target` holds
+        unlabelled samples from the platform on which the card will be used (see `RuleClassifier.fit`).
     score_card(symbols=None), rules(symbols=None), decision()
         The rules as a table, the rules in words, and how points become a class.
     points(X), predict_proba(X)
@@ -84,6 +87,11 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
        stay, and their weights are rounded to points.
 
     Step 1 judges genes singly, so it misses a pair whose genes carry no signal alone. `TSP` finds those.
+
+    A card that was made for a target is still fixed, and judges one sample at a time. About 20 target samples
+    with every class among them do much better than one, and a target of one class does about as well as none.
+    At most 500 are used. A target has no classes to check against, so probabilities may be too sure on its
+    platform. If your test samples were also the target, say so when you report the accuracy.
 
     Examples
     --------
@@ -109,35 +117,6 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
         self.missing = missing
         self.calibrate = calibrate
         self.random_state = random_state
-
-    def fit(self, X: Any, y: Any, groups: Any = None, cohorts: Any = None, target: Any = None) -> Self:
-        """Learn the cards from expression values X (samples by genes) and their classes y.
-
-        Parameters
-        ----------
-        groups : sequence, optional
-            Each sample's person. The inner folds keep a person whole, and the probabilities are only as sure
-            as the number of people allows. This changes no predicted class.
-        cohorts : sequence, optional
-            Each sample's study or batch. Classes are compared within each cohort, whatever their shares
-            there, and the rules are chosen to hold in all cohorts.
-        target : DataFrame, Series or array, optional
-            Unlabelled samples from the platform on which the card will be used. The card is still fixed, and
-            judges one sample at a time. About 20 samples with every class among them do much better than
-            one, and a target of one class does about as well as none. At most 500 are used.
-
-        Notes
-        -----
-        A target's genes are found by name; an array must have the training columns. If the platforms' probes
-        differ, match them by symbol first, with `genes.match_genes`. The card leaves out the genes that the
-        target lacks, that have a gap in most of its samples, or that never rise above a sample's least
-        value. Empty samples are left out too. A target has no classes to check against, so probabilities may
-        be too sure on its platform. If your test samples were also the target, say so with the accuracy.
-        """
-        data = self._read(X, y, groups, cohorts)
-        if centred_by_gene(data.values):
-            data.notes.append(CENTRED)
-        return self._fit(data, target)
 
     def _check_search(self, data: Training, n_candidates: int) -> None:
         check_number("max_genes", self.max_genes, 2, MAX_PANEL_GENES)

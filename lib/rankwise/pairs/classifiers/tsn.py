@@ -75,11 +75,11 @@ class TSN(RuleClassifier, Orders, built_in=True):
         folds = inner_folds(data) if self.n is None else []
         genes, *fold_genes = data.best_genes(self._count, folds)
         if self.n is None:  # with no inner folds, or too few genes, an n gets no hits
-            hits = dict.fromkeys(range(2, MOST_GENES + 1), 0)
+            hits = dict.fromkeys(range(2, MOST_GENES + 1), 0.0)
             for held, kept in zip(folds, fold_genes, strict=True):
                 for n in range(2, min(MOST_GENES, len(kept)) + 1):
                     self._search(data.without(held), kept, n)
-                    hits[n] += np.sum(self.test(data, held)[0] == data.classes[data.codes[held]])
+                    hits[n] += self._hits(data, held)
             self.n_accuracy_ = pd.Series(hits).rename_axis("n") / data.rows.sum()
         self._search(data, genes, self.n or int(self.n_accuracy_.idxmax()))
 

@@ -1,5 +1,7 @@
 """Top-scoring pairs: the best one (TSP), or the best k by majority vote (k-TSP)."""
 
+from typing import Self
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -82,16 +84,17 @@ class KTSP(VoteClassifier, built_in=True):
         folds = inner_folds(data) if self.k is None and self.choose_k == "cv" else []
         genes, *fold_genes = data.best_genes(self._count, folds)
         found = self._search(data, genes, self.k or self.max_k)
-        most = len(found.delta)
         if self.k is None:
+            hits = pd.Series(0.0, pd.RangeIndex(1, len(found.delta) + 1, 2, name="k"))
             searches = zip(folds, fold_genes, strict=True)
-            trials = [(self._search(data.without(held), kept, most), held) for held, kept in searches]
-            hits = [self._hits_by_k(data, *trial) for trial in trials or [(found, data.rows)]]
-            self.k_accuracy_ = sum(hits).dropna() / data.rows.sum()
-        elif most < self.k:
+            trials = [(self._search(data.without(held), kept, self.max_k), held) for held, kept in searches]
+            for pairs, held in trials or [(found, data.rows)]:
+                hits += [self._keep(data, pairs, k)._hits(data, held) for k in hits.index]
+            self.k_accuracy_ = hits / data.rows.sum()
+        elif len(found.delta) < self.k:
             raise ValueError(f"k={self.k} needs {2 * self.k} genes, but only {len(genes)} are candidates.")
         self.k_ = self.k or int(self.k_accuracy_.idxmax())
-        self._keep(data, Pairs(*(part[: self.k_] for part in found)))
+        self._keep(data, found, self.k_)
 
     def _search(self, data: Training, genes: NDArray, k: int) -> Pairs:
         found = top_pairs(
@@ -99,17 +102,10 @@ class KTSP(VoteClassifier, built_in=True):
         )
         return found._replace(higher=genes[found.higher], lower=genes[found.lower])
 
-    def _keep(self, data: Training, found: Pairs) -> None:
-        self._keep_pairs(data, found.higher, found.lower, np.ones(len(found.votes)), found.votes)
-        self.deltas_ = found.delta
-
-    def _hits_by_k(self, data: Training, found: Pairs, rows: NDArray) -> pd.Series:
-        """How many of the samples the first 1, 3, 5... pairs get right. Gaps silence the later pairs."""
-        self._keep(data, found)
-        odd, values = np.arange(1, len(found.delta) + 1, 2), data.values[np.ix_(rows, self._positions)]
-        shown = np.where(np.arange(values.shape[1]) < 2 * odd[:, None, None], values, np.nan)
-        predicted = self.classify(np.vstack(shown))[0].reshape(len(odd), -1)
-        return pd.Series((predicted == data.classes[data.codes[rows]]).sum(axis=1), pd.Index(odd, name="k"))
+    def _keep(self, data: Training, found: Pairs, k: int) -> Self:
+        higher, lower, votes, self.deltas_, _ = (part[:k] for part in found)
+        self._keep_pairs(data, higher, lower, np.ones(len(votes)), votes)
+        return self
 
 
 class TSP(KTSP, built_in=True):

@@ -120,7 +120,8 @@ class Vote(Rules):
 
     def decision(self) -> str:
         """How the rules decide, in words."""
-        return f"The class with the greatest weight of votes wins, and {self.fallback_} wins a draw."
+        draw = "a draw gives no call" if self.fallback_ is None else f"{self.fallback_} wins a draw"
+        return f"The class with the greatest weight of votes wins, and {draw}."
 
 
 class ScoreCard(Rules):

@@ -35,7 +35,7 @@ class Cards(NamedTuple):
 
     def scores(self, values: NDArray) -> NDArray:
         """Cards by samples, for values that are samples by genes."""
-        votes = _design(np.ascontiguousarray(values.T), self.higher, self.lower)[:, 1:]
+        votes = _design(values.T, self.higher, self.lower)[:, 1:]
         earned = np.sum(self.points[..., None] * (0.5 + votes), axis=1)
         return self.slope[:, None] * (earned - self.threshold[:, None])
 
@@ -64,35 +64,18 @@ def learn_cards(profiles: Profiles, max_genes: int, rng: np.random.Generator) ->
 
 def labelled_copies(profiles: Profiles, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
     """Genes by copies, and the teacher's probabilities, classes by copies."""
-    effects, n_classes = profiles.effects.astype(np.float32), len(profiles.effects)
-    shape = n_classes, min(COPIES, MOST_COPIES // n_classes), len(profiles.genes)
-    noise, copies = rng.standard_normal(shape, np.float32), np.zeros(shape, np.float32)
-    in_turn = np.arange(shape[1])
-    for code, effect in enumerate(effects):
+    n_classes, n_genes = profiles.effects.shape
+    noise = rng.standard_normal((n_classes, min(COPIES, MOST_COPIES // n_classes), n_genes), np.float32)
+    copies = noise.copy()
+    for code, effect in enumerate(profiles.effects.astype(np.float32)):
         residuals = rng.permutation(profiles.residuals[profiles.codes == code])
-        spreads = NOISE * np.sqrt(0.7 * np.mean(residuals**2, axis=0) + 0.3 * profiles.typical**2)
-        _add_rows(copies[code], effect + residuals, in_turn % len(residuals), spreads, noise[code], in_turn)
-    copies, noise = copies.reshape(-1, shape[2]), noise.reshape(-1, shape[2])
-    directions, cuts = teacher(profiles)
+        copies[code] *= NOISE * np.sqrt(0.7 * np.mean(residuals**2, axis=0) + 0.3 * profiles.typical**2)
+        copies[code] += np.resize(effect + residuals, noise[code].shape)
+    copies, (directions, cuts) = copies.reshape(-1, n_genes), teacher(profiles)
     verdicts = softmax(directions.astype(np.float32) @ copies.T - cuts[:, None], axis=0)
-    cohorts, shifts = (
-        rng.integers(len(profiles.levels), size=len(copies)),
-        np.full_like(spreads, profiles.shift),
-    )
-    # Shuffling the noise is quicker than drawing it anew.
-    _add_rows(copies, profiles.levels.astype(np.float32), cohorts, shifts, noise, rng.permutation(len(noise)))
-    return np.ascontiguousarray(copies.T), verdicts.astype(np.float32)
-
-
-@kernel
-def _add_rows(
-    copies: NDArray, means: NDArray, rows: NDArray, spreads: NDArray, noise: NDArray, draws: NDArray
-) -> None:
-    """copies += means[rows] + spreads * noise[draws], in one pass."""
-    for at in range(len(copies)):
-        copy, mean, draw = copies[at], means[rows[at]], noise[draws[at]]
-        for gene in range(len(copy)):
-            copy[gene] = copy[gene] + mean[gene] + spreads[gene] * draw[gene]
+    copies += profiles.levels.astype(np.float32)[rng.integers(len(profiles.levels), size=len(copies))]
+    copies += profiles.shift * rng.permutation(noise.reshape(-1, n_genes))  # quicker than drawing anew
+    return copies.T.copy(), verdicts.astype(np.float32)
 
 
 def teacher(profiles: Profiles) -> tuple[NDArray, NDArray]:
@@ -126,7 +109,7 @@ def _choose_genes(copies: NDArray, verdicts: NDArray, n_pairs: int) -> NDArray[n
             pairs[:, card, step] = higher, lower
             was_higher[higher] = was_lower[lower] = True
         weights = np.column_stack([weights, np.zeros(len(weights))])
-        fitted = logistic(_design(copies, *pairs[..., : step + 1].copy()), verdicts, RULE_RIDGE, weights, 2)
+        fitted = logistic(_design(copies, *pairs[..., : step + 1]), verdicts, RULE_RIDGE, weights, 2)
     return pairs
 
 
@@ -148,15 +131,11 @@ def _choose_rules(
         weights = np.column_stack([weights[:, 0], weights[cards, 1 + kept]])
 
 
-@kernel
-def _design(values: NDArray, higher: NDArray, lower: NDArray) -> NDArray[np.float32]:
+def _design(values: NDArray, higher: NDArray, lower: NDArray) -> NDArray:
     """Cards by rows by samples. Row 0 is 1. A rule's row is ½ where it holds, and −½ where it fails."""
-    design = np.ones((len(higher), 1 + higher.shape[1], values.shape[1]), np.float32)
-    for card, rule in np.ndindex(higher.shape):
-        above, below, votes = values[higher[card, rule]], values[lower[card, rule]], design[card, 1 + rule]
-        for at in range(len(votes)):
-            votes[at] = np.float32((above[at] > below[at]) - (above[at] < below[at])) / 2
-    return design
+    above, below = values[higher], values[lower]
+    votes = np.subtract(above > below, above < below, dtype=np.float32) / 2
+    return np.concatenate([np.ones_like(votes[:, :1]), votes], axis=1)
 
 
 @kernel(fastmath=True)
@@ -181,50 +160,26 @@ def logistic(design: NDArray, verdicts: NDArray, ridge: float, weights: NDArray,
     It takes Newton steps. It is compiled so that folds on other threads can run in the meantime.
     """
     n_cards, n_rows, n_copies = design.shape
+    penalty = np.full(n_rows, ridge * n_copies)
+    penalty[0] = 1e-4 * n_copies
     # Each card steps as if the others stood still, so together they would overshoot.
-    damping, scaled = 1 if n_cards == 1 else 0.7, np.empty((n_rows, n_copies), np.float32)
+    damping = 1 if n_cards == 1 else 0.7
     for _ in range(steps):
         fitted = _probabilities(design, weights)
         for card in range(n_cards):
-            rows, chances, gradient = design[card], fitted[card], np.empty(n_rows)
-            for row in range(n_rows):
-                total = np.float32(0)
-                for at in range(n_copies):
-                    total += rows[row, at] * (verdicts[card, at] - chances[at])
-                    scaled[row, at] = rows[row, at] * (chances[at] - chances[at] * chances[at])
-                gradient[row] = total
-            curvature = np.dot(scaled, rows.T).astype(np.float64)
-            for row in range(n_rows):
-                penalty = n_copies * (ridge if row else 1e-4)
-                curvature[row, row] += penalty
-                gradient[row] -= penalty * weights[card, row]
-            for row, step in enumerate(_solve(curvature, gradient)):
+            rows, chances = design[card], fitted[card]
+            gradient = rows @ (verdicts[card] - chances) - penalty * weights[card]
+            curvature = rows * (chances - chances * chances) @ rows.T + np.diag(penalty)
+            for row, step in enumerate(np.linalg.solve(curvature, gradient)):
                 weights[card, row] += damping * min(max(step, -2), 2)
     return _probabilities(design, weights)
 
 
 @kernel(fastmath=True)
-def _solve(matrix: NDArray, vector: NDArray) -> NDArray:
-    """Gauss-Jordan elimination, in place. numba takes seconds to compile `np.linalg.solve`."""
-    for pivot in range(len(matrix)):
-        for at in range(len(matrix)):
-            row, pivot_row = matrix[at], matrix[pivot]
-            factor = (row[pivot] - (at == pivot)) / pivot_row[pivot]
-            vector[at] -= factor * vector[pivot]
-            for column in range(len(row)):
-                row[column] -= factor * pivot_row[column]
-    return vector
-
-
-@kernel(fastmath=True)
-def _probabilities(design: NDArray, weights: NDArray) -> NDArray[np.float32]:
+def _probabilities(design: NDArray, weights: NDArray) -> NDArray:
     """The softmax over the cards. A single card competes with a score of 0."""
     odds = np.empty((len(design), design.shape[2]), np.float32)
-    totals = np.full(design.shape[2], len(design) == 1, np.float64)
     for card in range(len(design)):
-        for at, score in enumerate(np.dot(weights[card].astype(np.float32), design[card])):
-            odds[card, at] = np.exp(min(max(score, np.float32(-80)), np.float32(80)))
-            totals[at] += odds[card, at]
-    for card, at in np.ndindex(odds.shape):
-        odds[card, at] /= totals[at]
-    return odds
+        for at, score in enumerate(weights[card].astype(np.float32) @ design[card]):
+            odds[card, at] = np.exp(min(max(score, -80), 80))
+    return odds / (odds.sum(axis=0) + np.float32(len(design) == 1))
