@@ -196,6 +196,30 @@ def test_friedman_and_dunn_on_the_papers_table():
 
 
 def test_too_few_studies_and_nothing_but_ties():
-    with pytest.raises(ValueError, match="Too few.*has 2 with 4"):
+    with pytest.raises(ValueError, match="too few.*has 2 and 4"):
         significance.rank_test(pd.DataFrame(np.eye(2, 4)))
     assert significance.rank_test(pd.DataFrame(np.ones((6, 3)))).p == 1
+
+
+class FirstPair:
+    """A student's classifier, which is not built on scikit-learn."""
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return ["a" if row[0] > row[4] else "b" for row in X]
+
+
+class Counted(FirstPair):
+    def fit(self, X, y):
+        self.genes_ = [0, 4]
+
+
+def test_a_students_classifier_has_its_own_number_of_genes_or_none():
+    studies = (simulated(name, shift=9) for name in ["one"])
+    results = comparison.compare(studies, {"silent": FirstPair(), "counted": Counted()}, repeats=1, folds=2)
+    assert comparison.accuracy_table(results).loc["one"].tolist() == ["100 (?)", "100 (2.0)"]
+    study = simulated()
+    run = folds.cross_validate({"": Counted()}, study.expression, study.classes, np.arange(40) % 2)
+    assert run.fits["genes"][0] == ["g0", "g4"]

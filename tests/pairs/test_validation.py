@@ -156,3 +156,45 @@ def test_a_bad_setting_fails_before_any_fit(test, setting):
 def test_a_misspelt_rule_for_gaps_is_refused_though_there_are_none():
     with pytest.raises(ValueError, match="`missing` must be one of"):
         validate(pairs.TSP(missing="abstian"), *simulated())
+
+
+@pytest.mark.parametrize(
+    "name", ["TST-AUREA", "TSPDT", "Weight-k-TSP", "EvoTSP-filtered", "PairPanel", "SVM"]
+)
+def test_methods_are_validated_by_name_beside_k_tsp(name):
+    X, y = simulated((12, 12), 30, shift=5)
+    result = validate(name, X, y, folds=3, repeats=1, sizes=[2], yardsticks=["k-TSP"])
+    assert result.summary().index.tolist() == [name, "k-TSP", validation.SVM, MAJORITY]
+    assert result.summary().balanced[:3].min() > 85
+    assert len(result.by_size()) == result.has_probabilities == (name == "PairPanel")
+    assert permutation_test(name, X, y, permutations=2).p_value == 1 / 3
+
+
+def test_five_classes_report_their_true_number_of_genes_and_no_k_tsp():
+    result = validate(PairPanel(), *simulated((8,) * 5), sizes=[4], folds=2, repeats=1, yardsticks=["k-TSP"])
+    sizes = result.run.fits.query("method == '4 genes'")["genes"].map(len)
+    assert result.by_size().loc[4, "genes"] == sizes.mean() > 12
+    assert "k-TSP" not in result.summary().index
+
+
+def test_a_target_adapts_the_card_of_each_fold():
+    X, y = simulated(shift=1.5)
+    target, panel = X + np.random.default_rng(0).normal(0, 2, 200), PairPanel(calibrate=False)
+    result = validate(panel, X, y, folds=2, repeats=1, target=target)
+    held = X.index.isin(result.predictions.query("fold == 0")["sample"])
+    panel.set_params(random_state=np.random.SeedSequence([0, 0, 0]).generate_state(1)[0])
+    assert result.run.fits["genes"][0] == panel.fit(X[~held], y[~held], target=target).genes_
+
+
+@pytest.mark.slow
+def test_intervals_on_noise_hold_one_half():
+    intervals = np.array(
+        [
+            validate(PairPanel(calibrate=False), *simulated(shift=0, seed=seed), folds=5)
+            .performance()
+            .loc["overall", "balanced accuracy"]
+            for seed in range(30)
+        ]
+    )
+    _, low, high = intervals.T
+    assert np.mean((low < 50) & (high > 50)) >= 0.88 and np.mean(high - low) < 45

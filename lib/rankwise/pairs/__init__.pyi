@@ -1,3 +1,4 @@
+from .classifiers.base import RuleClassifier as RuleClassifier
 from .classifiers.evotsp import EvoTSP as EvoTSP
 from .classifiers.panel import PairPanel as PairPanel
 from .classifiers.tsn import TSN as TSN

@@ -21,15 +21,34 @@ SURVIVES = 20  # percentage points
 
 
 def batch_warning(classes: ArrayLike, batches: ArrayLike, name: str = "batch") -> str:
-    """A sentence if the batch alone tells some class from the rest, else nothing."""
+    """Warn if a sample's batch alone gives away its class.
+
+    Parameters
+    ----------
+    classes, batches : sequence
+        Each sample's class and batch.
+    name : str
+        What to call the batch in the warning.
+
+    Returns
+    -------
+    str
+        A sentence if the batch tells some class from the rest with a balanced accuracy of 80 % or more, and
+        a test of independence says that this is not luck. Otherwise it is empty.
+
+    Examples
+    --------
+    >>> batch_warning(["ill"] * 6 + ["well"] * 6, [1] * 6 + [2] * 6, "plate")
+    "Warning: 'plate' largely coincides with the class ..."
+    """
     counts = pd.crosstab(np.asarray(batches), np.asarray(classes))
     confounded = []
-    for label, own in counts.items():
-        rest = counts.sum(axis=1) - own
+    for label, members in counts.items():
+        rest = counts.sum(axis=1) - members
         if rest.any():
-            balanced = np.maximum(own / own.sum(), rest / rest.sum()).sum() / 2
-            # Many small batches part any classes by luck, which the test of independence allows for.
-            if balanced >= COINCIDES and chi2_contingency([own, rest], correction=False).pvalue < 0.05:
+            balanced = np.maximum(members / members.sum(), rest / rest.sum()).sum() / 2
+            # Many small batches separate any classes by luck, which the test of independence allows for.
+            if balanced >= COINCIDES and chi2_contingency([members, rest], correction=False).pvalue < 0.05:
                 confounded.append(label)
     if not confounded:
         return ""
@@ -40,7 +59,14 @@ def batch_warning(classes: ArrayLike, batches: ArrayLike, name: str = "batch") -
 
 
 def batch_warnings(classes: pd.Series, facts: pd.DataFrame) -> list[str]:
-    """The warning for each column of a sample table whose heading suggests a batch."""
+    """List the `batch_warning` of each column of `facts` with a heading such as batch, plate, site or date.
+
+    `facts` is a table with one row per sample, and `classes` is a Series with the same index.
+
+    >>> classes = pd.Series(["ill"] * 6 + ["well"] * 6)
+    >>> len(batch_warnings(classes, pd.DataFrame({"Run": [1] * 6 + [2] * 6, "plate": [1, 2] * 6})))
+    1
+    """
     columns = [name for name in facts if BATCH_NAME.search(str(name)) and not facts[name].equals(classes)]
     found = [batch_warning(classes, facts[name].reindex(classes.index), name) for name in columns]
     return [warning for warning in found if warning]
@@ -49,9 +75,30 @@ def batch_warnings(classes: pd.Series, facts: pd.DataFrame) -> list[str]:
 def rule_survival(
     model: Any, expression: pd.DataFrame, classes: ArrayLike, cohorts: ArrayLike, symbols: Symbols = None
 ) -> pd.DataFrame:
-    """Rules by cohorts: how much more often a rule holds in its class than in the others, in percent.
+    """Show whether each rule still separates the classes within each cohort.
 
-    It is NaN where a cohort lacks the class, or has no other. `survives in` counts cohorts with 20 or more.
+    Parameters
+    ----------
+    model : classifier
+        A fitted classifier with rules.
+    expression, classes, cohorts
+        Samples by genes, and each sample's class and cohort.
+    symbols : Series or dict, optional
+        The gene symbol of each probe.
+
+    Returns
+    -------
+    DataFrame
+        Rules by cohorts: how much more often a rule holds in its class than in the others, in percentage
+        points. It is NaN where a cohort lacks the class or has no other. The column `survives in` counts the
+        cohorts with 20 points or more.
+
+    Examples
+    --------
+    >>> from rankwise.pairs import TSP
+    >>> X, y = pd.DataFrame({"A": [9, 1, 8, 7], "B": [5, 5, 5, 5]}), ["ill", "well", "ill", "well"]
+    >>> rule_survival(TSP().fit(X, y), X, y, ["Oslo", "Oslo", "Rome", "Rome"]).to_numpy().tolist()
+    [[100.0, 0.0, 1.0]]
     """
     classes, cohorts = aligned(expression, classes, "classes"), aligned(expression, cohorts, "cohorts")
     rules, holds = model.comparisons(), 50.0 * (1 + model.outcomes(expression))
@@ -59,9 +106,9 @@ def rule_survival(
         toward = rules["votes"].to_numpy()
     else:  # a comparison in an order or a tree counts toward the class in which it holds most
         toward = pd.DataFrame(holds).groupby(classes).mean().idxmax().to_numpy()
-    own = classes[:, None] == toward
-    within = pd.DataFrame(holds).where(own).groupby(cohorts).mean()
-    outside = pd.DataFrame(holds).mask(own).groupby(cohorts).mean()
+    in_class = classes[:, None] == toward
+    within = pd.DataFrame(holds).where(in_class).groupby(cohorts).mean()
+    outside = pd.DataFrame(holds).mask(in_class).groupby(cohorts).mean()
     sides = zip(rules["higher"], rules["lower"], strict=True)
     names = [f"{gene_label(higher, symbols)} above {gene_label(lower, symbols)}" for higher, lower in sides]
     table = (within - outside).T.set_axis(

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from rankwise.checks import check_number
+
 FEWEST_STUDIES, FEWEST_METHODS = 5, 3  # below these, the tests' approximations mean little
 
 
 @dataclass(frozen=True)
 class RankTest:
-    """Rank 1 is the best. `dunn` has Bonferroni-corrected p values for every two methods, and two mean
-    ranks differ significantly at `level` when they are further apart than `critical_difference`."""
+    """The result of `rank_test`, which explains its fields."""
 
     n_studies: int
     mean_ranks: pd.Series
@@ -24,22 +25,45 @@ class RankTest:
 
 
 def why_untestable(scores: pd.DataFrame) -> str:
-    """A sentence if the table is too small for `rank_test`, else nothing."""
+    """Say in a sentence why the table of `scores` is too small for `rank_test`. It is empty if it is not.
+
+    >>> why_untestable(pd.DataFrame(np.eye(2, 4)))
+    "There are too few results for Friedman's and Dunn's tests. ..."
+    """
     n_studies, n_methods = scores.dropna().shape
     if n_studies >= FEWEST_STUDIES and n_methods >= FEWEST_METHODS:
         return ""
     return (
-        f"Too few for Friedman's and Dunn's tests: they need {FEWEST_STUDIES} studies that "
-        f"{FEWEST_METHODS} or more methods all ran on, and this run has {n_studies} with {n_methods}."
+        f"There are too few results for Friedman's and Dunn's tests. They need at least {FEWEST_STUDIES} "
+        f"studies and {FEWEST_METHODS} methods, and this run has {n_studies} and {n_methods}."
     )
 
 
 def rank_test(scores: pd.DataFrame, level: float = 0.05) -> RankTest:
-    """Test a table of studies by methods, in which higher is better. Rows with a gap are left out."""
+    """Test whether methods differ over five or more studies, by Friedman's test and then Dunn's.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        Studies by three or more methods, as `by_study` gives. Higher is better. Rows with a gap are left out.
+    level : float
+        The significance level.
+
+    Returns
+    -------
+    RankTest
+        `mean_ranks` has each method's mean rank over the `n_studies`, where 1 is the best. `statistic` and
+        `p` are Friedman's. `dunn` has a Bonferroni-corrected p value for every two methods. Two mean ranks
+        differ at the `level` if they are further apart than `critical_difference`.
+
+    Examples
+    --------
+    >>> rank_test(pd.DataFrame([[90, 80, 70]] * 5, columns=["A", "B", "C"])).statistic
+    10.0
+    """
     if reason := why_untestable(scores):
         raise ValueError(reason)
-    if not 0 < level < 1:
-        raise ValueError(f"level must be between 0 and 1; got {level!r}.")
+    check_number("level", level, 0, 1, whole=False)
     # Rounding keeps equal accuracies tied, whatever order their sums were taken in.
     ranks = scores.dropna().round(9).rank(axis=1, ascending=False)
     n, k = ranks.shape

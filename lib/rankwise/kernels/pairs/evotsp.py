@@ -23,6 +23,7 @@ UNIT = 256  # a weight of 1. Weights are powers of two from 1 / UNIT to UNIT, so
 WITH_A_MATE = 0.9  # the share of crossovers that are not with the best individual
 DIPOLE_TRIES = 200  # on constant data no pair separates two samples
 LOCAL_EVERY, NEIGHBOURS = 100, 1000  # one child in so many gets local search, which tries so many genes
+VECTOR = 16  # samples that a loop takes at a time
 PRECISION = 1e12  # fitness is rounded, so that an error of rounding is no gain
 
 # These functions allocate nothing, so numba's private `_nrt=False` can stop it from counting references to
@@ -32,7 +33,7 @@ helper = partial(operator, no_cpython_wrapper=True)  # Python cannot call these,
 
 
 class Problem(NamedTuple):
-    """The training samples, sorted by class."""
+    """The training samples, sorted by class and padded to whole vectors with samples of weight 0."""
 
     values: NDArray  # genes by samples
     codes: NDArray
@@ -40,7 +41,7 @@ class Problem(NamedTuple):
     support: NDArray[np.int32]  # room for the votes, by class and sample
     marks: NDArray[np.int32]  # room for three more rows: see VOTED
     credit: NDArray  # room for two rows of samples' weights
-    cumulative: NDArray  # of the weights
+    cumulative: NDArray  # of the weights, without the padding
     class_starts: NDArray  # the weight before each class, and then 1
     pair_price: float
     gene_price: float
@@ -64,19 +65,20 @@ def make_problem(
     counted = np.flatnonzero(weights)
     # An order that follows from the samples, so that shuffling them changes nothing.
     looks = np.argsort(values[np.ix_(counted, genes[:32])], axis=1, kind="stable")
-    samples = counted[np.lexsort((*looks.T, codes[counted]))]
-    shares = weights[samples] / weights.sum()
+    order = counted[np.lexsort((*looks.T, codes[counted]))]
+    padding = (0, -len(order) % VECTOR)
+    samples, shares = np.pad(order, padding, "edge"), weights[order] / weights.sum()
     cumulative = np.append(0, shares.cumsum())
     by_gene = values.T if len(genes) == values.shape[1] else values.T[genes]
     return Problem(
         values=np.ascontiguousarray(by_gene.take(samples, axis=1), np.float64),
         codes=codes[samples].astype(np.int32),
-        weights=shares,
+        weights=np.pad(shares, padding),
         support=np.empty((codes.max() + 1, len(samples)), np.int32),
         marks=np.empty((3, len(samples)), np.int32),
         credit=np.empty((2, len(samples))),
         cumulative=cumulative[1:],
-        class_starts=cumulative[np.searchsorted(codes[samples], np.arange(codes.max() + 2))],
+        class_starts=cumulative[np.searchsorted(codes[order], np.arange(codes.max() + 2))],
         pair_price=float(pair_price),
         gene_price=float(gene_price),
     )

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score, recall_score
 
+from naive import pair_rules as naive
 from pair_studies import inner_folds, study
 from rankwise import datasets
 from rankwise.pairs import EvoTSP
@@ -147,3 +148,14 @@ def test_a_bad_setting_is_named(setting):
 def test_bad_sample_weights_are_refused(weights):
     with pytest.raises(ValueError, match="weight"):
         EvoTSP().fit(*study(), sample_weight=weights)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_an_individual_is_scored_as_the_search_would_score_it(classes):
+    X, y = study(61, 20, classes)
+    X, model = X.round(), EvoTSP(alpha=0.002, patience=50, class_weight="balanced", random_state=0)
+    assert model.fit(X, y).fitness(model.pairs_, X, y) == pytest.approx(model.fitness_)
+    rules = [(0, 7, 0, 1.5), (6, 7, 1, 1), (3, 12, classes - 1, 0.25)]
+    assert EvoTSP().fitness(rules, X, y) == pytest.approx(naive.fitness(X, y, rules, 0.005, None, 0))
+    with pytest.raises(ValueError, match="lack: 'ill'"):
+        EvoTSP().fitness([(0, 1, "ill", 1)], X, y)
