@@ -104,7 +104,9 @@ def best_genes(ranks: NDArray, codes: NDArray, count: int | None) -> NDArray[np.
     >>> best_genes(ranks, np.array([0, 0, 1, 1]), 2)
     array([0, 2])
     """
-    return best_genes_by_fold(ranks, codes, count, [], np.ones(len(codes)))[0]
+    return best_genes_by_fold(np.ascontiguousarray(ranks, np.float32), codes, count, [], np.ones(len(codes)))[
+        0
+    ]
 
 
 def best_genes_by_fold(

@@ -52,7 +52,8 @@ def test_logistic_reaches_the_optimum(seed, n_cards):
     rng = np.random.default_rng(seed)
     features = rng.choice([-0.5, 0.5], (n_cards, 3, 40))
     verdicts = rng.dirichlet([0.3] * max(n_cards, 2), 40).T[:n_cards]
-    fitted = score_card.logistic(features, verdicts, 0.03, np.zeros((n_cards, 4)), 20)[1]
+    design = np.concatenate([np.ones((n_cards, 1, 40)), features], axis=1, dtype=np.float32)
+    fitted = score_card.logistic(design, verdicts.astype(np.float32, "C"), 0.03, np.zeros((n_cards, 4)), 20)
     np.testing.assert_allclose(fitted, naive.logistic(features, verdicts, 0.03), atol=2e-3)
 
 
