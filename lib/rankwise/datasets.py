@@ -2,27 +2,20 @@
 
 import pandas as pd
 
-from rankwise.catalogue import at_hand, cohort_names, expand, fetch, fetch_all, files, study_names
-from rankwise.catalogue import entries as catalogue
+from rankwise.catalogue import at_hand as at_hand
+from rankwise.catalogue import cohort_names as cohort_names
+from rankwise.catalogue import entries
+from rankwise.catalogue import expand as expand
+from rankwise.catalogue import fetch as fetch
+from rankwise.catalogue import fetch_all as fetch_all
+from rankwise.catalogue import files as files
+from rankwise.catalogue import study_names as study_names
 from rankwise.expression import Study, read_samples
-from rankwise.expression.samples import CountsDiffer
+from rankwise.expression.samples import CountsDiffer as CountsDiffer
 from rankwise.files import shipped
 
-__all__ = [
-    "CountsDiffer",
-    "at_hand",
-    "catalogue",
-    "cohort_names",
-    "expand",
-    "fetch",
-    "fetch_all",
-    "files",
-    "later_results",
-    "load_study",
-    "paper_results",
-    "paper_studies",
-    "study_names",
-]
+PRINTED = shipped("data") / "evotsp"
+catalogue = entries
 
 
 def load_study(name: str) -> Study:
@@ -77,7 +70,7 @@ def paper_studies() -> pd.DataFrame:
     >>> int(paper_studies().loc["GSE3365", "samples"])
     127
     """
-    return pd.read_csv(shipped("data") / "evotsp" / "table_1.csv", index_col="study")
+    return pd.read_csv(PRINTED / "table_1.csv", index_col="study")
 
 
 def paper_results() -> pd.DataFrame:
@@ -94,7 +87,7 @@ def paper_results() -> pd.DataFrame:
     >>> float(paper_results().loc[("GSE10072", "EvoTSP"), "accuracy"])
     96.5
     """
-    printed = pd.read_csv(shipped("data") / "evotsp" / "table_2.csv", index_col=["study", "method"])
+    printed = pd.read_csv(PRINTED / "table_2.csv", index_col=["study", "method"])
     return printed.join(paper_studies()["features"])
 
 
@@ -115,5 +108,4 @@ def later_results() -> pd.DataFrame:
     >>> later_results().columns.tolist()
     ['k-TSP', 'TSPDT', 'SVM', 'forest']
     """
-    table = pd.read_csv(shipped("data") / "evotsp" / "later_benchmark.csv", index_col="study")
-    return table.rename_axis(columns="method")
+    return pd.read_csv(PRINTED / "later_benchmark.csv", index_col="study").rename_axis(columns="method")

@@ -11,8 +11,8 @@ from rankwise.runs import progress
 TIMEOUT = 30.0  # seconds of silence after which a connection counts as stalled
 RETRIES = 3
 BUSY = (403, 408, 429, 500, 502, 503, 504)  # GEO answers 403 when it is busy
-BLOCK = 2**16
-MAX_BYTES = 2 * 2**30  # files are read into memory whole
+BLOCK = 65_536
+MAX_BYTES = 2_000_000_000  # files are read into memory whole
 
 
 class DownloadError(FileNotFoundError):
@@ -25,9 +25,8 @@ class NotOnServer(DownloadError):
 
 def data_folders() -> list[Path]:
     """The folders that are searched for data, in order. Users are told to put files in the first."""
-    folders = [cache_folder() / "data", shipped("data")]
-    chosen = os.environ.get("RANKWISE_DATA")
-    return [Path(chosen).expanduser(), *folders] if chosen else folders
+    folders = os.environ.get("RANKWISE_DATA"), cache_folder() / "data", shipped("data")
+    return [Path(folder).expanduser() for folder in folders if folder]
 
 
 def find(*patterns: str) -> Path | None:

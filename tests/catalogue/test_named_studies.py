@@ -82,8 +82,8 @@ def test_geo_classes_by_column_and_the_check_of_counts(own_folder):
         datasets.load_study("GSE9")
     study = datasets.load_study("GSE9:Lonely:who")
     assert study.classes.tolist() == ["1", "0", "1", "0"]
-    assert study.expression["p0_at"].isna().tolist() == [False, False, False, True]
-    assert study.groups.tolist() == ["a", "a", "GSM2", "GSM3"] and "2 samples" in study.caveat
+    assert study.expression["p0_at"].rank().tolist() == [2, 3, 4, 1]  # a non-detect is the lowest value
+    assert study.groups.tolist() == ["a", "a", "GSM2", "GSM3"] and "'GSM2', 'GSM3'" in study.caveat
     with pytest.raises(datasets.CountsDiffer, match="expects 'lonely' to hold {'1': 23, '0': 70}"):
         datasets.load_study("GSE25837")
 
@@ -98,7 +98,7 @@ def test_both_ways_of_loading_agree(own_folder):
     fields = [("characteristics_ch1", row.split(",")) for row in rows]
     path.write_bytes(matrix([[1, 2, 3, float("-inf")], [4, 3, 2, 1]], fields))
     named = datasets.load_study("GSE9:state")
-    assert named.groups.tolist() == ["a", "b", "a", "c"] and named.expression.isna().to_numpy().sum() == 1
+    assert named.groups.tolist() == ["a", "b", "a", "c"] and named.expression["p0_at"].idxmin() == "GSM3"
     renamed = path.with_name("download (2).txt")
     renamed.write_bytes(path.read_bytes())
     for study in (read_samples("GSE9:state").study(), read_samples(renamed).study("state")):

@@ -36,17 +36,17 @@ def unwritten(*_):
 
 ANSWERS = [
     (check_delta, lambda a, b, classes: abs(gap(a > b, classes)), "Correct"),
-    (check_delta, lambda a, b, classes: gap(a > b, classes), "gave -0.666667, but we expected 0.666667"),
-    (check_delta, lambda a, b, classes: abs(gap(a >= b, classes)), "With a = [3, 5, 3, 1, 3]"),
-    (check_delta, lambda a, b, classes: abs(gap(a - b, classes)), "gave 4, but we expected 1"),
+    (check_delta, lambda a, b, classes: gap(a > b, classes), "your function gave -"),
+    (check_delta, lambda a, b, classes: abs(gap(a >= b, classes)), "Not right yet. With a = ["),
+    (check_delta, lambda a, b, classes: abs(gap(a - b, classes)), "Not right yet"),
     (check_borrow_gene, borrow(), "Correct"),
     (check_borrow_gene, borrow(keep_order=False), "Correct"),
-    (check_borrow_gene, borrow(side="higher"), "only `lower` has changed"),
+    (check_borrow_gene, borrow(side="higher"), "`lower` is now a gene of another rule"),
     (check_borrow_gene, borrow(from_itself=True), "Not right yet"),
     (check_borrow_gene, lambda individual, rng: individual[1:], "no other to borrow from"),
     (check_folds, lambda people, n: pd.factorize(pd.Series(people))[0] % n, "Correct"),
     (check_folds, lambda people, n: [at % n for at in range(len(people))], "of a person to be in one fold"),
-    (check_folds, lambda people, n: [ord(person) % n for person in people], "using every fold from 0 to 1"),
+    (check_folds, lambda people, n: [ord(person) % n for person in people], "folds from 0 to 1"),
     (
         check_folds,
         lambda people, n: np.minimum(np.unique(people, return_inverse=True)[1], n - 1),

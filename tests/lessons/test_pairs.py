@@ -22,9 +22,9 @@ def test_a_symbol_gives_all_its_probes_and_a_probe_or_label_itself():
 def test_every_operator_is_shown_on_the_same_parent():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 40)))
     changes = lesson.operators_at_work(X, pd.Series(["a", "b"] * 15), 0.005, 0)
-    assert len(changes) == 9 and changes.loc["the parent", "new rules"].count(">") == 3
-    assert changes.index[changes["new rules"] == ""].tolist() == ["remove a pair"]
-    assert changes.index[changes["loses rule"] == ""].tolist() == ["the parent", "add a pair"]
+    parent, *children = (set(rules.split("; ")) for rules in changes["rules"])
+    lost_and_gained = [(len(parent - child), len(child - parent)) for child in children]
+    assert len(parent) == 3 and lost_and_gained == [(1, 1), (1, 1), (0, 1), (1, 0), *[(1, 1)] * 4]
 
 
 def test_no_labels_overlap_however_rules_share_genes():

@@ -37,7 +37,7 @@ def look_up(text: str) -> tuple[str, dict[str, Any]]:
     """The proper spelling of "NAME[:class column[:person column]]", and its entry."""
     name, *columns = map(str.strip, text.split(":"))
     name = name.rstrip("/").removeprefix("microarray/")
-    name = next((known for known in entries() if casefold(known) == casefold(name)), name)
+    name = {casefold(known): known for known in entries()}.get(casefold(name), name)
     entry = dict(entries().get(name, {}))
     if geo.is_accession(name):
         name = entry["accession"] = name.upper()
@@ -85,5 +85,4 @@ def cohort_names(task: str = "") -> list[str]:
     []
     """
     pattern = f"cohorts/{glob.escape(task) or '*'}/*/samples.csv"
-    found = (path.parent.relative_to(folder) for folder in data_folders() for path in folder.glob(pattern))
-    return sorted({path.as_posix() for path in found})
+    return sorted({"/".join(path.parts[-4:-1]) for folder in data_folders() for path in folder.glob(pattern)})

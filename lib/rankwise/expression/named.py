@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rankwise import catalogue, geo, tables
-from rankwise.expression.matrices import join_sheet, read_own_table
+from rankwise.expression.matrices import read_matrix
 from rankwise.expression.samples import Samples
+from rankwise.expression.sheets import join_sheet
 from rankwise.files import PathLike
-
-NO_SYMBOLS = pd.Series(dtype=str)
 
 
 def read_named(text: str, platform: str) -> Samples:
@@ -26,31 +25,35 @@ def read_named(text: str, platform: str) -> Samples:
             found = read_folder(file.parent)
         else:
             expression, facts = _read_arff(file) if file.suffix == ".arff" else _read_rdata(file)
-            found = Samples(name, expression, facts.replace(entry.get("spelt_out", {})), NO_SYMBOLS, [file])
+            found = Samples(name, expression, facts.replace(entry.get("spelt_out", {})), pd.Series(), [file])
     else:
         raise ValueError(f"{name} is ToxPi data, not an expression study. datasets.files finds its files.")
     return replace(found, name=name, entry=found.entry | entry)
 
 
 def read_geo(source: PathLike, platform: str) -> Samples:
-    study = geo.read_geo(source, platform or None)
+    """Read a GEO accession or file."""
+    study = geo.read_geo(source, platform)
     # A catalogue study keeps its classes, people and caveat when it is given as a file.
     entry = {"title": study.title, "credit": f"NCBI GEO, {study.accession}"}
-    entry |= catalogue.entries().get(study.accession, {}) if isinstance(source, Path) else {}
+    if isinstance(source, Path):
+        entry |= catalogue.entries().get(study.accession, {})
     notes = study.notes
     if study.symbols.empty:
         notes += (f"No gene symbols were found for {study.platform}, so genes are named by their probes.",)
-    contents = study.expression, study.samples, study.symbols
-    return Samples(study.accession, *contents, [study.path], notes, entry)
+    return Samples(
+        study.accession, study.expression, study.samples, study.symbols, [study.path], notes, entry
+    )
 
 
 def read_folder(folder: Path) -> Samples:
-    matrix, sheet = (folder / file for file in catalogue.STUDY_FILES)
-    found = join_sheet(read_own_table(matrix, sheet, state_shape=False), sheet, in_its_order=True)
-    facts, symbols = found.facts, found.symbols
-    facts = facts.assign(**{name: pd.to_numeric(facts[name]) for name in facts.filter(regex=r"^fold_\d+$")})
-    if (folder / "symbols.csv").is_file():
-        symbols = tables.read(folder / "symbols.csv").texts(["probe", "symbol"]).set_index("probe")["symbol"]
+    """Read a study's folder. Its samples keep the order of samples.csv."""
+    matrix, sheet = map(folder.joinpath, catalogue.STUDY_FILES)
+    found = join_sheet(read_matrix(matrix, sheet), sheet, in_its_order=True)
+    facts = found.facts.assign(**found.facts.filter(regex=r"^fold_\d+$").apply(pd.to_numeric))
+    symbols, listed = found.symbols, folder / "symbols.csv"
+    if listed.is_file():
+        symbols = tables.read(listed).texts(["probe", "symbol"]).set_index("probe")["symbol"]
     entry = {"folder": folder.name} | ({"person": {"field": "group"}} if "group" in facts else {})
     return replace(found, name=folder.name, facts=facts, symbols=symbols, entry=entry)
 
@@ -85,6 +88,9 @@ def _read_rdata(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
 def _numbered(x: Any) -> pd.DataFrame:
     """Name the samples after their rows, counting from 1. R's matrix arrives as an xarray."""
     frame = x if isinstance(x, pd.DataFrame) else x.to_pandas()
-    rows = frame.index + 1 if frame.index[0] == 0 else frame.index
-    samples = pd.Index([f"S{int(row):03}" for row in rows], name="sample")
-    return frame.set_axis(samples).rename(columns=str).rename_axis(columns="probe")
+    rows = frame.index.astype(int) + (frame.index[0] == 0)
+    return (
+        frame.set_axis(rows.map("S{:03}".format))
+        .rename(columns=str)
+        .rename_axis(index="sample", columns="probe")
+    )

@@ -9,47 +9,39 @@ from rankwise.checks import listing
 from rankwise.downloads import DownloadError, NotOnServer, download, find, is_cached, request
 from rankwise.geo.layout import Record, of_kind, platforms, read_records
 
-ACCESSION = re.compile(r"(GDS\d+|GSE\d+)(?:-(GPL\d+))?", re.IGNORECASE | re.ASCII)
-PLATFORM = re.compile(r"GPL\d+", re.ASCII)
+PLATFORM = re.compile("GPL[0-9]+")
 SERVED = re.compile(r"(GDS\d+\.soft|GPL\d+\.annot|GSE\d+(-GPL\d+)?_series_matrix\.txt)\.gz")
-FOLDERS = {"GDS": ("datasets", "soft"), "GSE": ("series", "matrix"), "GPL": ("platforms", "annot")}
+FOLDERS = {"GDS": "datasets/{}/{}/soft/", "GSE": "series/{}/{}/matrix/", "GPL": "platforms/{}/{}/annot/"}
 
 
 def is_accession(name: str) -> bool:
     """Whether a name is a data set (GDS507), a series (GSE10072) or a part of one (GSE14520-GPL571)."""
-    return ACCESSION.fullmatch(name.strip()) is not None
+    return bool(re.fullmatch("(GDS|GSE)[0-9]+(-GPL[0-9]+)?", name.strip().upper()))
 
 
 def split_accession(name: str, platform: str | None = None) -> tuple[str, str | None]:
-    found = ACCESSION.fullmatch(name.strip().upper())
-    if not found:
-        raise ValueError(f"{name!r} is not a GEO accession such as GSE10072 or GDS507.")
+    """The study and the platform of a name that `is_accession`."""
+    accession, _, named = name.strip().upper().partition("-")
     if platform and not PLATFORM.fullmatch(platform):
         raise ValueError(f"`platform` must be an accession such as GPL96, but it is {platform!r}.")
-    return found[1], platform or found[2]
+    return accession, platform or named
 
 
 def find_file(name: str, platform: str | None = None) -> Path | None:
     """The accession's file if it is on this machine."""
     accession, platform = split_accession(name, platform)
-    endings = [".soft", "_full.soft", "_series_matrix.txt", "_family.soft"]
-    endings = [f"-{platform}_series_matrix.txt", *endings] if platform else endings
+    endings = [f"-{platform}_series_matrix.txt", ".soft", "_full.soft", "_series_matrix.txt", "_family.soft"]
     return find(*(f"geo/{accession}{ending}{zipped}" for ending in endings for zipped in (".gz", "")))
 
 
 def locate(name: str, platform: str | None = None) -> Path:
     """The accession's file. If it has to be downloaded, its platform's gene symbols come with it."""
     accession, platform = split_accession(name, platform)
-    path = find_file(accession, platform)
-    if path:
+    if path := find_file(accession, platform):
         return path
-    part = find(f"geo/{accession}-GPL*_series_matrix.txt*")
-    if part and not platform:
+    if not platform and (part := find(f"geo/{accession}-GPL*_series_matrix.txt*")):
         raise choose_platform(accession, of_kind(whole_records(part), "series")[0].all("platform_id"))
-    if accession.startswith("GDS"):
-        path = _download(f"{accession}.soft.gz")
-    else:
-        path = _download_series(accession, platform)
+    path = _download(f"{accession}.soft.gz") if "GDS" in accession else _download_series(accession, platform)
     fetch_annotations(path)
     return path
 
@@ -60,17 +52,14 @@ def whole_records(path: Path) -> list[Record]:
         return read_records(path)
     except ValueError as error:
         if not (is_cached(path) and SERVED.fullmatch(path.name)):
-            reason = str(error).removeprefix(path.name + " ")
-            raise ValueError(f"{path.name}: {reason}") from None
+            raise ValueError(f"{path.name}: {str(error).removeprefix(path.name).lstrip()}") from None
     return read_records(_download(path.name, ending=".new").replace(path))
 
 
 def choose_platform(accession: str, known: list[str], asked: str | None = None) -> ValueError:
     fault = f"has no platform {asked}" if asked else "has several platforms"
-    return ValueError(
-        f"{accession} {fault}. Choose from {listing(known, 50)}. "
-        f"Set `platform`, or add it to the name, as in {accession}-{(known or ['GPL96'])[0]}."
-    )
+    advice = "Set `platform`, or add it to the name after a hyphen, as in GSE14520-GPL571."
+    return ValueError(f"{accession} {fault}. Choose from {listing(known, 50)}. {advice}")
 
 
 def find_annotation(platform: str, beside: Path) -> Path | None:
@@ -79,7 +68,7 @@ def find_annotation(platform: str, beside: Path) -> Path | None:
         return None
     names = [f"{platform}.annot.gz", f"{platform}.annot"]
     near = next(filter(Path.is_file, map(beside.with_name, names)), None)
-    return near or find(*(f"geo/{name}" for name in names))
+    return near or find(*map("geo/{}".format, names))
 
 
 def fetch_annotations(path: Path) -> list[Path]:
@@ -100,15 +89,16 @@ def fetch_annotations(path: Path) -> list[Path]:
     return found
 
 
-def _address(accession: str) -> str:
+def _address(name: str) -> str:
+    """The folder on GEO's server that holds an accession, or a file whose name starts with one."""
+    accession = re.split("[-_.]", name)[0]
     base = os.environ.get("RANKWISE_GEO_URL") or "https://ftp.ncbi.nlm.nih.gov/geo"
-    kind, folder = FOLDERS[accession[:3]]
-    return f"{base.rstrip('/')}/{kind}/{accession[:3]}{accession[3:-3]}nnn/{accession}/{folder}/"
+    thousand = re.sub("[0-9]{1,3}$", "nnn", accession)
+    return base.rstrip("/") + "/" + FOLDERS[accession[:3]].format(thousand, accession)
 
 
 def _download(file: str, ending: str = "") -> Path:
-    accession = re.split("[-_.]", file)[0]
-    return download(_address(accession) + file, f"geo/{file}{ending}", check=read_records)
+    return download(_address(file) + file, f"geo/{file}{ending}", check=read_records)
 
 
 def _download_series(accession: str, platform: str | None) -> Path:

@@ -29,11 +29,8 @@ def table_1_verdict(found: pd.DataFrame) -> dict[str, Any]:
     >>> table_1_verdict(pd.DataFrame({"probes": [22283], "samples": [126]}, ["GSE3365"]))["agrees"]
     False
     """
-    printed = datasets.paper_studies()
-    ours, printed = found.align(printed, "inner", axis=0)
-    close = (ours["samples"] == printed["samples"]) & (ours["probes"] / printed["features"]).between(
-        0.99, 1.01
-    )
+    ours, printed = found.align(datasets.paper_studies(), "inner", axis=0)
+    close = (ours.samples == printed.samples) & (ours.probes / printed.features).between(0.99, 1.01)
     return _verdict(
         close,
         len(close),
@@ -69,12 +66,10 @@ def table_2_verdict(results: pd.DataFrame, papers_protocol: bool) -> dict[str, A
     False
     """
     ours, printed = results.align(datasets.paper_results(), "inner")
-    gap, ratio = ours["accuracy"] - printed["accuracy"], ours / printed
-    means, their_means = (table["accuracy"].groupby("method").mean() for table in (ours, printed))
-    tests = [
-        gap.abs() <= 2 * printed["deviation"],
-        *(ratio[name].between(0.5, 2) for name in ("deviation", "genes")),
-    ]
+    gap = ours.accuracy - printed.accuracy
+    means, their_means = (table.accuracy.groupby("method").mean() for table in (ours, printed))
+    ratios = pd.concat([ours.deviation / printed.deviation, ours.genes / printed.genes])
+    tests = [gap.abs() <= 2 * printed.deviation, ratios.between(0.5, 2)]
     n_studies = len(gap) // 4 if papers_protocol else 0
     if n_studies == 8:
         tests.append(((means - their_means).abs() <= 2) & (means.rank() == their_means.rank()))
@@ -94,7 +89,8 @@ def table_2_verdict(results: pd.DataFrame, papers_protocol: bool) -> dict[str, A
 
 
 def _verdict(close: pd.Series, n_studies: int, needs: str, **words: str) -> dict[str, Any]:
-    if n_studies == 8 or (n_studies and not close.all()):
-        return words | {"agrees": bool(close.all())}
+    agrees = all(close)
+    if n_studies == 8 or (n_studies and not agrees):
+        return dict(words, agrees=agrees)
     why = f'The test needs {needs}, and this run has {n_studies}. The command "{COMMAND}" runs it'
-    return words | {"ours": words["ours"] if n_studies else "", "not_run": why}
+    return dict(words, ours=words["ours"] if n_studies else "", not_run=why)

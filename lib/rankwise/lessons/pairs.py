@@ -46,9 +46,7 @@ def probes_of(text: str, genes: pd.Index, symbols: Symbols = None) -> list:
     ['2_at', '3_at']
     """
     known = pd.Series(symbols, dtype=object).reindex(genes).dropna()
-    name = text if text in genes else text.split(" (")[0].strip()
-    if name not in genes:
-        name = find_name(name, [*known.unique(), *genes], "probe or gene symbol")
+    name = text if text in genes else find_name(text.split(" (")[0], [*known, *genes], "probe or gene symbol")
     return [name] if name in genes else known.index[known == name].tolist()
 
 
@@ -67,8 +65,8 @@ def operators_at_work(X: pd.DataFrame, y: pd.Series, alpha: float, seed: int) ->
     Returns
     -------
     DataFrame
-        One row for a parent of three rules, and one for its child under each operator. The columns give the
-        parent's rule that is lost (counting from 1), the new rules, and the fitness.
+        One row for a parent of three rules, and one for its child under each operator. The columns are
+        `rules` and `fitness`.
 
     Examples
     --------
@@ -83,24 +81,20 @@ def operators_at_work(X: pd.DataFrame, y: pd.Series, alpha: float, seed: int) ->
     rng = np.random.default_rng(seed)
     first = evolution.first_generation(problem, 200, rng)
     members = [first.fitness.argmax(), *np.flatnonzero(first.n_rules == 3)[:2]]  # best, parent and mate
-    rows, inherited = {}, list[str]()
+    rows = {}
     for name in ("the parent", "cross with a mate", "cross with the best", *MUTATIONS):
         family = evolution.Population(*(part[members] for part in first))
         if name in MUTATIONS:
             evolution.mutate_child(problem, family, 1, MUTATIONS.index(name), rng)
-        elif inherited:
+        elif "cross" in name:
             evolution.exchange_rule(family, 1, 2 if "mate" in name else 0, rng)
         evolution.evaluate(problem, family)
-        rules = [
+        rules = "; ".join(
             f"{X.columns[higher]} > {X.columns[lower]} → {classes[votes]} × {weight / evolution.UNIT:g}"
             for higher, lower, votes, weight in family.rules[1, : family.n_rules[1]]
-        ]
-        lost = "".join(str(number) for number, rule in enumerate(inherited, 1) if rule not in rules)
-        rows[name] = lost, "; ".join(rule for rule in rules if rule not in inherited), family.fitness[1]
-        inherited = inherited or rules
-    return pd.DataFrame(
-        rows.values(), pd.Index(rows, name="operator"), ["loses rule", "new rules", "fitness"]
-    )
+        )
+        rows[name] = {"rules": rules, "fitness": family.fitness[1]}
+    return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def rule_arrows(models: dict[str, pd.DataFrame], symbols: Symbols = None) -> Figure:
@@ -124,18 +118,17 @@ def rule_arrows(models: dict[str, pd.DataFrame], symbols: Symbols = None) -> Fig
     >>> rule_arrows({"A chain": chain}).axes[0].get_title()
     'A chain'
     """
-    n_rows = min(max(map(len, models.values())), MOST_ARROWS)
-    figure, panels = drawing.figure(1, len(models), (7.5, 0.6 + 0.6 * n_rows), squeeze=False)
-    for axes, (title, rules) in zip(panels.flat, models.items(), strict=True):
+    figure = drawing.figure(1, len(models), (7.5, 4))[0]
+    for axes, (title, rules) in zip(figure.axes, models.items(), strict=True):
         uses = rules[["higher", "lower"]].stack()
         colours = dict(zip(uses[uses.duplicated()], cycle(COLOURS)))
-        for row, rule in enumerate(rules.head(n_rows).itertuples()):
+        for row, rule in enumerate(rules.head(MOST_ARROWS).itertuples()):
             axes.text(0.5, row, f"{rule.weight:g}\n⟶\n", ha="center", va="center")
             for gene, x, side in ((rule.higher, 0.4, "right"), (rule.lower, 0.6, "left")):
                 box = {"boxstyle": "round", "facecolor": colours.get(gene, "0.8"), "alpha": 0.3}
                 name = drawing.wrap(gene_label(gene, symbols), 12)
                 axes.text(x, row, name, ha=side, va="center", size=8, bbox=box, in_layout=False)
-        axes.set(xlim=(0, 1), ylim=(n_rows - 0.5, -0.5))
-        axes.set_title(title if len(rules) <= n_rows else f"{title}, first {n_rows} rules", loc="center")
+        axes.set(ylim=(MOST_ARROWS - 0.5, -0.5))
+        axes.set_title(title if len(rules) <= MOST_ARROWS else f"{title}, first six rules", loc="center")
         axes.set_axis_off()
     return figure

@@ -53,7 +53,7 @@ def methods_ranked(results: pd.DataFrame, measure: str = "balanced", chance: flo
         label = f"{genes:,.{int(genes < 100)}f}".replace("nan", "?")
         right.bar_label(right.barh(row, np.fmax(genes, 1), 0.5, color=colour), [label], padding=3, size=8)
     if chance is not None:
-        left.axvline(chance, color="0.5", ls="--", lw=1, zorder=0)
+        left.axvline(chance, color="0.5", ls="--")
     left.set_yticks(range(len(means)), map(drawing.wrap, means.index))
     left.set(xlabel=LABELS[measure], ylim=(-0.5, len(means) - 0.3))
     right.set(xscale="log", xlabel="Genes used", xticks=[1, 100, 10_000], xlim=(1, 2e6))
@@ -90,12 +90,12 @@ def critical_difference(test: RankTest) -> Figure:
         depth, edge, side = (
             (top + at, 0.9, "right") if at < half else (top + count - 1 - at, count + 0.1, "left")
         )
-        axes.plot([rank, rank, edge], [0, depth, depth], color=_colour(method), lw=1.2)
+        axes.plot([rank, rank, edge], [0, depth, depth], color=_colour(method))
         axes.text(edge, depth, f" {method} ({rank:.2f}) ", ha=side, va="center")
     for row, ends in enumerate(bars):
-        axes.plot(ends, [0.45 + 0.4 * row] * 2, color="black", lw=3, marker="|")
+        axes.plot(ends, [0.45 + 0.4 * row] * 2, "k|-", lw=3)
     floor = top + half
-    axes.plot([1, 1 + test.critical_difference], [floor, floor], "|-", color="black", lw=1)
+    axes.plot([1, 1 + test.critical_difference], [floor, floor], "k|-")
     axes.text(1, floor + 0.8, f"Critical difference at {test.level:g}: {test.critical_difference:.2f}")
     axes.set(
         xlim=(1 - 0.36 * count, 1.36 * count), ylim=(floor + 1, 0), xticks=range(1, count + 1), yticks=[]

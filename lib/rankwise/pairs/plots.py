@@ -69,7 +69,7 @@ def rule_scatters(model: Any, X: Any, y: ArrayLike, symbols: Symbols = None) -> 
     """
     rules = model.pairs_.head(MOST_PANELS)
     columns, rows = min(len(rules), 3), (len(rules) + 2) // 3
-    figure = drawing.figure(size=(max(2.5 * columns, 4.4), min(2.6 * rows + 0.5, 9.5)))[0]
+    figure = drawing.figure(size=(max(2.5 * columns, 4.4), 2.2 * rows + 0.8))[0]
     figure.clear()
     for place, rule in enumerate(rules.itertuples(), 1):
         axes = figure.add_subplot(rows, columns, place)
@@ -103,8 +103,8 @@ def before_and_after(
     >>> len(before_and_after({"Amounts": X, "Logarithms": np.log2(X)}, y, "A", "B").axes)
     2
     """
-    figure, panels = drawing.figure(1, len(tables), (3.7 * len(tables), 3.7), squeeze=False)
-    for axes, (title, X) in zip(panels.flat, tables.items(), strict=True):
+    figure = drawing.figure(1, len(tables), (7.4, 3.7))[0]
+    for axes, (title, X) in zip(figure.axes, tables.items(), strict=True):
         legend = _draw_pair(axes, X, y, higher, lower, symbols)
         axes.set_title(title)
     figure.axes[0].legend(*legend)
@@ -125,8 +125,6 @@ def _draw_pair(
         axes.loglog()
         axes.locator_params(numticks=5)
         axes.minorticks_off()
-    else:
-        axes.locator_params(nbins=4)
     xlabel, ylabel = (drawing.wrap(gene_label(gene, symbols), 28) for gene in (lower, higher))
     axes.set(xlabel=xlabel, ylabel=ylabel, box_aspect=1)
     return axes.lines[: len(names)], list(map(drawing.wrap, names))
@@ -160,7 +158,6 @@ def fitness_by_generation(model: Any, mark: int | None = None) -> Figure:
     if mark is not None:
         axes.axvline(min(mark, history.index[-1]), color="0.3", linestyle="--", linewidth=1)
     axes.set_xscale("symlog", linthresh=1, linscale=0.3)
-    axes.minorticks_off()
     axes.set(xlabel="Generation", ylabel="Fitness", xlim=(0, len(history)))
     axes.legend(loc="lower right")
     return figure

@@ -2,9 +2,11 @@
 
 from collections import namedtuple
 from collections.abc import Callable
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import balanced_accuracy_score
 
 from rankwise.lessons.exercises import check
 
@@ -17,14 +19,10 @@ def check_delta(function: Callable) -> None:
     Examples
     --------
     >>> check_delta(lambda a, b, classes: np.mean(a > b))
-    Not right yet. With a = [5, 6, 1, 2] and b = [3, 4, 3, 4] and classes = [0, 0, 1, 1], ... expected 1.
+    Not right yet. With a = [...] and b = [...] and classes = [0, 0, 0, 1, 1], your function gave ...
     """
-    inputs = [
-        [[5, 6, 1, 2], [3, 4, 3, 4], [0, 0, 1, 1]],
-        [[1, 2, 7, 5, 6], [3, 4, 3, 3, 4], [0, 0, 0, 1, 1]],
-        [[3, 5, 3, 1, 3], [3, 3, 3, 2, 3], [1, 1, 1, 0, 0]],  # ties
-    ]
-    cases = [{"a": a, "b": b, "classes": classes} for a, b, classes in map(np.array, inputs)]
+    inputs = np.random.default_rng(1).integers(1, 5, (8, 2, 5))  # small numbers, so that some are tied
+    cases = [{"a": a, "b": b, "classes": np.array([0, 0, 0, 1, 1])} for a, b in inputs]
     check(function, cases, expected=lambda a, b, classes: np.ptp(pd.Series(a > b).groupby(classes).mean()))
 
 
@@ -34,7 +32,7 @@ def check_borrow_gene(function: Callable) -> None:
     Examples
     --------
     >>> check_borrow_gene(lambda individual, rng: individual)
-    Not right yet. With individual = ... we expected the same rules with one of them changed.
+    Not right yet. With individual = ... we expected the same rules, except that ...
     """
     rules = Rule("A", "B", "ill", 1), Rule("C", "D", "well", 2), Rule("E", "F", "ill", 4)
     cases = [{"individual": rules[: 1 + seed % 3], "rng": np.random.default_rng(seed)} for seed in range(30)]
@@ -42,14 +40,13 @@ def check_borrow_gene(function: Callable) -> None:
 
 
 def _fault_of_mutation(child: tuple, parent: tuple, rng: object) -> str:
-    new, lost = set(child) - set(parent), set(parent) - set(child)
     if len(parent) == 1:
         return "" if child == parent else "the same tuple, since its one rule has no other to borrow from"
-    if not (len(child) == len(parent) and len(new) == len(lost) == 1):
-        return "the same rules with one of them changed"
-    old = lost.pop()
-    allowed = {old._replace(lower=gene) for rule in parent if rule != old for gene in rule[:2]}
-    return "" if new <= allowed else "a rule in which only `lower` has changed, to a gene of another rule"
+    for rule, lender in permutations(parent, 2):
+        for gene in lender[:2]:
+            if sorted(child) == sorted({*parent} ^ {rule, rule._replace(lower=gene)}):
+                return ""
+    return "the same rules, except that in one of them `lower` is now a gene of another rule"
 
 
 def check_folds(function: Callable) -> None:
@@ -65,13 +62,12 @@ def check_folds(function: Callable) -> None:
 
 
 def _fault_of_folds(folds: list, people: list, n_folds: int) -> str:
-    if len(folds) != len(people) or set(folds) != set(range(n_folds)):
-        return f"one number per sample, using every fold from 0 to {n_folds - 1}"
-    fold_of = dict(zip(people, folds, strict=True))
-    if list(folds) != list(map(fold_of.get, people)):
+    sizes = pd.Series(people).groupby(np.asarray(folds)).nunique()  # of each fold, in people
+    if sizes.sum() > len(set(people)):
         return "all the samples of a person to be in one fold"
-    is_even = np.ptp(np.bincount(list(fold_of.values()))) <= 1
-    return "" if is_even else "the numbers of people in the folds to differ by at most 1"
+    if list(sizes.index) != list(range(n_folds)) or np.ptp(sizes) > 1:
+        return f"folds from 0 to {n_folds - 1}, whose numbers of people differ by at most 1"
+    return ""
 
 
 def check_balanced_accuracy(function: Callable) -> None:
@@ -84,6 +80,4 @@ def check_balanced_accuracy(function: Callable) -> None:
     """
     inputs = {"aaab": "aaaa", "aaaabb": "abbbba", "aabbbc": "aabcab"}
     cases = [{"truth": np.array([*one]), "predicted": np.array([*other])} for one, other in inputs.items()]
-    check(
-        function, cases, expected=lambda truth, guess: pd.Series(truth == guess).groupby(truth).mean().mean()
-    )
+    check(function, cases, expected=balanced_accuracy_score)
