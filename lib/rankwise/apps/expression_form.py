@@ -30,7 +30,7 @@ class ExpressionForm(Form):
 
     Examples
     --------
-    >>> from rankwise.apps.workspace import Settings, Workspace
+    >>> from rankwise.apps.workspace import Workspace
     >>> workspace = Workspace(ExpressionForm)
     >>> workspace.start("leukaemia")
     >>> workspace.form.settings["study"]

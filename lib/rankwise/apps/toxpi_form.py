@@ -24,7 +24,7 @@ class ToxPiForm(Form):
 
     Examples
     --------
-    >>> from rankwise.apps.workspace import Settings, Workspace
+    >>> from rankwise.apps.workspace import Workspace
     >>> workspace = Workspace(ToxPiForm)
     >>> workspace.start("oils")
     >>> workspace.form.settings["title"]
