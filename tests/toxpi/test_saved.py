@@ -66,7 +66,7 @@ def test_a_chemical_beyond_the_range_is_flagged_and_one_with_no_data_is_in_doubt
 
 def test_absent_columns_are_named(skin):
     _, model, _, file = skin
-    saved, inputs = toxpi.load_model(file), model.limits.combine_first(model.inputs)
+    saved, inputs = toxpi.load_model(file), model.inputs
     with pytest.warns(UserWarning, match="'LuSens_call', which count as gaps"):
         scores = saved.score(inputs.drop(columns="LuSens_call").rename(columns=str.upper))
     assert scores.equals(saved.score(inputs.assign(LuSens_call=np.nan)))

@@ -48,9 +48,8 @@ class Model:
         For each sample and slice, the share of the inputs that are gaps.
     doubt : DataFrame or None
         The standard deviation of each slice score that lacks some of its inputs, and 0 for the others.
-    inputs, limits : DataFrame or None
-        The columns that feed the slices, if they are known. A cell such as "<10" or ">100" is -inf or inf in
-        `inputs`, and its 10 or 100 is in `limits`.
+    inputs : DataFrame or None
+        The columns that feed the slices, if they are known.
     details : DataFrame
         The other columns of the file, such as identifiers and levels, as text.
     gui_ranks : Series or None
@@ -86,7 +85,7 @@ class Model:
     weighted: bool = False  # whether someone chose the weights; if so, a fit starts from them
     gap_model: GapModel | None = None  # fills unknown gaps; learnt from the slices unless it is given
     inputs: pd.DataFrame | None = None
-    limits: pd.DataFrame | None = None
+    limits: pd.DataFrame | None = None  # like `inputs`: the 100 of ">100", and NaN in other cells
     scalings: dict[str, Scaling] = field(default_factory=dict)
     colours: tuple[str, ...] = ()  # "#rrggbb" or "#rrggbbaa" for each slice, where a file gave them
     notes: tuple[str, ...] = ()

@@ -210,7 +210,7 @@ def _curve(
     rows: list[tuple] = []
 
     def tried(names: list, strategy: str) -> Fit:
-        fit = _fit(model, labels[names], shares, strategy.partition(",")[0].lower(), seed + repeat)
+        fit = _fit(model, labels[names], shares, strategy.partition(",")[0].lower(), int(rng.integers(2**32)))
         rows.append((repeat, wrong, strategy, len(names), rank_error(fit.ranks, true_ranks)))
         return fit
 

@@ -58,7 +58,7 @@ class Fit:
     converged : bool
         Whether the posterior's chains agree with one another.
     digits : int
-        How many decimals of a weight are printed. Another seed changes the last of them by at most 1.
+        How many decimals of a weight are printed. Another seed seldom changes the last by more than 1.
 
     Methods
     -------
@@ -180,7 +180,10 @@ class Fit:
         return found.reshape(table.shape[:-1])[()]
 
     def weight_interval(self, mass: float = 0.9) -> pd.DataFrame:
-        """Return the central interval that holds a share `mass` of the draws of each weight."""
+        """Return the central interval that holds a share `mass` of the draws of each weight.
+
+        Its ends rest on few draws, so they vary more between seeds than the weights do.
+        """
         self.sampled()
         return interval(np.sort(self.all_draws.T), self.weights, mass)
 

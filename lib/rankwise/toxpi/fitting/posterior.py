@@ -61,19 +61,19 @@ class Posterior:
             np.hstack([block.mean(axis=2, dtype=float) for block in self.above_in_blocks()])
         ).T
 
-    def above(self, rows: Ints | slice) -> NDArray[np.float32]:
+    def above(self, rows: Ints | slice, step: int = 1) -> NDArray[np.float32]:
         """The chance of lying above each cut (first axis) for some samples (second) in each draw (third)."""
         # This runs over every sample and draw, so it works in place and in single precision.
-        z = (self.x[rows] @ self.draws.T - self.cuts.T[:, None]).astype(np.float32, order="C")
-        variance = np.add(self.noise**2, self.spread[rows, None] ** 2, dtype=np.float32)
+        z = (self.x[rows] @ self.draws[::step].T - self.cuts.T[:, None, ::step]).astype(np.float32, order="C")
+        variance = np.add(self.noise[::step] ** 2, self.spread[rows, None] ** 2, dtype=np.float32)
         z /= 2 * np.sqrt(z * z + variance)
         z += 0.5
         return z
 
-    def above_in_blocks(self) -> Iterator[NDArray[np.float32]]:
-        """`above` for all samples, in blocks that fit the processor's cache."""
-        for start in progress(range(0, len(self.x), 32), "Level probabilities"):
-            yield self.above(slice(start, start + 32))
+    def above_in_blocks(self, step: int = 1) -> Iterator[NDArray[np.float32]]:
+        """`above` for all samples and one draw in every `step`, in blocks that fit the processor's cache."""
+        for start in progress(range(0, len(self.x), 32 * step), "Level probabilities"):
+            yield self.above(slice(start, start + 32 * step), step)
 
 
 def between_cuts(above: NDArray) -> Floats:

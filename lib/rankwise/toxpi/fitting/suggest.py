@@ -42,7 +42,9 @@ def suggest_references(fit: Fit, n: int = 5) -> list:
     n, posterior = check_number("n", n, 0), fit.sampled()
     if len(fit.level_names) < 2:  # with no cuts yet, ask which samples are above the average
         posterior = replace(posterior, cuts=(posterior.draws @ posterior.x.mean(axis=0))[:, None])
-    disagreement = np.concatenate([block.sum(axis=0).var(axis=1) for block in posterior.above_in_blocks()])
+    disagreement = np.concatenate(
+        [block.sum(axis=0).var(axis=1) for block in posterior.above_in_blocks(step=5)]
+    )
     order = np.argsort(-disagreement, kind="stable")
     order = order[~np.isin(order, fit.evidence.rows)]
     # Exact copies go last, or a sample with thousands of them would fill the shortlist.
