@@ -17,7 +17,7 @@ from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import apportion, level_of_rank, rank_error
 from rankwise.toxpi.simulation import DISTRIBUTIONS, simulate
 
-SWEEPS = 400  # of each chain, after its warm-up
+SWEEPS = 800  # of each chain, after its warm-up
 
 
 def compare_methods(

@@ -1,7 +1,10 @@
+import pickle
+
 import numpy as np
 import pytest
 
 from rankwise import files, toxpi
+from rankwise.toxpi.fitting.assessment import check_statements
 
 EXAMPLE = files.shipped("data") / "toxpi_example.csv"
 PLANTED = "chem74"  # the label that the example's script makes wrong
@@ -145,3 +148,23 @@ def test_no_rank_lies_outside_its_own_interval(shared, labelled):
     model = toxpi.read_model(shared / "data/skin/DASS_demo_data.csv", columns=columns)
     table = toxpi.assess(model, toxpi.read_references(model, "LLNA_GHS") if labelled else None).ranking()
     assert table["rank"].between(table["rank low"], table["rank high"]).all()
+
+
+def test_an_assessment_survives_the_cache(result):
+    restored = pickle.loads(pickle.dumps(result))
+    assert restored.ranking().equals(result.ranking()) and restored.weights().equals(result.weights())
+    assert (
+        result.ranking()["starting rank"]
+        .sort_index()
+        .equals(toxpi.read_model(EXAMPLE).ranks.rename("starting rank"))
+    )
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [{"prior_weights": {"Exposure": 1}}, {"bounds": {"Exposure": (2, 3)}}, {"above": [("chem01", "nobody")]}],
+)
+def test_the_quick_check_refuses_what_assess_does(model, statements):
+    for call in check_statements, toxpi.assess:
+        with pytest.raises(ValueError, match=f"`{next(iter(statements))}`"):
+            call(model, **statements)

@@ -32,12 +32,12 @@ class GapModel(NamedTuple):
 
     @classmethod
     def learn(cls, x: Floats) -> "GapModel":
-        """Fit to a table, a row a sample, in which NaN is a gap."""
+        """Fit the model to a table with one row per sample, in which NaN is a gap."""
         p = x.shape[1]
         values, scores = np.stack([_knots(column) for column in x.T], axis=1)
         z = _mapped(x[:: 1 + len(x) // (ENOUGH_SAMPLES + 1)], values, scores)
         z = z[~np.isnan(z).all(axis=1)]
-        # As many imaginary samples as columns, all uncorrelated, keep a rarely measured column in doubt.
+        # As many imaginary samples as columns, all uncorrelated, keep a rarely measured column uncertain.
         imagined = p * np.diag(np.nansum(z * z, axis=0) / (1e-9 + np.isfinite(z).sum(axis=0)) + 0.01)
         model = cls(values, scores, np.zeros(p), imagined / p)
         for _ in range(MAX_ROUNDS):
@@ -54,14 +54,14 @@ class GapModel(NamedTuple):
         return model
 
     def fill(self, x: Floats) -> Floats:
-        """The table with each gap at its median, given the rest of its row."""
+        """Return the table with each gap at its median, given the rest of its row."""
         z = _mapped(x, self.values, self.scores)
         for rows, columns, means, _ in self._conditionals(z):
             z[rows, columns] = means
         return np.where(np.isnan(x), _mapped(z, self.scores, self.values), x)
 
     def errors(self, x: Floats) -> tuple[Ints, Floats]:
-        """How far `fill` may be off, as independent ways to err: the sample of each, and its vector.
+        """Say how far `fill` may be off, as a list of independent errors: the sample and vector of each.
 
         A sample's error is the sum of its vectors, each times a standard normal number.
         """
@@ -71,11 +71,11 @@ class GapModel(NamedTuple):
             z[rows, columns] = means
             deviation[rows, columns] = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
             count = columns.shape[1]
-            own = np.zeros((columns.size, x.shape[1]))
+            ways = np.zeros((columns.size, x.shape[1]))
             roots = np.linalg.cholesky(covariances).transpose(0, 2, 1).reshape(-1, count)
-            np.put_along_axis(own, columns.repeat(count, axis=0), roots, axis=1)
+            np.put_along_axis(ways, columns.repeat(count, axis=0), roots, axis=1)
             owners.append(rows.repeat(count))
-            vectors.append(own)
+            vectors.append(ways)
         low, middle, high = (_mapped(z + k * deviation, self.scores, self.values) for k in (-REACH, 0, REACH))
         reach = np.hypot(high - middle, middle - low) / np.sqrt(2)
         slope = reach / (REACH * deviation)  # from scores back to values
@@ -111,5 +111,5 @@ def _knots(column: Floats) -> Floats:
 
 
 def _mapped(x: Floats, sources: Floats, targets: Floats) -> Floats:
-    """Each column through its own broken line; NaN stays NaN."""
+    """Map each column by linear interpolation between its knots. NaN stays NaN."""
     return np.column_stack([np.interp(*parts) for parts in zip(x.T, sources, targets, strict=True)])

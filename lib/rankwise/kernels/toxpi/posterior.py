@@ -212,10 +212,10 @@ class Chains:
         rows = known.rows[np.argsort(known.levels, kind="stable")]
         (owners, shifts), (sides, side_shifts) = errors(rows), errors(known.pairs.ravel())
         differences = x[known.pairs[:, 0]] - x[known.pairs[:, 1]]
-        linear = [  # what the weights multiply to give each of the last five fields of a Point
+        linear: list[Any] = [  # what the weights multiply to give each of the last five fields of a Point
             np.eye(len(mean)),
             mean[None],
-            np.linalg.qr(x - mean, mode="r") / math.sqrt(len(x)),
+            np.linalg.qr((x - mean) / math.sqrt(len(x)), mode="r"),
             np.vstack([x[rows], differences / math.sqrt(2)]),
             np.vstack([shifts, side_shifts / math.sqrt(2)]),
         ]

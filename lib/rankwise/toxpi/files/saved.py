@@ -184,7 +184,7 @@ class SavedModel:
         read = self._from_frame if isinstance(samples, pd.DataFrame | pd.Series) else self._from_file
         inputs, limits, notes = read(samples, name_column, decimal)
         notes, matched = [*notes, *limit_notes(inputs, limits)], self._matched(inputs.columns)
-        inputs, limits = (part if part is None else part.rename(columns=matched) for part in (inputs, limits))
+        inputs, limits = inputs.rename(columns=matched), pd.DataFrame(limits).rename(columns=matched)
         if absent := [column for column in self._columns if column not in inputs]:
             lacks = f"The new samples lack the model's columns {listing(absent, 30)}"
             if len(absent) == len(self._columns) or self.gaps == "zero":
@@ -385,25 +385,25 @@ def _restored(
         {name: _scaling(**entry) for name, entry in slices.items()},
         pd.DataFrame(weights, dtype=float).T.loc[list(slices)].rename_axis("slice"),
         scorer["levels"],
-        None if scorer["gaps"] == "zero" else _gap_model(scorer, "gap_"),
+        None if scorer["gaps"] == "zero" else GapModel(**_arrays(scorer, GapModel._fields, "gap_")),
         np.array(scorer["ranking"], float),
-        Posterior(**{name: np.array(scorer[name], float) for name in DRAWN}),
+        Posterior(**_arrays(scorer, DRAWN)),
         name_column,
         tuple(map(str, notes)),
     )
 
 
-def _scaling(inputs: list[dict], amounts: list[dict], gap_model: dict | None, **others: Any) -> Scaling:
+def _scaling(inputs: list, amounts: list, gap_model: Any, **others: Any) -> Scaling:
     return Scaling(
         tuple(Input(**entry | {"transform": transform_name(entry["transform"])}) for entry in inputs),
         tuple(Amounts(**entry) for entry in amounts),
-        gap_model=gap_model and _gap_model(gap_model),
+        gap_model=gap_model and GapModel(**_arrays(gap_model, GapModel._fields)),
         **others,
     )
 
 
-def _gap_model(entry: dict, prefix: str = "") -> Any:
-    return GapModel(*(np.array(entry[prefix + name], float) for name in GapModel._fields))
+def _arrays(entry: dict, names: tuple[str, ...], prefix: str = "") -> dict[str, Any]:
+    return {name: np.array(entry[prefix + name], float) for name in names}
 
 
 def _evenly(total: int, most: int) -> Ints:

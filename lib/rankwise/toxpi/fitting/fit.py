@@ -94,15 +94,10 @@ class Fit:
     log_likelihood: float | None = None
     steps: Floats | None = None  # the array behind `path`
     posterior: Posterior | None = None
-    all_draws: Any = None  # of the weights; the posterior keeps only a thousand
 
     def __repr__(self) -> str:
         weights = ", ".join(f"{name}: {weight:.{self.digits}f}" for name, weight in self.weights.items())
         return f"Fit(method={self.method!r}, fitness={self.fitness}, weights={{{weights}}})"
-
-    @property
-    def problem(self) -> Evidence:
-        return self.evidence
 
     @property
     def weights(self) -> pd.Series:
@@ -184,8 +179,7 @@ class Fit:
 
         Its ends rest on few draws, so they vary more between seeds than the weights do.
         """
-        self.sampled()
-        return interval(np.sort(self.all_draws.T), self.weights, mass)
+        return interval(np.sort(self.sampled().all_draws.T), self.weights, mass)
 
     def rank_interval(self, mass: float = 0.9) -> pd.DataFrame:
         """Return the central interval of each sample's rank. It always holds the sample's fitted rank."""
@@ -394,7 +388,7 @@ def _check_method(fit: Fit, stated: dict[str, Any]) -> None:
         _check_size("pairs of a sample and a reference", size, MAX_GA_SIZE, "Set `method` to 'ordinal'.")
     if fit.method == "posterior":
         named = model.missing.to_numpy()[np.r_[known.rows, known.pairs.ravel()]]
-        size = len(named) + np.count_nonzero(named)
+        size = len(named) + int(np.count_nonzero(named))
         _check_size("samples and gaps in the statements", size, MAX_STATEMENTS, "Use a random part of them.")
         if known.has_two_levels and not len(known.pairs) and known.trends(model.x).max() <= 0:
             raise ReversedLevels(_reversed(fit))
@@ -446,14 +440,10 @@ def _sample(fit: Fit, rng: np.random.Generator) -> tuple[Floats, dict[str, Any]]
     chains = Chains(model.x, model.errors, known, prior, fit.bounds, rng)
     history = chains.sample(fit.sweeps, _is_precise, partial(progress, label="Sampling weights"))
     weights, states = chains.weights(history), np.concatenate(history)
-    draws, *others = chains.unpack(states[np.linspace(0, len(states) - 1, DRAWS).astype(int)])
-    posterior = Posterior(
-        model.x, model.spread(draws), draws, *others, *precision(weights), THIN * history.shape[1]
-    )
-    return weights.mean(axis=(0, 1)).clip(*fit.bounds.T), {
-        "posterior": posterior,
-        "all_draws": np.concatenate(weights),
-    }
+    draws, cuts, noise, wrong = chains.unpack(states[np.linspace(0, len(states) - 1, DRAWS).astype(int)])
+    (rhat, error), sweeps, every = precision(weights), THIN * history.shape[1], np.concatenate(weights)
+    posterior = Posterior(model.x, model.spread(draws), draws, cuts, noise, wrong, rhat, error, sweeps, every)
+    return every.mean(axis=0).clip(*fit.bounds.T), {"posterior": posterior}
 
 
 def _is_precise(weights: Floats) -> bool:

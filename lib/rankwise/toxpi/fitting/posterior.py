@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,7 @@ class Posterior:
     rhat: float = 1.0  # the split R-hat of the worst weight
     error: float = 0.0  # the standard deviation of the worst weight from one seed to another
     sweeps: int = 0  # of each chain, after its warm-up
+    all_draws: Any = None  # all the weights that the chains kept, of which `draws` are a thousand
 
     @classmethod
     def certain(cls, model: Model) -> Self:
