@@ -104,7 +104,7 @@ class Outcome(NamedTuple):
     size: float
     seconds: float
     genes: list
-    pairs: list[tuple]
+    pairs: list
 
 
 class Trial:
@@ -137,23 +137,18 @@ class Trial:
         train = ~np.isin(data.people, data.people[test])
         if len(lost := np.delete(data.classes, codes[train])):
             raise ValueError(f"Fold {fold} holds all of the class {listing(lost)}. Use more `folds`.")
-        outcomes = {}
+        outcomes, seed = {}, int(np.random.SeedSequence([self.seed, repeat, fold]).generate_state(1)[0])
         for name, method in self.methods.items():
-            model, names, started = deepcopy(method), {}, time.thread_time()
+            model, started = deepcopy(method), time.thread_time()
             if hasattr(model, "random_state"):
-                model.random_state = int(
-                    np.random.SeedSequence([self.seed, repeat, fold]).generate_state(1)[0]
-                )
+                model.random_state = seed
             if getattr(model, "n_jobs", None):  # the folds already share the cores
                 model.n_jobs = 1
+            part = replace(self.prepared.get(name, data), codes=codes, weights=1.0 * train)
             if name in self.prepared:
-                part = replace(self.prepared[name], codes=codes, weights=1.0 * train)
-                calls = model.learn(part).test(part, test)
+                calls, names = model.learn(part).test(part, test), {}
             else:
-                facts = {"groups": data.people[train], "cohorts": data.cohorts[train]}
-                facts = {key: fact for key, fact in facts.items() if has_fit_parameter(model, key)}
-                model.fit(data.values[train], data.classes[codes[train]], **facts)
-                calls, names = _calls(model, data.values[test], data.classes), dict(enumerate(data.names))
+                calls, names = _fit_and_predict(model, part, test), dict(enumerate(data.names))
             outcomes[name] = Outcome(*calls, *_describe(model, time.thread_time() - started, names))
         return outcomes
 
@@ -183,8 +178,10 @@ class Trial:
 
 def _describe(model: Any, seconds: float, names: dict) -> tuple:
     """The last fields of an `Outcome`. `names` has the name of each position, if the model saw an array."""
-    genes = list(dict.fromkeys(getattr(model, "genes_", ())))
-    pairs = getattr(model, "pairs_", ())
+    genes, pairs = (
+        pd.unique(np.array(getattr(model, "genes_", []), object).ravel()),
+        getattr(model, "pairs_", {}),
+    )
     sides = zip(pairs["higher"], pairs["lower"], strict=True) if "higher" in pairs else ()
     return (
         len(genes) or np.nan,
@@ -194,14 +191,18 @@ def _describe(model: Any, seconds: float, names: dict) -> tuple:
     )
 
 
-def _calls(model: Any, X: NDArray, classes: NDArray) -> tuple[NDArray, NDArray]:
+def _fit_and_predict(model: Any, data: Training, test: NDArray) -> tuple[NDArray, NDArray]:
     """The predicted classes, and samples by classes: probabilities, or else whatever orders the samples."""
+    facts = {"groups": data.people, "cohorts": data.cohorts}
+    facts = {key: fact[data.rows] for key, fact in facts.items() if has_fit_parameter(model, key)}
+    model.fit(data.values[data.rows], data.labels[data.rows], **facts)
+    X = data.values[test]
     predicted = np.asarray(model.predict(X))
     if hasattr(model, "predict_proba"):
         return predicted, model.predict_proba(X)
     if hasattr(model, "decision_function"):
         return predicted, margins_by_class(model.decision_function(X))
-    return predicted, 1.0 * (predicted[:, None] == classes)
+    return predicted, 1.0 * (predicted[:, None] == data.classes)
 
 
 def margins_by_class(margin: NDArray) -> NDArray:

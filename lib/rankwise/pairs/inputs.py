@@ -17,7 +17,7 @@ from rankwise.pairs.genes import CENTRED, centred_by_gene, match_genes
 from rankwise.pairs.ranks import best_genes_by_fold, within_sample_ranks
 
 MAX_SAMPLES = 20_000  # the gene filter and the search for near copies compare every two samples
-NEAR, NEIGHBOUR, FEWEST_GENES, GENES_COMPARED = 0.2, 10, 15, 1000  # see near_copies
+NEAR, NEIGHBOUR, FEWEST_GENES, GENES_COMPARED = 0.2, 10, 13, 1000  # see near_copies
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Training:
     def ranked(self) -> Self:
         return replace(self, ranks=within_sample_ranks(self.values)) if self.ranks is None else self
 
-    def with_genes(self, genes: ArrayLike) -> Self:
+    def with_genes(self, genes: Any) -> Self:
         """The study as if it had only the genes at these positions."""
         target = None if self.target is None else self.target[:, genes]
         return replace(self, values=self.values[:, genes], names=self.names[genes], ranks=None, target=target)
@@ -113,11 +113,11 @@ class Training:
         """The study with a target (see `RuleClassifier.fit`), and only the genes that the target measures."""
         if target is None:
             return self
-        target, notes = target.to_frame().T if isinstance(target, pd.Series) else target, []
+        target, notes = target.to_frame().T if isinstance(target, pd.Series) else target, self.notes
         values = numbers(target, gaps_allowed=True, name="The target")
         if isinstance(target, pd.DataFrame) and not self.names.equals(pd.RangeIndex(len(self.names))):
-            matched, notes = match_genes(self.names.tolist(), pd.DataFrame(values, columns=target.columns))
-            values = matched.to_numpy()
+            matched, found = match_genes(self.names.tolist(), pd.DataFrame(values, columns=target.columns))
+            values, notes = matched.to_numpy(), notes + found
         elif values.shape[1] != len(self.names):
             raise ValueError(
                 f"The target has {values.shape[1]:,} genes (columns) and X has {len(self.names):,}. "
@@ -132,13 +132,13 @@ class Training:
                 f"The target measures {len(genes)} of the genes of X, and a rule needs two. It must be "
                 f"samples by genes, with gene names like {listing(self.names[:2])}."
             )
-        notes.append(
+        notes = notes + [
             f"The rules are made for the platform of {len(values):,} unlabelled target samples. "
             f"They measure {len(genes):,} of the {len(self.names):,} genes."
-        )
+        ]
         if centred_by_gene(values[:, genes]):
             notes.append(f"In the target: {CENTRED}")
-        return replace(self, target=values, notes=self.notes + notes).with_genes(genes)
+        return replace(self, target=values, notes=notes).with_genes(genes)
 
 
 def near_copies(expression: ArrayLike, classes: ArrayLike) -> NDArray[np.bool_]:
@@ -148,8 +148,9 @@ def near_copies(expression: ArrayLike, classes: ArrayLike) -> NDArray[np.bool_]:
     keeps copies together. Up to 1,000 evenly spaced genes are turned into normal scores within each sample.
     Two samples are near copies if their squared distance is under a fifth of the squared distance from
     either to its tenth nearest neighbour (a nearer one, if its class has ten samples or fewer). So a
-    tight class or a large batch is not taken for copies. With G genes the fifth is multiplied by 1 - 15 / G,
-    because few genes often agree by chance. With 15 genes or fewer, no copy is found.
+    tight class or a large batch is not taken for copies. With G genes the fifth is multiplied by
+    1 - (13 / G)², because few genes often fall in the same order by chance. So copies are often missed under
+    20 genes, and never found under 14. Name them as `groups` then.
 
     Parameters
     ----------
@@ -161,7 +162,7 @@ def near_copies(expression: ArrayLike, classes: ArrayLike) -> NDArray[np.bool_]:
     Returns
     -------
     array of bool
-        Samples by samples. It is True for two near copies, and for a sample that is compared with itself.
+        Samples by samples: whether the two are near copies. The diagonal means nothing.
 
     Examples
     --------
@@ -174,7 +175,8 @@ def near_copies(expression: ArrayLike, classes: ArrayLike) -> NDArray[np.bool_]:
     ranks = within_sample_ranks(values[:, :: 1 + values.shape[1] // GENES_COMPARED])
     distances = euclidean_distances(np.nan_to_num(ndtri(ranks / (ranks.shape[1] + 1))), squared=True)
     neighbour = np.minimum(np.bincount(codes)[codes] - 1, NEIGHBOUR)
-    limits = np.sort(distances)[range(len(codes)), neighbour] * NEAR * (1 - FEWEST_GENES / ranks.shape[1])
+    share = NEAR * (1 - (FEWEST_GENES / ranks.shape[1]) ** 2)
+    limits = share * np.sort(distances)[range(len(codes)), neighbour]
     return distances < np.minimum.outer(limits, limits)
 
 

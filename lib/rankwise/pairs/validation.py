@@ -337,7 +337,7 @@ def _score_shuffle(trial: Trial, number: int) -> float:
     """Balanced accuracy in one cross-validation. Shuffle 0 has the true classes."""
     rng, data = np.random.default_rng([trial.seed, number]), trial.data
     codes = shuffle_classes(data.codes, data.people, data.cohorts, rng) if number else data.codes
-    (fold_of,) = make_folds(codes, data.people, PERMUTATION_FOLDS, seed=rng.integers(2**31))
+    (fold_of,) = make_folds(codes, data.people, PERMUTATION_FOLDS, seed=int(rng.integers(2**31)))
     right = np.zeros(len(codes))
     for fold in np.unique(fold_of):
         test = fold_of == fold

@@ -149,7 +149,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
             data = data.with_genes(_listed_genes(self.candidates, data.names))
         elif self.candidates is not None:
             check_number("candidates", self.candidates, 2)
-        self._check_search(data, min(self._count or np.inf, len(data.names)))
+        self._check_search(data, min(self._count or len(data.names), len(data.names)))
         return data.ranked() if self.needs_ranks or self._count else data
 
     def learn(self, data: Training) -> Self:
@@ -189,7 +189,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         self.notes_ = [CENTRED] * centred_by_gene(data.values) + self.notes_
         self.n_features_in_, self._columns = len(data.names), getattr(X, "columns", None)
         self._positions = data.names.get_indexer(self.genes_).tolist()  # in X, and not among the candidates
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if data.names.inferred_type == "string":
             self.feature_names_in_ = data.names.to_numpy()
         return self

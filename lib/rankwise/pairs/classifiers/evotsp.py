@@ -82,7 +82,7 @@ class EvoTSP(VoteClassifier, built_in=True):
 
     def __init__(
         self,
-        alpha: float | str = PAPERS_ALPHA,
+        alpha: Any = PAPERS_ALPHA,
         population: int = 100,
         patience: int = 1000,
         max_generations: int = 10_000,
@@ -110,7 +110,7 @@ class EvoTSP(VoteClassifier, built_in=True):
         self.missing = missing
         self.random_state = random_state
 
-    def fit(
+    def fit(  # type: ignore[override]
         self,
         X: Any,
         y: Any,
