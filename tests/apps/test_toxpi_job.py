@@ -129,7 +129,8 @@ def test_new_samples_get_their_neighbours_where_the_original_table_is_at_hand(sa
         found = job(new_samples=new, new_name_column="code", **settings).neighbours
         assert found["neighbour 1"].to_dict() == {"a": "chem01", "b": "chem02", "c": "chem03"}
         assert found["distance 1"].max() < 1e-9 < found["distance 2"].min()
-    for settings in {"new_samples": new}, {"data": new}:
+    other = MEANING / "species.csv"
+    for settings in {"new_samples": new}, {"data": new}, {"new_samples": new, "data": other}:
         alone = job(model=saved, **settings)
         assert alone.neighbours is None and sorted(alone.scores.index) == ["chem01", "chem02", "chem03"]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -131,10 +132,13 @@ class ToxPiJob:
 
     @cached_property
     def neighbours(self) -> pd.DataFrame | None:
-        if not self.settings["new_samples"] or not (self.model or self.settings["data"]):
+        known = self.model.filled if self.model else ()
+        if self.settings["data"] and not self.model:
+            with suppress(ValueError):  # beside a saved model, `data` may be some other table
+                known = self._read(self.saved.profiles, "data")
+        if not self.settings["new_samples"] or len(known) != self.saved.samples:
             return None
         new = self._read(self.saved.profiles, "new_samples").loc[self.scores.index]
-        known = self.model.filled if self.model else self._read(self.saved.profiles, "data")
         return toxpi.nearest_neighbours(new, known, self.saved.weights["weight"])
 
     def check(self) -> None:
@@ -145,7 +149,7 @@ class ToxPiJob:
             if self.settings["new_samples"]:
                 self._read(toxpi.SavedModel.of(self.model).profiles, "new_samples")
         else:
-            _ = self.saved, self.scores, self.neighbours
+            _ = self.saved, self.scores
 
     def _arguments(self) -> dict[str, Any]:
         """The arguments of `assess`."""

@@ -24,8 +24,6 @@ def score(
     from rankwise.tables import csv_text
     from rankwise.toxpi import load_model
 
-    if out and out.exists() and not overwrite:
-        raise FileExistsError(f"{out} exists. Choose another name, or add --overwrite.")
     with warnings.catch_warnings(action="ignore"):  # the notes say the same
         scores = load_model(model).score(table, name_column, decimal=decimal or "")
     for note in scores.attrs["notes"]:

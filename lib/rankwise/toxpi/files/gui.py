@@ -1,8 +1,10 @@
 """Reading the ToxPi GUI's files: data in formats A to D, and results."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +19,6 @@ from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import check_unique
 from rankwise.toxpi.transforms import LINEAR, Input, transform_name
 
-_NUMBER = r"\s*(\d+(?:[.,]\d*)?(?:[eE][+-]?\d+)?|\.\d+)\s*"
 _HEADING = re.compile(
     r"\s*(\S.*?)\s*!([^!]*)!\s*0x([0-9a-f]{6}(?:[0-9a-f]{2})?)\s*", re.IGNORECASE | re.DOTALL
 )
@@ -110,11 +111,11 @@ def gui_model(path: PathLike, gaps: str = "zero", decimal: str = "") -> Model | 
 
 
 def _weight(text: str) -> float:
-    found = re.fullmatch(f"{_NUMBER}(?:/{_NUMBER})?", text)
-    top, bottom = (float(part.replace(",", ".")) for part in found.groups("1")) if found else (0, 0)
-    if not bottom or not top / bottom < 1e100:
-        raise ValueError(f"the weight {text!r} is not a number such as 2, 0.5 or 1/3.")
-    return top / bottom
+    top, _, bottom = text.replace(",", ".").partition("/")
+    with suppress(ValueError, ZeroDivisionError):
+        if 0 <= (weight := float(top) / float(bottom or 1)) < 1e100:
+            return weight
+    raise ValueError(f"the weight {text!r} is not a number such as 2, 0.5 or 1/3.")
 
 
 def _slice(heading: str, columns: list[str], transform: str = LINEAR) -> Slice:
@@ -127,14 +128,10 @@ def _slice(heading: str, columns: list[str], transform: str = LINEAR) -> Slice:
 def _declared(line: int, row: list[str], columns: list[str], name_column: str) -> Slice:
     """The slice of a line `# name!weight!colour!transform`, which has an x over each of its columns."""
     heading, _, transform = row[0].removeprefix("#").rpartition("!")
-    marked = [column for column, cell in zip(columns, row, strict=False) if cell.lower() == "x"]
+    marks = {column: cell.lower() for column, cell in zip_longest(columns[1:], row[1:]) if cell}
     with about(f"line {line}"):
-        found = _slice(heading, marked, transform)
-        if (
-            not marked
-            or len(marked) != sum(map(bool, row[columns.index(name_column) + 1 :]))
-            or name_column in marked
-        ):
+        found = _slice(heading or row[0], list(marks), transform)
+        if set(marks.values()) != {"x"} or marks.keys() & {name_column, None}:
             raise ValueError(f"slice {found.name!r} needs an x over each of its columns, and nothing else.")
     return found
 

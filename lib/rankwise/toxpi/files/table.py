@@ -103,13 +103,14 @@ def read_model(
     try:
         inputs, limits = read_inputs(table, used, samples)
     except ValueError as error:
-        raise ValueError(
-            f"{str(error).rstrip('.')}. If the column is not data, choose `left_out` for it."
-        ) from None
+        hint = "" if "`" in str(error) else " If the column is not data, choose `left_out` for it."
+        raise ValueError(f"{error}{hint}") from None
+    amounts = inputs.assign(**limits.fillna(inputs))
     # Inf is how tables say that no dose gave a response, so it marks a potency as surely as a heading does.
-    no_response = limits.columns[(limits.isna() & (inputs[limits.columns] == np.inf)).any()]
     potencies = [
-        name for name in used if name in no_response or is_potency(f"{name} {table.units.get(name)}")
+        name
+        for name in used
+        if amounts[name].max() == np.inf or is_potency(f"{name} {table.units.get(name)}")
     ]
     recipes = _recipes(groups, potencies, transforms or {}, lower_is_worse, higher_is_worse)
     model = Model.from_inputs(inputs, recipes, gaps, limits=limits)
@@ -122,7 +123,6 @@ def read_model(
         notes.append(
             f"Under a logarithm, 0 counts as half of the smallest positive amount, in {listing(zeros)}."
         )
-    amounts = inputs.assign(**limits.fillna(inputs))
     return replace(
         model, inputs=amounts, details=details.set_axis(samples), notes=tuple(notes), name_column=name_column
     )
