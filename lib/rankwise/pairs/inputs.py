@@ -1,6 +1,7 @@
 """What a classifier is given: expression values, and each sample's class, person and cohort."""
 
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from rankwise.pairs.genes import CENTRED, centred_by_gene, match_genes
 from rankwise.pairs.ranks import best_genes_by_fold, within_sample_ranks
 
 MAX_SAMPLES = 20_000  # the gene filter and the search for near copies compare every two samples
-NEAR, NEIGHBOUR, FEWEST_GENES, GENES_COMPARED = 0.2, 10, 13, 1000  # see near_copies
+NEAR, NEIGHBOUR, FEWEST_GENES, GENES_COMPARED = 1 / 6, 10, 13, 500  # see near_copies
 
 
 @dataclass(frozen=True)
@@ -145,10 +146,10 @@ def near_copies(expression: ArrayLike, classes: ArrayLike) -> NDArray[np.bool_]:
     """Find the samples that are nearly the same, as technical replicates are.
 
     A copy in the training fold gives away the class of its twin in the test fold, so every cross-validation
-    keeps copies together. Up to 1,000 evenly spaced genes are turned into normal scores within each sample.
-    Two samples are near copies if their squared distance is under a fifth of the squared distance from
+    keeps copies together. Up to 500 evenly spaced genes are turned into normal scores within each sample.
+    Two samples are near copies if their squared distance is under a sixth of the squared distance from
     either to its tenth nearest neighbour (a nearer one, if its class has ten samples or fewer). So a
-    tight class or a large batch is not taken for copies. With G genes the fifth is multiplied by
+    tight class or a large batch is not taken for copies. With G genes the sixth is multiplied by
     1 - (13 / G)², because few genes often fall in the same order by chance. So copies are often missed under
     20 genes, and never found under 14. Name them as `groups` then.
 
@@ -172,7 +173,7 @@ def near_copies(expression: ArrayLike, classes: ArrayLike) -> NDArray[np.bool_]:
     array([4, 5])
     """
     values, codes = np.asarray(expression), pd.factorize(np.asarray(classes))[0]
-    ranks = within_sample_ranks(values[:, :: 1 + values.shape[1] // GENES_COMPARED])
+    ranks = within_sample_ranks(values[:, :: ceil(values.shape[1] / GENES_COMPARED)])
     distances = euclidean_distances(np.nan_to_num(ndtri(ranks / (ranks.shape[1] + 1))), squared=True)
     neighbour = np.minimum(np.bincount(codes)[codes] - 1, NEIGHBOUR)
     share = NEAR * (1 - (FEWEST_GENES / ranks.shape[1]) ** 2)

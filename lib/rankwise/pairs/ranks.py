@@ -113,7 +113,9 @@ def best_genes_by_fold(
     ranks: NDArray, codes: NDArray, count: int | None, folds: list[NDArray], weights: NDArray
 ) -> list[NDArray[np.intp]]:
     """`best_genes` of all samples, and then without each of the `folds`, from one pass over the ranks."""
-    measured = [measured_genes(ranks, codes, np.where(held, 0, weights)) for held in (False, *folds)]
+    measured = [
+        measured_genes(ranks, codes, part) for part in (weights, *(weights * ~held for held in folds))
+    ]
     if count is None or count >= ranks.shape[1]:
         return measured
     classes = np.unique(codes[weights > 0])

@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rankwise.checks import check_choice, check_number, listing
-from rankwise.pairs.genes import CENTRED, Symbols, centred_by_gene, find_genes, gene_label, match_genes
+from rankwise.pairs.genes import Symbols, find_genes, gene_label, match_genes
 from rankwise.pairs.inputs import Training, aligned, numbers, refuse_repeats
 from rankwise.pairs.rules.profile import Profile
 from rankwise.pairs.rules.votes import Rules, Vote
@@ -186,7 +186,6 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         samples = pd.DataFrame(shared.values, columns=shared.names, copy=False)
         target = None if target is None else pd.DataFrame(shared.target, columns=shared.names)
         self.profile_ = Profile.of(samples if data.rows.all() else samples[data.rows], self.genes_, target)
-        self.notes_ = [CENTRED] * centred_by_gene(data.values) + self.notes_
         self.n_features_in_, self._columns = len(data.names), getattr(X, "columns", None)
         self._positions = data.names.get_indexer(self.genes_).tolist()  # in X, and not among the candidates
         self.__dict__.pop("feature_names_in_", None)

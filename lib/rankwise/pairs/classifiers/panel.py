@@ -1,6 +1,7 @@
 """PairPanel: a score card of a few rules "A above B", with probabilities."""
 
 from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from rankwise.kernels.pairs.panel.platform_shift import move
 from rankwise.kernels.pairs.panel.score_card import Cards, learn_cards
 from rankwise.pairs.classifiers.base import Candidates, RuleClassifier
 from rankwise.pairs.folds import inner_folds
-from rankwise.pairs.genes import Symbols
+from rankwise.pairs.genes import CENTRED, Symbols, centred_by_gene
 from rankwise.pairs.inputs import Training
 from rankwise.pairs.ranks import within_sample_ranks
 from rankwise.pairs.rules.votes import ScoreCard
@@ -117,6 +118,11 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
         self.missing = missing
         self.calibrate = calibrate
         self.random_state = random_state
+
+    def _fit(self, X: Any, data: Training, target: Any) -> Self:
+        if centred_by_gene(data.values):
+            data.notes.append(CENTRED)
+        return super()._fit(X, data, target)
 
     def _check_search(self, data: Training, n_candidates: int) -> None:
         check_number("max_genes", self.max_genes, 2, MAX_PANEL_GENES)

@@ -1,7 +1,5 @@
 """Top-scoring pairs: the best one (TSP), or the best k by majority vote (k-TSP)."""
 
-from typing import Self
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -85,12 +83,10 @@ class KTSP(VoteClassifier, built_in=True):
         genes, *fold_genes = data.best_genes(self._count, folds)
         found = self._search(data, genes, self.k or self.max_k)
         if self.k is None:
-            hits = pd.Series(0.0, pd.RangeIndex(1, len(found.delta) + 1, 2, name="k"))
-            searches = zip(folds, fold_genes, strict=True)
+            odd, searches = np.arange(1, len(found.delta) + 1, 2), zip(folds, fold_genes, strict=True)
             trials = [(self._search(data.without(held), kept, self.max_k), held) for held, kept in searches]
-            for pairs, held in trials or [(found, data.rows)]:
-                hits += [self._keep(data, pairs, k)._hits(data, held) for k in hits.index]
-            self.k_accuracy_ = hits / data.rows.sum()
+            hits = sum(self._hits_by_k(data, *trial, odd) for trial in trials or [(found, data.rows)])
+            self.k_accuracy_ = pd.Series(hits / data.rows.sum(), pd.Index(odd, name="k"))
         elif len(found.delta) < self.k:
             raise ValueError(f"k={self.k} needs {2 * self.k} genes, but only {len(genes)} are candidates.")
         self.k_ = self.k or int(self.k_accuracy_.idxmax())
@@ -102,10 +98,18 @@ class KTSP(VoteClassifier, built_in=True):
         )
         return found._replace(higher=genes[found.higher], lower=genes[found.lower])
 
-    def _keep(self, data: Training, found: Pairs, k: int) -> Self:
+    def _keep(self, data: Training, found: Pairs, k: int) -> None:
         higher, lower, votes, self.deltas_, _ = (part[:k] for part in found)
         self._keep_pairs(data, higher, lower, np.ones(len(votes)), votes)
-        return self
+
+    def _hits_by_k(self, data: Training, found: Pairs, rows: NDArray, odd: NDArray) -> NDArray:
+        """How many of the samples the first k pairs get right, for each k. Gaps silence the later pairs."""
+        self._keep(data, found, self.max_k)
+        values = data.values[np.ix_(rows, self._positions)]
+        shown = np.where(np.arange(values.shape[1]) < 2 * odd[:, None, None], values, np.nan)
+        return np.sum(
+            self.classify(np.concatenate(shown))[0].reshape(len(odd), -1) == data.labels[rows], axis=1
+        )
 
 
 class TSP(KTSP, built_in=True):

@@ -1,6 +1,6 @@
 """Weight k-TSP: k-TSP on ratios of genes."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,9 +75,9 @@ class WeightKTSP(KTSP, built_in=True):
             genes[one[best]], genes[other[best]], 1 * (delta[best] >= 0), abs(delta[best]), ratio[best]
         )
 
-    def _keep(self, data: Training, found: Pairs, k: int) -> Self:
-        super()._keep(data, found, k).pairs_["ratio"] = found.ratio[:k]
-        return self
+    def _keep(self, data: Training, found: Pairs, k: int) -> None:
+        super()._keep(data, found, k)
+        self.pairs_["ratio"] = found.ratio[:k]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
