@@ -144,4 +144,4 @@ def test_the_figures_draw_the_authors_values(real):
     marks = plots.error_panels(real["panels"], theirs).axes[0].containers[-1].lines[0]
     assert marks.get_ydata()[-1] == pytest.approx(100 * many.ga_median)
     lines = plots.convergence(real["study"], real["authors"]).axes[2].lines
-    assert lines[5].get_xydata()[[0, 3]].ravel() == pytest.approx([0, 55.1, 500, 96.6])
+    assert lines[7].get_xydata()[[0, 3]].ravel() == pytest.approx([0, 55.1, 500, 96.6])

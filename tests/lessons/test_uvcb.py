@@ -64,7 +64,7 @@ def test_figure_10_has_every_substance_and_rank_1_at_the_top_right(real):
         fit_weights(real.slices, real.references(), uvcb.SHARES, m, 2000, "first") for m in ("ordinal", "ga")
     ]
     (axes,) = rank_plots.rank_shifts(*fits, real.true_ranks, real.classes).axes
-    points = {tuple(point) for group in axes.collections[3:] for point in group.get_offsets()}
+    points = {tuple(point) for line in axes.lines[1:-3] for point in line.get_xydata()}
     assert points == set(zip(fits[1].ranks, real.true_ranks, strict=True))
     assert axes.xaxis_inverted() and axes.yaxis_inverted()
     assert [text.get_text().split()[0] for text in axes.texts] == ["98", "111"]

@@ -51,15 +51,14 @@ def misplaced(fits: Mapping[str, Fit], true_ranks: pd.Series) -> Figure:
     """
     figure, axes = drawing.figure(1, len(fits), (3.7 + 1.9 * len(fits), 4.3), sharey=True, squeeze=False)
     for panel, (name, fit) in zip(axes.flat, fits.items(), strict=True):
-        _rank_axes(panel, fit)
+        _rank_axes(panel, fit, "Fitted rank", "True rank")
         points, evidence = np.array([fit.ranks, true_ranks]), fit.evidence
         known = points[:, evidence.rows]
         wrong = level_of_rank(known[0], evidence.sizes) != evidence.levels  # type: ignore[arg-type]
         panel.plot(*points, ".", color="0.6", ms=2, label="Other samples")
         panel.plot(*known[:, ~wrong], "o", ms=4, label="Reference in place")
         panel.plot(*known[:, wrong], "X", ms=8, label="Reference misplaced")
-        title = f"{name}: fitness {fit.fitness:g}, error {rank_error(fit.ranks, true_ranks):.1%}"
-        panel.set(xlabel="Fitted rank", ylabel="True rank", title=title)
+        panel.set_title(f"{name}: fitness {fit.fitness:g}, error {rank_error(fit.ranks, true_ranks):.1%}")
     figure.legend(*panel.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
@@ -74,7 +73,7 @@ def rank_shifts(
 ) -> Figure:
     """Draw the paper's Figure 10: a point at each rank of the fit `ga`, with a tail from that of `ordinal`.
 
-    Both are drawn against `true_ranks`, and references have a dark edge. `classes` colours the points, and
+    Both are drawn against `true_ranks`, and references have a ring. `classes` colours the points, and
     `authors` adds the ranks that the authors' GA gave.
 
     >>> from rankwise import toxpi
@@ -84,27 +83,25 @@ def rank_shifts(
     """
     size, margins = ((5.2, 4.4), (0.12, 0.11)) if classes is None else ((7.4, 5.2), None)
     figure, axes = drawing.figure(size=size, margins=margins)
-    _rank_axes(axes, ga)
-    axes.set(xlabel="Rank from PAC content", ylabel="Rank in the cell assays")
+    _rank_axes(axes, ga, "Rank from PAC content", "Rank in the cell assays")
+    axes.hlines(true_ranks, ordinal.ranks, ga.ranks, color="0.3", lw=0.8)
     points = np.array([ga.ranks, true_ranks])
-    axes.hlines(points[1], ordinal.ranks, points[0], color="0.3", lw=0.8)
-    edges = np.where(ga.ranks.index.isin(ga.references.index), "black", "none")
     groups = {"": slice(None)} if classes is None else classes.groupby(classes).indices
     for (name, at), marker in zip(groups.items(), cycle("os^Dv"), strict=False):
-        axes.scatter(*points[:, at], 26, marker=marker, edgecolors=edges[at], label=name, zorder=3)
+        axes.plot(*points[:, at], marker, ms=4, label=name)
+    axes.plot(*points[:, ga.evidence.rows], "ko", mfc="none", ms=8, label="Reference")
     if authors is not None:
-        axes.plot(authors, true_ranks, "k|", ms=9, mew=0.7, label="Authors' GA")
+        axes.plot(authors, true_ranks, "k|", mew=0.6, label="Authors' GA")
     for name, fit, side in ("ordinal", ordinal, "left"), ("GA", ga, "right"):
         count = np.count_nonzero(fit.scores)
         axes.axvline(count + 0.5, color="firebrick", lw=1)
-        axes.text(count + 0.5, 0, f" {count} ({name}) ", color="firebrick", ha=side, va="top")
+        axes.text(count, 0, f" {count} ({name}) ", color="firebrick", ha=side, va="top")
     if classes is not None:
-        for handle in figure.legend(loc="outside right center").legend_handles[: len(groups)]:
-            handle.set_edgecolor("none")
+        figure.legend(loc="outside right center")
     return figure
 
 
-def _rank_axes(axes: Axes, fit: Fit) -> None:
+def _rank_axes(axes: Axes, fit: Fit, xlabel: str, ylabel: str) -> None:
     """Put rank 1 at the top right, and draw the diagonal and a dashed line where each level ends."""
     if fit.evidence.sizes is None:
         raise ValueError("This figure draws the ranks of each level, so the fit needs `shares`.")
@@ -113,4 +110,4 @@ def _rank_axes(axes: Axes, fit: Fit) -> None:
     for draw_lines in axes.vlines, axes.hlines:
         draw_lines(np.add(ticks[1:-1], 0.5), *limits, color="0.6", ls="--", lw=0.8)
     axes.plot(limits, limits, color="0.6", lw=0.8)
-    axes.set(xticks=ticks, yticks=ticks, xlim=limits, ylim=limits)
+    axes.set(xticks=ticks, yticks=ticks, xlim=limits, ylim=limits, xlabel=xlabel, ylabel=ylabel)

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Mapping
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rankwise import drawing
-from rankwise.kernels import Floats
 from rankwise.toxpi.benchmark import FACTORS, WORDS, summarise
 
 METHODS = {"ordinal": "Ordinal regression", "ga": "Genetic algorithm"}
@@ -25,16 +23,15 @@ def convergence(study: pd.DataFrame, authors: pd.DataFrame | None = None) -> Fig
     """
     figure, axes = drawing.figure(3, 2, (7.5, 8), sharex=True)
     unit = " (ms)" if authors is None else "\n(ours in ms, the authors' in s)"
-    for (left, right), (factor, cases) in zip(axes, study.groupby("factor", sort=False), strict=True):
-        for colour, (value, ours) in enumerate(cases.groupby("value")):
-            theirs = _matching(ours, authors)
-            for style, case, label, scale in ("o-", ours, f"{value:,}", 1000), ("x--", theirs, "", 1):
-                means = case.groupby("patience")[["converged", "seconds"]].mean()
-                left.plot(100 * means.converged, f"C{colour}{style}", ms=4, lw=1, label=label)
-                right.plot(scale * means.seconds, f"C{colour}{style}", ms=4, lw=1)
+    for (left, right), (factor, ours) in zip(axes, study.groupby("factor", sort=False), strict=True):
+        for results, style, scale in (ours, ".-", 1000), (_matching(ours, authors), "x--", 1):
+            for colour, (value, case) in enumerate(results.groupby(factor)):
+                means = case.groupby("patience").mean(numeric_only=True)
+                left.plot(100 * means.converged, f"C{colour}{style}", label=value if results is ours else "")
+                right.plot(scale * means.seconds, f"C{colour}{style}")
         left.set(title=f"A  {WORDS[factor]}", ylabel="Trials at fitness 0 (%)")
-        right.set(title=f"B  {WORDS[factor]}", ylabel="Time added per trial" + unit)
-        left.legend(title=WORDS[factor], loc="lower right", ncols=2)
+        right.set(title="B", ylabel="Time added per trial" + unit)
+        left.legend(loc="lower right", ncols=2)
     figure.supxlabel("Patience (0 is ordinal regression alone)", size=9)
     return figure
 
@@ -81,16 +78,14 @@ def trial_errors(trials: pd.DataFrame) -> Figure:
     >>> from rankwise import toxpi
     >>> figure = trial_errors(toxpi.run_benchmark(trials=20))
     """
-    figure, (left, right) = drawing.figure(1, 2, (7, 3.1), margins=(0.04, 0.15), width_ratios=(4, 3))
-    errors = 100 * np.array([trials.ordinal_error, trials.ga_error])
-    limits = 0, errors.max() + 0.1
-    for error, name in zip(errors, METHODS.values(), strict=True):
-        left.stairs(
-            *np.histogram(error, 35, limits), lw=1.5, label=f"{name}, median {np.median(error):.1f} %"
-        )
+    figure, (left, right) = drawing.figure(1, 2, (7, 3.1), margins=(0.04, 0.15))
+    errors = 100 * trials.filter(like="_error")
+    labels = map("{}, median {:.1f} %".format, METHODS.values(), errors.median())
+    left.hist(errors, 35, histtype="step", label=list(labels))
     left.set(xlabel="Rank error (%)", ylabel="Trials", yticks=[], ymargin=0.3)
     left.legend(loc="upper right")
-    right.plot(limits, limits, "0.6", *errors, "C2.", ms=3, lw=0.8)
+    right.axline((0, 0), slope=1, color="0.6", lw=0.8)
+    right.plot(*errors.T.to_numpy(), "C2.", ms=3)
     right.set(xlabel="Ordinal error (%)", ylabel="GA error (%)")
     return figure
 
@@ -102,11 +97,8 @@ def error_ranges(trials: pd.DataFrame, factor: str) -> Figure:
     >>> figure = error_ranges(toxpi.run_benchmark(levels=[2, 3], trials=20), factor="levels")
     """
     figure, axes = drawing.figure(size=(6.5, 3.1), margins=(0.1, 0.15))
-    summary = summarise(trials, [factor])
-    for shift, (method, name) in zip((-0.08, 0.08), METHODS.items(), strict=True):
-        _ranges(axes, summary, method, shift, fmt="o", label=name)
-    axes.set(xticks=summary.index, xticklabels=summary[factor], xlabel=WORDS[factor], ylabel="Rank error (%)")
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 0.96), ncols=2)
+    _ranges(axes, summarise(trials, [factor]), factor)
+    figure.legend(loc="upper right", ncols=2)
     return figure
 
 
@@ -123,48 +115,44 @@ def _panels(draw: Callable, panels: Mapping[str, pd.DataFrame], authors: pd.Data
         panel.set_title(f"{letter}  {WORDS[factor]}")
     for panel in axes.flat[len(panels) :]:
         panel.set_axis_off()
-    axes[-1, -1].legend(*axes[0, 0].get_legend_handles_labels(), loc="center")
+    panel.legend(*axes[0, 0].get_legend_handles_labels(), loc="center")
     return figure
 
 
-def _density(fractions: pd.Series) -> tuple[Floats, Floats]:
-    """A smoothed histogram in percent, between the least and the greatest value, with a peak of 1."""
-    counts, edges = np.histogram(100 * fractions, 80)
-    smooth = np.convolve(counts, np.hanning(13), "same")
-    return (edges[1:] + edges[:-1]) / 2, smooth / max(smooth.max(), 1)
-
-
-def _ranges(axes: Axes, summary: pd.DataFrame, method: str, shift: float, **style: object) -> None:
-    median, low, high = 100 * summary.filter(regex=f"^{method}_(median|q)").to_numpy().T
-    axes.errorbar(np.arange(len(median)) + shift, median, [median - low, high - median], **style)  # type: ignore[arg-type]
-
-
-def _errors(axes: Axes, trials: pd.DataFrame, factor: str, theirs: pd.DataFrame | None = None) -> None:
-    summary = summarise(trials, [factor])
-    for side, colour, (method, name) in zip((-1, 1), ("C5", "C3"), METHODS.items(), strict=True):
-        for at, (_, errors) in enumerate(trials.groupby(factor, sort=False)[f"{method}_error"]):
-            heights, density = _density(errors)
-            shape = axes.fill_betweenx(heights, at, at + 0.45 * side * density, color=colour, lw=0)
-        shape.set_label(name)
-        _ranges(axes, summary, method, side * 0.08, fmt="ko", ms=3, elinewidth=0.8)
-        if theirs is not None:
-            label = "The authors' median and 95 % range" * (side > 0)
-            _ranges(axes, theirs, method, side * 0.22, fmt="C14x", ms=4, elinewidth=0.8, label=label)
-    axes.axhline(5, color="0.6", ls="--", lw=0.8)
+def _ranges(
+    axes: Axes, summary: pd.DataFrame, factor: str, shift: float = 0.08, marker: str = "o", whose: str = ""
+) -> None:
+    """Draw each method's median and 95 % range on its side of each value of the factor."""
+    for at, (method, name) in enumerate(METHODS.items()):
+        median, low, high = 100 * summary.filter(regex=f"^{method}_(median|q)").to_numpy().T
+        places = summary.index + (2 * at - 1) * shift
+        axes.errorbar(
+            places, median, [median - low, high - median], fmt=f"C{at}{marker}", ms=4, label=name + whose
+        )
     axes.set(xticks=summary.index, xticklabels=summary[factor], xlabel=WORDS[factor], ylabel="Rank error (%)")
 
 
+def _errors(axes: Axes, trials: pd.DataFrame, factor: str, theirs: pd.DataFrame | None = None) -> None:
+    for side, method in zip(("low", "high"), METHODS, strict=True):
+        errors = [100 * errors for _, errors in trials.groupby(factor, sort=False)[f"{method}_error"]]
+        axes.violinplot(errors, range(len(errors)), widths=0.9, showextrema=False, side=side)
+    _ranges(axes, summarise(trials, [factor]), factor)
+    if theirs is not None:
+        _ranges(axes, theirs.reset_index(), factor, 0.24, "x", ", the authors")
+    axes.axhline(5, color="0.6", ls="--", lw=0.8)
+
+
 def _gains(axes: Axes, trials: pd.DataFrame, factor: str, theirs: pd.DataFrame | None = None) -> None:
-    gains, summary = trials.ordinal_error - trials.ga_error, summarise(trials, [factor])
+    gains, summary = 100 * (trials.ordinal_error - trials.ga_error), summarise(trials, [factor])
     for at, (value, gain) in enumerate(gains.groupby(trials[factor], sort=False)):
-        change, density = _density(gain[gain != 0])
-        axes.fill_between(change, at, at + 0.85 * density, color="C2", alpha=0.6, lw=0)
+        changes = gain[gain != 0] if gain.any() else gain
+        axes.violinplot(changes, [at], widths=1.6, showextrema=False, side="high", orientation="horizontal")
         for x, side, word in (0.01, "left", "worse"), (0.99, "right", "better"):
             text = f"{summary[f'ga_{word}'][at]:.1%} {word}"
             if theirs is not None:
                 text += f" ({theirs[f'ga_{word}'][value]:.1%})"
             axes.text(x, at + 0.55, text, size=7.5, ha=side, transform=axes.get_yaxis_transform())
-    reach = 140 * gains.abs().quantile(0.998) + 0.01
+    reach = 1.4 * gains.abs().quantile(0.998) + 0.01
     axes.axvline(0, color="black", lw=0.8)
     axes.set(yticks=summary.index, yticklabels=summary[factor], ylabel=WORDS[factor], xlim=(-reach, reach))
     axes.set_xlabel("Ordinal error minus GA error (points)")

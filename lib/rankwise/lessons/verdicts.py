@@ -178,9 +178,8 @@ def figure_7(study: pd.DataFrame, authors: pd.DataFrame | None) -> Verdict:
     True
     """
     paper = "Patience brings more trials to fitness 0, and takes more time"
-    verdict = _within_luck(
-        paper, study, authors, ["converged"], least_luck=0.003
-    )  # near 100 %, all ours may tie
+    # Near 100 %, all our data sets may give the same share, which would leave no room for luck.
+    verdict = _within_luck(paper, study, authors, ["converged"], least_luck=0.003)
     if verdict["agrees"] is not None:
         both = study.query("patience > 0").merge(authors, on=[*FACTORS, "patience"])
         times = both.groupby(["factor", "value", "patience"])[["seconds_x", "seconds_y"]].mean()
@@ -284,8 +283,10 @@ def _within_luck(
     """
     if authors is None:
         why = (
-            "The authors' results are not at hand. help(rankwise.lessons.verdicts.authors_file) says where "
-            "they are published and where to put them. Then run rankwise report benchmark"
+            "The authors' results are not at hand. They are published at "
+            "github.com/ToxPi/ToxPi-Weight-Optimization. Put a summary of them, laid out as "
+            "help(rankwise.lessons.verdicts.authors_file) describes, in the folder that RANKWISE_DATA names. "
+            "Then run rankwise report benchmark"
         )
         return _verdict(paper, why_none=why)
     ours = ours.reset_index()

@@ -109,17 +109,19 @@ def spread(runs: Mapping[str, pd.DataFrame], marks: Mapping[str, float]) -> Figu
     """
     figure, (top, bottom) = drawing.figure(2, 1, (7.5, 5))
     for row, (name, table) in enumerate(runs.items()):
-        errors, weights = table["error (%)"], table.filter(like="rings")
-        top.plot(errors, row + np.linspace(-0.3, 0.3, len(table)), ".", alpha=0.5)
-        top.vlines(errors.median(), row - 0.4, row + 0.4, color="black", zorder=3)
+        errors = table["error (%)"]
+        top.plot(errors, np.linspace(-0.3, 0.3, len(table)) - row, ".", alpha=0.5)
+        top.plot(errors.median(), -row, "k|", ms=30)
+        weights = table.filter(like="rings")
         low, middle, high = weights.quantile([0.05, 0.5, 0.95]).to_numpy()
-        places = np.arange(len(middle))
-        bottom.errorbar(places + 0.2 * (row - 1), middle, [middle - low, high - middle], fmt="o", label=name)
+        places = np.arange(len(middle)) + row / 5
+        bottom.errorbar(places, middle, [middle - low, high - middle], fmt="o", label=name)
     for name, error in marks.items():
-        top.axvline(error, color="0.6", ls="--", lw=1)
-        top.text(error, 1.02, name, ha="center", size=8, transform=top.get_xaxis_transform())
-    top.set(yticks=range(len(runs)), yticklabels=runs, xlabel="Rank error (%); the bar is the median")
-    top.invert_yaxis()
-    bottom.set(xticks=places, xticklabels=weights.columns, ylabel="Weight: median, and\n5 % to 95 % of fits")
-    bottom.legend(loc="upper right")
+        top.axvline(error, color="0.6", ls="--")
+        top.text(error, 0.5, name, ha="center")
+    top.set(yticks=[], xlabel="Rank error (%); the bar is the median")
+    bottom.set(
+        xticks=places - row / 10, xticklabels=weights, ylabel="Weight: median, and\n5 % to 95 % of fits"
+    )
+    figure.legend(loc="outside lower center", ncols=3)
     return figure

@@ -156,7 +156,9 @@ def patience_study(
     0  references_per_slice      3         0
     1  references_per_slice      3        50
     """
-    cases = [(factor, value) for factor in (FACTORS[1], FACTORS[0], FACTORS[2]) for value in GRID[factor]]
+    cases = [
+        (factor, value) for factor in ("references_per_slice", "slices", "samples") for value in GRID[factor]
+    ]
     scenarios = [Scenario(9, 9, 500, 3, "normal")._replace(**dict([case])) for case in cases]
     run_benchmark(patience=1, trials=30, cache=False)  # loading the kernels must not count as the GA's time
     results = _run(scenarios, trials, patiences, seed, solver, n_jobs=n_jobs, cache=False)
