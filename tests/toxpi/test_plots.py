@@ -28,8 +28,8 @@ def test_a_profile_has_weights_as_angles_and_scores_as_radii():
 
 def test_figures_tell_gaps_from_zeros_and_keep_names_as_text(model):
     bars = posterior_plots.gaps(model).axes[0].containers
-    assert bars[0].datavalues.tolist() == model.inputs.isna().mean().tolist()
-    assert bars[2].datavalues[1] == (model.inputs["Receptor activity"] == 0).mean()
+    assert bars[0].datavalues == pytest.approx(100 * model.inputs.isna().mean().to_numpy())
+    assert bars[2].datavalues[1] == pytest.approx(100 * (model.inputs["Receptor activity"] == 0).mean())
     odd = model.slices.head(2).set_axis(["$x^$", "<b>x</b>"]).rename(columns={"Exposure": "_$y^$"})
     figure = plots.ranked_profiles(odd, toxpi.Model.from_slices(odd).weights)
     drawing.as_png(figure)
@@ -51,9 +51,8 @@ def test_the_highest_ranks_are_named_beside_their_starting_ranks(model, result):
 
 def test_with_no_fit_the_bars_show_how_ranks_move_with_the_weights(model):
     varied = toxpi.rank_sensitivity(model)
-    bars = posterior_plots.top_ranks(toxpi.assess(model).ranking(), sensitivity=varied).axes[0].patches
-    assert [round(bar.get_x()) for bar in bars] == varied["low"].tolist()
-    assert [round(bar.get_x() + bar.get_width()) for bar in bars] == varied["high"].tolist()
+    bars = posterior_plots.top_ranks(toxpi.assess(model).ranking(), sensitivity=varied).axes[0].collections[0]
+    assert np.array(bars.get_segments())[:, :, 0].tolist() == varied[["low", "high"]].to_numpy().tolist()
 
 
 def test_each_level_has_a_row_of_its_own(result):

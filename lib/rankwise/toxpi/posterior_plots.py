@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rankwise import drawing
 from rankwise.palette import COLOURS
@@ -17,6 +16,7 @@ from rankwise.toxpi.plots import GAP_COLOUR, TALLEST, WIDTH
 
 MOST_POINTS = 1500
 BLUE, RED, ORANGE, SKY = (COLOURS[at] for at in (0, 1, 3, 5))
+MARKERS = {"Before the fit": "k|", "Starting rank": "k|", "GUI rank": "rx"}  # the others are blue dots
 RANK = "Rank (1 is the highest)"
 
 
@@ -27,19 +27,16 @@ def gaps(model: Model) -> Figure:
     --------
     >>> figure = gaps(Model.from_slices(pd.DataFrame({"Liver": [1, np.nan, 0]})))
     """
-    axes = _named_rows(model.weights.index)
     zero = "Scored 0: the file does not say why" if model.inputs is None else "Complete, and scored 0"
-    parts = (
+    axes, left = _named_rows(model.weights.index), 0 * model.weights
+    for label, cells, colour in (
         ("No input measured", model.missing == 1, GAP_COLOUR),
         ("Some inputs missing", model.missing % 1 > 0, ORANGE),
-        (zero, (model.missing == 0) & (model.slices == 0), SKY),
-    )
-    left = 0 * model.weights
-    for label, cells, colour in parts:
-        axes.barh(range(len(left)), cells.mean(), 0.7, left=left, color=colour, label=label)
-        left += cells.mean()
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return _finished(axes, "Share of samples")
+        (zero, model.missing + model.slices == 0, SKY),
+    ):
+        axes.barh(range(len(left)), 100 * cells.mean(), left=left, color=colour, label=label)
+        left += 100 * cells.mean()
+    return _finished(axes, "Share of the samples (%)")
 
 
 def weight_intervals(result: Assessment) -> Figure:
@@ -51,12 +48,11 @@ def weight_intervals(result: Assessment) -> Figure:
     >>> figure = weight_intervals(toxpi.assess(Model.from_slices(pd.DataFrame({"Liver": [1, 0]}))))
     """
     weights, fit = result.model.weights, result.fit
-    axes, places = _named_rows(weights.index), range(len(weights))
-    if fit:
-        axes.hlines(places, *fit.weight_interval().to_numpy().T, SKY, lw=4, label="90 % interval")
-        axes.plot(fit.prior_weights, places, "ko", mfc="none", ms=8, label="Before the fit")
-    axes.plot(weights, places, "o", color=BLUE, label="After the fit" if fit else "Not fitted")
-    return _finished(axes, "Weight")
+    axes = _named_rows(weights.index)
+    if not fit:
+        return _finished(axes, "Weight", {"Not fitted": weights})
+    _intervals(axes, fit.weight_interval())
+    return _finished(axes, "Weight", {"Before the fit": fit.prior_weights, "After the fit": weights})
 
 
 def top_ranks(ranking: pd.DataFrame, top: int = 20, *, sensitivity: pd.DataFrame | None = None) -> Figure:
@@ -76,24 +72,17 @@ def top_ranks(ranking: pd.DataFrame, top: int = 20, *, sensitivity: pd.DataFrame
     >>> figure = top_ranks(pd.DataFrame({"rank": [1, 2], "missing": [0, 0.5]}, ["A", "B"]))
     """
     shown = ranking.nsmallest(top, "rank")
-    axes, places = _named_rows(shown.index), np.arange(len(shown))
+    axes, complete = _named_rows(shown.index), shown["missing"] == 0
     if sensitivity is not None:
-        low, high = sensitivity.reindex(shown.index)[["low", "high"]].to_numpy().T
-        axes.barh(places, high - low + 0.3, 0.7, left=low - 0.15, color="#f3d48f", label="With other weights")
+        _intervals(
+            axes, sensitivity.reindex(shown.index)[["low", "high"]], "With other weights", "#f3d48f", 11
+        )
     if "rank low" in shown:
-        label = "90 % interval" if sensitivity is None else "90 % interval from gaps"
-        axes.hlines(places, shown["rank low"], shown["rank high"], SKY, lw=4, label=label)
-    for column, marker in ("starting rank", "k|"), ("GUI rank", "rx"):
-        if column in shown:
-            axes.plot(shown[column], places, marker, label=column[0].upper() + column[1:])
-    for rows, face, label in (
-        (shown["missing"] == 0, BLUE, "Fully measured"),
-        (shown["missing"] > 0, "w", "Has gaps"),
-    ):
-        if rows.any():
-            axes.plot(shown["rank"][rows], places[rows], "o", mec=BLUE, mfc=face, label=label)
-    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-    return _finished(axes, RANK)
+        _intervals(axes, shown[["rank low", "rank high"]])
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    points = {"Starting rank": shown.get("starting rank"), "GUI rank": shown.get("GUI rank")}
+    points |= {"Fully measured": shown["rank"].where(complete), "Has gaps": shown["rank"].mask(complete)}
+    return _finished(axes, RANK, points)
 
 
 def rank_plot(
@@ -147,7 +136,23 @@ def _named_rows(names: pd.Index) -> Any:
     return axes
 
 
-def _finished(axes: Any, label: str) -> Figure:
-    axes.set(xlabel=label, xlim=(0, None))
+def _intervals(
+    axes: Any, ends: pd.DataFrame, label: str = "90 % interval", colour: str = SKY, width: int = 4
+) -> None:
+    axes.hlines(range(len(ends)), *ends.to_numpy().T, colour, lw=width, label=label)
+
+
+def _finished(axes: Any, name: str, points: dict[str, Any] | None = None) -> Figure:
+    """Add each kind of point that has any values, the name of the axis, and the legend."""
+    for label, values in (points or {}).items():
+        if np.any(pd.notna(values)):
+            axes.plot(
+                values,
+                range(len(values)),
+                MARKERS.get(label, "oC0"),
+                label=label,
+                mfc="w" if label == "Has gaps" else None,
+            )
+    axes.set(xlabel=name, xlim=(0, None))
     axes.figure.legend(loc="outside lower center", ncols=3)
     return axes.figure
