@@ -1,6 +1,8 @@
 """Both jobs in JupyterLab, with impatient timing. The screen, the saved files and the API must agree."""
 
 import shutil
+import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ from playwright.sync_api import expect
 
 import lab
 from form_screen import Screen
-from rankwise import pairs, toxpi
+from rankwise import files, pairs, toxpi
 from rankwise.expression import read_samples
 from rankwise.reports import parameters
 from rankwise.toxpi.files.statements import read_labels
@@ -25,7 +27,10 @@ def course(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def address(course):
-    with lab.running_lab(course.parent) as address:
+    """Plain JupyterLab, since `rankwise lab` would spend half a minute on the lessons' kernels."""
+    shutil.copytree(files.shipped("notebooks"), course)
+    command = [sys.executable, "-m", "jupyterlab", "--allow-root", "--ip=127.0.0.1", "--notebook-dir=course"]
+    with lab.running_lab(course.parent, command, Path(sys.executable).parent) as address:
         yield address
 
 
