@@ -107,6 +107,13 @@ def test_the_rerun_resumes_after_a_kill_and_goes_on_past_a_study_with_other_clas
 
 
 @pytest.mark.slow
+def test_simulated_numbers_under_the_papers_protocol_differ_from_its_tables(eight):
+    lesson = run_lesson("microarray", studies=["GSE25837"], protocol="paper")
+    assert lesson["n_repeats"] == 20 and lesson["verdict"]["agrees"] is False
+    assert lesson["shown"].count("differs</b>") == 2  # Table 1 as well, since the file has only 200 probes
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["GDS2771", "GSE17920", "GSE6613"])
 def test_the_steps_by_hand_give_the_catalogues_classes_and_the_papers_cell(eight, name):
     lesson = run_lesson("geo_step_by_step", accession=name, folds=2, repeats=2)
