@@ -1,10 +1,11 @@
-"""How often the intervals of a validation hold the truth, and when the warning of constant rules is given."""
+"""How often the intervals of a validation hold the truth, and which real samples get calls."""
 
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
+from sklearn.base import clone
 
 from rankwise import datasets, pairs
 from rankwise.pairs.rules.performance import performance
@@ -27,13 +28,30 @@ def coverage(people, samples_each, separation, trials=300):
 
 
 def transfers(task):
+    """Rules from each cohort on each other one: as they are, centred, shuffled, and reused."""
     studies = [datasets.load_study(name) for name in datasets.cohort_names(task)]
     for old, new in permutations(studies, 2):
         genes = old.expression.columns.intersection(new.expression.columns)
+        X, rng = new.expression[genes], np.random.default_rng(0)
         panel = pairs.PairPanel(missing="abstain", calibrate=False).fit(old.expression[genes], old.classes)
-        found = pairs.predict_samples(panel, new.expression[genes])
-        balanced = found.performance(new.classes).estimate["overall", "balanced accuracy"]
-        yield any("constant" in warning for warning in found.warnings), balanced
+        found = pairs.predict_samples(panel, X)
+        adapted = clone(panel).fit(old.expression, old.classes, target=new.expression)
+        reused = pairs.predict_samples(panel, old.expression.round(1)[::-1].reset_index(drop=True))
+        yield {
+            "warned of another platform": any("another platform" in line for line in found.warnings),
+            "balanced accuracy": found.performance(new.classes).estimate["overall", "balanced accuracy"],
+            "called": called(panel, X),
+            "call is that of predict": np.mean(found.table.predicted == panel.predict(X)),
+            "called, all genes and a target": called(adapted, new.expression),
+            "called if centred": called(panel, X - X.mean()),
+            "called if shuffled": called(panel, pd.DataFrame(rng.permuted(X, axis=1), columns=genes)),
+            "taken for training samples": found.seen.eq("training").mean(),
+            "training samples recognised": reused.seen.eq("training").mean(),
+        }
+
+
+def called(rules, X):
+    return pairs.predict_samples(rules, X).table.predicted.ne("no call").mean()
 
 
 cases = [(12, 1, 2), (40, 1, 2), (40, 4, 2), (40, 1, 4), (200, 1, 1)]
@@ -41,4 +59,6 @@ table = pd.DataFrame({case: coverage(*case) for case in cases}).T
 print(table.rename_axis(["people", "samples each", "separation"]).round(2))
 shared_data()
 rows = [row for task in ("leukaemia", "breast_er", "prostate", "glioma") for row in transfers(task)]
-print(pd.DataFrame(rows, columns=["warned", "balanced"]).groupby("warned").balanced.describe().round(1))
+table = pd.DataFrame(rows)
+print(table.astype(float).agg(["min", "mean", "max"]).T.round(3))
+print(table.groupby("warned of another platform")["balanced accuracy"].describe().round(1))

@@ -4,12 +4,14 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from rankwise import pairs
+from rankwise.pairs.rules.profile import Profile
 from timing import best, peak_mb, report
 
 RANKWISE = [sys.executable, "-m", "rankwise"]
@@ -46,6 +48,17 @@ with tempfile.TemporaryDirectory() as name:
         "rankwise predict, one sample of 20,000 genes", command, pandas_alone, "import pandas", "at most 2"
     )
     report("predict_samples, 1,000 x 20,000 (simulated)", best(lambda: pairs.predict_samples(rules, X), 3))
+
+    for size in (20, 1000):
+        listed = Path(name, f"{size}.csv")
+        pairs_listed = {"higher": X.columns[:size], "lower": X.columns[-size:], "votes": "ill"}
+        pd.DataFrame(pairs_listed).assign(otherwise="well").to_csv(listed, index=False)
+        report(
+            f"predict_samples, a list of {size:,} pairs", best(partial(pairs.predict_samples, listed, X), 3)
+        )
+    for size in (40, 1000):
+        profile = best(partial(Profile.of, X[:size], panel.genes_), 3)
+        report(f"the profile and fingerprints of {size:,} samples", profile)
 
     rows = (
         f"{gene},{','.join(map(str, row.tolist()))}\n" for gene, row in zip(X, X.to_numpy().T, strict=True)

@@ -146,7 +146,9 @@ def test_a_published_list_of_pairs_gives_their_majority_vote(shared, tmp_path):
 
 
 def test_a_list_of_pairs_has_no_class_that_wins_a_draw(tmp_path):
-    (tmp_path / "pairs.csv").write_text("Higher;Lower;Votes\na;007;ill\nc;d;well\n")
+    (tmp_path / "pairs.csv").write_text(
+        "Higher;Lower;Votes;Weight\na;007;ill;0,5\nc;d;well;1,0\na;007;Ill;0,5\n"
+    )
     (tmp_path / "new.csv").write_text("gene,s1,s2,s3\na,2,2,1\n007,1,1,2\nc,3,4,4\nd,4,3,3\n")
     assert calls(predict(tmp_path / "new.csv", rules=tmp_path / "pairs.csv")).tolist() == [
         "ill",

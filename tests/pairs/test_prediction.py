@@ -91,6 +91,11 @@ def test_too_few_genes_give_no_call_and_say_how_to_get_calls(panel):
     assert set(found.table.reason) == {"too few rules could vote"} and "`target`" in found.warnings[0]
 
 
+def test_rules_on_ratios_refuse_negative_values():
+    with pytest.raises(ValueError, match="need amounts"):
+        pairs.predict_samples(pairs.WeightKTSP(3).fit(X, y), UNSEEN - 40)
+
+
 def test_counts_and_real_arrays_are_not_taken_for_centred():
     real = datasets.load_study("ALL").expression
     assert not centred_by_gene(real) and centred_by_gene((real - real.mean()).iloc[::2])

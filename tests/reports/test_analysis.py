@@ -151,7 +151,8 @@ def test_an_honest_split_is_a_test_and_reused_samples_are_not():
     honest = analyse(study=whole, sheet=half, new_samples=whole, new_sheet=written(CLASSES[38:], "rest.csv"))
     assert honest.applied.performance.equals(applied.performance)
     assert not any("no test" in warning for warning in honest.applied.warnings)
-    assert analyse(new_samples=whole, new_sheet=QUICK["sheet"]).applied.performance is None
+    for genes in ([], ["ESR1", "KRT5", "MYC"]):
+        assert analyse(new_samples=whole, new_sheet=QUICK["sheet"], genes=genes).applied.performance is None
 
 
 def test_rules_of_version_2_still_know_their_training_file():

@@ -52,7 +52,7 @@ def rule_map(panel: Any, X: pd.DataFrame, y: ArrayLike, symbols: Symbols = None)
     sizes = np.bincount(codes)
     edges = np.cumsum(sizes) - 0.5
     axes.vlines(edges[:-1], -0.5, len(shown) - 0.5, "black")
-    axes.set_xticks(edges - sizes / 2, map(wrap, names), rotation=90 * (len(names) > 2))
+    axes.set_xticks(edges - sizes / 2, [wrap(name, 32) for name in names], rotation=90 * (len(names) > 2))
     axes.set_yticks(range(len(shown)), shown, fontsize=8)
     axes.set(xlabel="samples, by true class", title=f"{len(shown)} of the {len(rules)} comparisons")
     keys = [Patch(color=shade) for shade in shades(range(3))]
@@ -73,7 +73,10 @@ def confusion_and_roc(result: Validation) -> Figure:
     """
     figure, (left, right) = drawing.figure(1, 2, (7, 4.4))
     counts = result.confusion()
-    shares, names = counts.div(counts.sum(axis=1), axis=0).to_numpy(), counts.index.map(wrap)
+    shares, names = (
+        counts.div(counts.sum(axis=1), axis=0).to_numpy(),
+        [wrap(name, 32) for name in counts.index],
+    )
     left.imshow(shares, "Blues", vmin=0, vmax=1)
     for (row, column), count in np.ndenumerate(counts) if len(counts) <= MOST_NAMED else ():
         ink = "white" if shares[row, column] > 0.55 else "black"
@@ -82,7 +85,10 @@ def confusion_and_roc(result: Validation) -> Figure:
     left.set_yticks(range(len(names)), names)
     left.set(xlabel="predicted class", ylabel="true class", title="Mean count over repeats")
     is_class, chances = _against_the_rest(result.confidence().set_axis(result.predictions["truth"]))
-    _roc(right, dict(zip(names[len(names) == 2 :], zip(is_class.T, chances.T, strict=True), strict=True)))
+    _roc(
+        right,
+        dict(zip(counts.index[len(names) == 2 :], zip(is_class.T, chances.T, strict=True), strict=True)),
+    )
     return figure
 
 
@@ -164,7 +170,7 @@ def _unit_square(axes: Any, curves: dict[str, Any], style: str, **labels: str) -
     names = list(curves)[:MOST_NAMED]
     lines = [axes.plot(*curves[name], style)[0] for name in names]
     axes.figure.legend(lines, [wrap(name, 48) for name in names], loc="outside lower center", ncols=2)
-    axes.figure.set_figheight(4.2 + 0.2 * len(names))
+    axes.figure.set_figheight(4.2 + 0.25 * len(names))
     axes.plot([0, 1], [0, 1], ":", color="0.5")
     axes.set(box_aspect=1, **labels)
 

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -20,6 +19,7 @@ from rankwise.pairs.folds import make_folds
 from rankwise.pairs.genes import CENTRED, centred_by_gene, find_genes, match_genes
 from rankwise.pairs.inputs import Training
 from rankwise.pairs.rules.performance import check_prevalence
+from rankwise.pairs.rules.profile import Profile
 from rankwise.reports.applying import Applied, apply_rules
 from rankwise.runs import cached
 
@@ -90,8 +90,9 @@ class Analysis:
         """Raise a ValueError for whatever the report would refuse, without training anything."""
         given = self.settings
         if not given.rules:
-            make_folds(self.study.classes, self._checked.people)
-            if not comparison.can_learn(self._classifier, self.training, self.study.classes):
+            model, X, y, people = self._problem
+            make_folds(y, people)
+            if not comparison.can_learn(model, X, y):
                 raise ValueError(
                     f"Choose another `method`. {given.method} cannot learn from this study, as only "
                     "PairPanel and EvoTSP take more than two `classes`, and Weight-k-TSP no negative values."
@@ -147,13 +148,9 @@ class Analysis:
                 return pairs.load_rules(self.settings.rules)
         study = self.study
         model, X, y, people = self._problem
-        model.fit(
-            X,
-            y,
-            groups=people,
-            cohorts=study.cohorts,
-            **({"target": self._target_values} if self.target else {}),
-        )
+        model.fit(X, y, groups=people, cohorts=study.cohorts, target=self._target_values)
+        if X.shape[1] < 20 and not self.target:  # a short list of genes could not tell samples apart
+            model.profile_ = Profile.of(study.expression, model.genes_)
         model.symbols_, model.unit_ = study.symbols.dropna().to_dict(), (self.target or study).unit
         model.description_ = f"The rules were learnt from {study.name}: {counts(study.classes)}."
         if absent := [name for name, places in self._listed_genes.items() if not places]:
@@ -217,13 +214,6 @@ class Analysis:
         return {"positive": positive, "prevalence": prevalence, "seed": given.seed}
 
     @property
-    def _classifier(self) -> Any:
-        given = self.settings
-        return comparison.classifier(
-            given.method, max_genes=given.max_genes, calibrate=True, random_state=given.seed
-        )
-
-    @property
     def _gene_names(self) -> list[str]:
         """The names that tell which way round another table is."""
         if self.settings.rules:
@@ -238,11 +228,8 @@ class Analysis:
         for item in self.settings.genes:
             cells = tables.read_head(item, max_rows=None) if named_files(item) else pd.DataFrame([item])
             names += filter(None, cells.iloc[0] if len(cells) == 1 else cells.iloc[:, 0])
-        return dict(
-            zip(
-                names, find_genes(names, self.study.expression.columns, None, self.study.aliases), strict=True
-            )
-        )
+        places = find_genes(names, self.study.expression.columns, None, self.study.aliases)
+        return dict(zip(names, places, strict=True))
 
     @cached_property
     def _target_values(self) -> pd.DataFrame | None:
@@ -261,7 +248,11 @@ class Analysis:
     @property
     def _problem(self) -> tuple[Any, pd.DataFrame, pd.Series, Any]:
         """The arguments with which every fit and every test begins."""
-        return self._classifier, self.training, self.study.classes, self._checked.people
+        given = self.settings
+        model = comparison.classifier(
+            given.method, max_genes=given.max_genes, calibrate=True, random_state=given.seed
+        )
+        return model, self.training, self.study.classes, self._checked.people
 
     def _validate(self, **options: Any) -> validation.Validation:
         given = self.settings
@@ -278,24 +269,18 @@ class Analysis:
     def _read(self, setting: str, prefix: str, sheet: str = "", **options: Any) -> Samples:
         """Read the source that a setting names. The settings that go with it begin with `prefix`."""
         given, source = self.settings, getattr(self.settings, setting)
-        facts = [
-            given.class_column,
-            given.group_column,
-            given.cohort_column,
-            given.new_class_column * bool(prefix),
-        ]
-        options |= {
-            "not_genes": facts + given.not_genes,
-            "also_genes": given.also_genes,
-            "decimal": given.decimal,
-        }
-        # A file is stored by its contents and its full path. A named study may be downloaded anew.
-        read = cached(read_samples) if named_files(source) else read_samples
-        paths = [
-            str(Path(path).expanduser().absolute()) if named_files(path) else path for path in (source, sheet)
-        ]
+        facts = [given.class_column, given.group_column, given.cohort_column, *given.not_genes]
+        read = cached(read_samples) if named_files(source) else read_samples  # a named study may be replaced
         with _blaming(setting, prefix):
-            return read(*paths, unit=getattr(given, f"{prefix}unit"), **options)
+            return read(
+                source,
+                sheet,
+                not_genes=[*facts, given.new_class_column * bool(prefix)],
+                also_genes=given.also_genes,
+                decimal=given.decimal,
+                unit=getattr(given, f"{prefix}unit"),
+                **options,
+            )
 
 
 def _need_two(shared: pd.DataFrame, setting: str, study: Study) -> None:

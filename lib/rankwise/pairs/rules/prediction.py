@@ -112,6 +112,8 @@ def predict_samples(rules: Any, X: pd.DataFrame | pd.Series, symbols: Symbols = 
         raise ValueError(f"The rules must be a file or a fitted classifier, not {rules!r}.")
     X, profile = _samples_as_rows(rules, X, symbols).rename_axis(index="sample"), rules.profile_
     values, notes = match_genes(rules.genes_, X, rules.symbols_, symbols)
+    if "ratio" in rules.comparisons() and values.lt(0).any(axis=None):
+        raise ValueError("Rules on ratios need amounts, so they cannot take Ct values or negative values.")
     # A 0 is padding in a gene that training always detected, if all samples have it or the gene was high.
     zero = values == 0
     values = values.mask(zero & (profile.lowest > np.where(zero.all(), 0, 0.5)))

@@ -44,29 +44,27 @@ class Profile:
     @classmethod
     def of(cls, X: pd.DataFrame, genes: list, target: pd.DataFrame | None = None) -> Self:
         """The profile of training samples X for rules on `genes`. A target has the same columns."""
-        used = X.columns.get_indexer(genes)
-        kept = np.union1d(np.arange(0, X.shape[1], 1 + X.shape[1] // GENES_KEPT), used)
-        ranks = _centred_ranks(X.to_numpy()[:, kept])
+        from rankwise.pairs.ranks import within_sample_ranks  # `rankwise predict` must not load numba
+
+        kept = np.union1d(
+            np.arange(0, X.shape[1], 1 + X.shape[1] // GENES_KEPT), X.columns.get_indexer(genes)
+        )
+        ranks = np.nan_to_num(within_sample_ranks(X.to_numpy()[:, kept]) / (len(kept) + 1) - 0.5)
         others = ranks.sum(axis=0) - ranks
         sizes = np.linalg.norm(ranks, axis=1) * np.linalg.norm(others, axis=1)
         correlation = np.quantile(np.sum(ranks * others, axis=1) / sizes.clip(1e-9), 0.05)
-        order = kept[np.argsort(ranks.sum(axis=0))]
-        lowest, fingerprints = ranks[:, np.searchsorted(kept, used)].min(axis=0) + 0.5, {}
+        order = np.argsort(ranks.sum(axis=0))
+        lowest, fingerprints = ranks.min(axis=0)[order] + 0.5, {}
         for role, table in {"training": X, "target": target}.items():
             if table is not None:
-                values, levels = table.to_numpy()[:, order], table.to_numpy()[:, used]
-                least = np.fmin.reduce(values, axis=1, keepdims=True)
-                tied_least = (levels == least) & (np.sum(values == least, axis=1, keepdims=True) > 1)
-                lowest[np.any(tied_least | (levels == 0), axis=0)] = 0
-                fingerprints[role] = sorted(
-                    bytes(row).hex() for row in np.packbits(_rises(values) > 0, axis=1)
-                )
+                values = table.to_numpy()[:, kept[order]]
+                least = values == np.fmin.reduce(values, axis=1, keepdims=True)
+                lowest[np.any((values == 0) | least & (least.sum(axis=1, keepdims=True) > 1), axis=0)] = 0
+                bits = np.packbits(_rises(values) > 0, axis=1)
+                fingerprints[role] = sorted(bytes(row).hex() for row in bits)
+        names = X.columns[kept[order]].tolist()
         return cls(
-            X.columns[order].tolist(),
-            [],
-            round(float(correlation), 3),
-            lowest.round(4).tolist(),
-            fingerprints,
+            names, [], float(correlation), lowest[list(map(names.index, genes))].tolist(), fingerprints
         )
 
     @property
@@ -106,12 +104,6 @@ class Profile:
         allowed = (np.quantile(differences, 0.25, axis=1) - FEWEST_BITS) / 20
         roles = np.where(differences.min(axis=1) <= allowed, stored.index[differences.argmin(axis=1)], "")
         return np.where(allowed < 0, "?", roles)
-
-
-def _centred_ranks(values: NDArray) -> NDArray:
-    """Ranks within each row, from -0.5 to 0.5, with 0 for a gap. Ties go by position, which is quicker."""
-    ranks, gaps = np.argsort(np.argsort(values)) + 0.5, np.isnan(values)
-    return np.where(gaps, 0, ranks / np.sum(~gaps, axis=1, keepdims=True).clip(1) - 0.5)
 
 
 def _rises(values: NDArray) -> NDArray:

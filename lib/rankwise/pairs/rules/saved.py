@@ -171,16 +171,20 @@ def read_rules(path: PathLike) -> Rules:
 def _list_of_pairs(path: Path) -> RulesFile:
     """A table with one row per pair. No class is known to be the larger, so none wins a drawn vote."""
     table = tables.read(path)
-    rows = table.texts(table.columns).rename(columns=casefold)
+    column = {casefold(name): name for name in table.columns}
     _require(
-        {"higher", "lower", "votes"} <= {*rows}, "it needs the columns higher, lower, votes and otherwise"
+        {"higher", "lower", "votes"} <= {*column}, "it needs the columns higher, lower, votes and otherwise"
     )
-    voted = set(rows["votes"])
+    rows = (
+        table.texts(table.columns).rename(columns=casefold).filter(["higher", "lower", "votes", "otherwise"])
+    )
+    _require(rows.ne("").all(axis=None), "a gene or a class is missing")
+    named = tables.unify_case(rows.filter(["votes", "otherwise"]).stack())
+    rows.update(named.unstack())
     if "otherwise" not in rows:
-        rows["otherwise"] = [min(voted - {name}, default=f"not {name}") for name in rows["votes"]]
-        _require(len(voted) < 3, "with more than two classes it needs the column 'otherwise'")
-    rows = rows[["higher", "lower", "votes", "otherwise"]].assign(weight=rows.get("weight", 1))
-    _require(rows.ne("").all(axis=None), "a cell is empty")
+        _require(named.nunique() < 3, "with more than two classes it needs the column otherwise")
+        rows["otherwise"] = [min({*named} - {name}, default=f"not {name}") for name in rows["votes"]]
+    rows["weight"] = table.numbers([column["weight"]]) if "weight" in column else 1
     genes = pd.unique(rows[["higher", "lower"]].to_numpy().ravel()).tolist()
     return RulesFile(
         format="rankwise rules",
@@ -188,12 +192,12 @@ def _list_of_pairs(path: Path) -> RulesFile:
         method="KTSP",
         description=f"They are the {len(rows):,} pairs listed in {path.name}.",
         settings={"missing": "abstain"},
-        classes=sorted({*voted, *rows["otherwise"]}),
+        classes=sorted({*named, *rows["otherwise"]}),
         fallback=None,
         ties_abstain=True,
         genes=genes,
         training={"named": True, "columns": len(genes), "positions": list(range(len(genes)))},
-        rules=rows.astype({"weight": float}).to_dict("records"),
+        rules=rows.to_dict("records"),
     )
 
 
