@@ -16,7 +16,7 @@ dependencies:
   - jupyter_client
   - jupyterlab>=4
   - lazy-loader
-  - matplotlib-base>=3.9
+  - matplotlib-base>=3.10
   - mistune>=3
   - nbclient
   - nbformat

@@ -69,7 +69,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 
 def test_a_folder_holds_about_a_dozen_files():
-    files = Counter(path.parent.name for path in MODULES.values() if path.name != "__init__.py")
+    files = Counter(path.parent for path in MODULES.values() if path.name != "__init__.py")
     assert {folder: count for folder, count in files.items() if count > 13} == {}
 
 
