@@ -133,9 +133,15 @@ def _ranges(
 
 
 def _errors(axes: Axes, trials: pd.DataFrame, factor: str, theirs: pd.DataFrame | None = None) -> None:
-    for side, method in zip(("low", "high"), METHODS, strict=True):
+    for method in METHODS:
         errors = [100 * errors for _, errors in trials.groupby(factor, sort=False)[f"{method}_error"]]
-        axes.violinplot(errors, range(len(errors)), widths=0.9, showextrema=False, side=side)
+        axes.violinplot(
+            errors,
+            range(len(errors)),
+            widths=0.9,
+            showextrema=False,
+            side="high" if method == "ga" else "low",
+        )
     _ranges(axes, summarise(trials, [factor]), factor)
     if theirs is not None:
         _ranges(axes, theirs.reset_index(), factor, 0.24, "x", ", the authors")
