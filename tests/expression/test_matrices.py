@@ -196,3 +196,8 @@ def test_a_gene_is_not_taken_for_the_names_of_samples(tmp_path):
 
 def test_an_old_geo_file_is_known_by_its_content(shared):
     assert read_samples(shared / "data" / "geo" / "GDS100.soft.gz").name == "GDS100"
+
+
+def test_a_column_with_the_other_decimal_mark_does_not_vanish(tmp_path):
+    with pytest.raises(ValueError, match="column 'S2': '0,5' does not use '.'"):
+        read_samples(write(tmp_path, "m.csv", "gene;S1;S2\nA;1.5;0,5\nB;2.5;1,5\nC;3.5;2,5\n"))

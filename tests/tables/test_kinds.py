@@ -32,6 +32,7 @@ def read(tmp_path):
         ("name,a,chid,ToxPi Score/q,1,20637,0.2/r,2,20584,0.7", ["a"]),
         ("name,a,weight/q,1 ± 0.1,2/r,2 +- 1,3", ["a", "weight"]),
         ("name,a,level/q,1,average/r,2,high", ["a"]),
+        ("name,a,call/q,ND,N.D./r,<LOD,sensitiser", ["a"]),
         ("name,active/q,active/r,inactive", []),
     ],
 )

@@ -70,7 +70,7 @@ def read_samples(
     S1     -24.5 -28.0
     S2     -29.0 -22.5
     """
-    unit = unit and check_choice("`unit`", unit.lower(), UNITS)
+    unit = unit and check_choice("unit", unit.lower(), UNITS)
     path, _ = tables.split_worksheet(source)
     if path.is_file() and _GEO_START.match(next(blocks(path), b"")):
         found = read_geo(path, platform)

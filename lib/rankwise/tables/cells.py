@@ -77,7 +77,9 @@ def _parse(cell: str | float, mark: str, gaps: Collection[str]) -> tuple[float, 
         return np.nan, np.nan, False
     if text in NO_CT or _BELOW.fullmatch(text):
         return -np.inf, np.nan, False
-    return (np.inf, np.nan, False) if _ABOVE.fullmatch(text) else (np.nan, np.nan, True)
+    if _ABOVE.fullmatch(text):
+        return np.inf, np.nan, False
+    return 0 if marks(text) else np.nan, np.nan, True  # a number with the other mark is not a word
 
 
 def parse_frame(
@@ -97,7 +99,7 @@ def parse_frame(
     return values, unread
 
 
-def decimal_mark(columns: Iterable[Sequence[str]], separator: str) -> tuple[str, str]:
+def decimal_mark(columns: Iterable[Sequence[str]], separator: str, notes: list[str]) -> tuple[str, str]:
     """The decimal mark of these columns, and a number such as `2.298` if it leaves the mark in doubt.
 
     Such a number is in doubt when it stands among whole numbers such as 738, which hint at thousands, or when
@@ -115,10 +117,10 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str) -> tuple[str,
         if whole and max(map(len, whole)) > 3:  # thousands are not marked, so these are decimals
             return "," if "," in marked[0] else ".", ""
         example, among_whole = example or "".join(marked[:1]), among_whole or bool(whole)
-    sign = "," if "," in example else "."
-    # A program that separates cells by commas quotes its thousands, and does not write decimal commas.
-    is_clear = sign == separator if among_whole else sign == usual
-    return usual, "" if is_clear else example
+    if among_whole and "," in example and separator != ";":
+        notes.append(f"The comma in numbers such as {example!r} was read as a thousands separator.")
+        return ".", ""
+    return usual, example if among_whole or usual not in example else ""
 
 
 def as_numbers(cells: NDArray, mark: str) -> tuple[NDArray, ...]:

@@ -31,16 +31,15 @@ def make_table(source: Source, header_line: int, decimal: str, as_text: Collecti
         raise NoTable(f"{source.name} holds no table: it has no rows under a header.")
     source.check_size(source.content.count(b"\n") * max(len(row.cells) for row in head))
     header, first = head[at], as_frame(head[at:]).to_numpy().T  # the first cells of each column
-    mark, ambiguous = decimal_mark(
-        (cells[1:] for cells in first[1:500] if not kind(cells[0])), source.separator
-    )
+    evidence = (cells[1:] for cells in first[1:500] if not kind(cells[0]))
+    mark, ambiguous = decimal_mark(evidence, source.separator, [] if decimal else source.notes)
     if source.worksheet and "," not in ambiguous:  # the true numbers of a worksheet always have a point
         decimal = mark
     mark, body = decimal or mark, None
     if is_large(head):
         wanted = set(map(casefold, as_text))
         words = {0} | {place for place, cells in enumerate(first) if _is_text(cells, wanted)}
-        options = {"decimal": mark, "skipinitialspace": source.separator != " "}
+        options = {"decimal": mark, "skipinitialspace": source.separator != " " and b' "' in source.content}
         with suppress(pd.errors.ParserError):  # the slow way will find the line at fault
             body = parse_body(source.content, header.end, source.separator, len(first), words, **options)
             body.index += source.content.count(b"\n", 0, header.end) + 1

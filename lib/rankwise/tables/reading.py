@@ -71,7 +71,7 @@ def read(
     >>> table.numbers(["Lead"])["Lead"].tolist(), table.units
     ([1.5, 2.5], {'Lead': 'mg/kg'})
     """
-    check_choice("`decimal`", decimal or ".", ".,")
+    check_choice("decimal", decimal or ".", ".,")
     file, sheets = _locate(path)
     prefer, notes = serves or prefer, list[str]()
     sheet = _choose_worksheet(file, sheets, prefer, notes, header_line=header_line, is_matrix=is_matrix)

@@ -133,7 +133,10 @@ class Table:
     def has_numbers(self, column: str) -> bool:
         """Whether a column holds any amount. Even "5 mg" counts, so that it is refused and not dropped."""
         first = self.cells[column].dropna()[:10_000].to_numpy(object)
-        return any(map(is_amount, map(as_typed, first))) or np.isinf(parse_cells(first)[0]).any()
+        if any(map(is_amount, map(as_typed, first))):
+            return True
+        values, _, unread = parse_cells(first)
+        return np.isinf(values).any() and not unread.any()  # such as a column of ND
 
     def row_numbers(self) -> list[str]:
         """The columns at the left that only number the rows, as R and pandas write them."""
