@@ -40,6 +40,14 @@ with tempfile.TemporaryDirectory() as folder:
         path.write_bytes(repeated(text, b"p0,", None, 20))
         against_pandas(f"read_samples, 20,000 x 300 {kind}", path, read_samples)
 
+    above, _, rows = path.read_bytes().partition(b"\n")
+    path.write_bytes(above + b"\nclass" + b",ill,well" * 150 + b"\n" + rows)
+    against_pandas("read_samples, the counts under a row of classes", path, read_samples, skiprows=[1])
+
+    wide = pd.DataFrame(RANDOM.normal(8, 2, (100, 20_000)).round(4)).add_prefix("p").add_prefix("S", axis=0)
+    wide.to_csv(path)
+    against_pandas("read_samples, 100 samples as rows x 20,000", path, read_samples)
+
     text = geo_files.matrix(RANDOM.normal(8, 2, (1000, 200)).round(4))
     above = text[: text.index(b'"ID_REF"')].count(b"\n")
     text = repeated(text, b'"p0_at', b"!series_matrix_table_end", 55)

@@ -37,7 +37,7 @@ def test_reads_as_the_clean_files(matrix, sheet, note):
 
 
 def test_numbered_samples_are_not_joined_on_row_numbers():
-    right = pd.read_csv(AWKWARD / "numbered_sheet_right.csv", dtype=str, index_col=0)["condition"]
+    right = pd.read_csv(AWKWARD / "numbered_sheet_right.csv", dtype=str).set_index("sample")["condition"]
     for sheet in ("numbered_sheet.csv", "numbered_sheet_right.csv"):
         assert study("numbered_matrix.csv", sheet).classes.to_dict() == right.to_dict()
     classes = study("numsamples.tsv", "sheet_rownum.csv").classes

@@ -43,7 +43,7 @@ def test_real_files_give_the_reference_tables(shared):
     for row in pd.read_csv(shared / "expected" / "geo_tables.csv", keep_default_na=False).itertuples():
         study = geo.read_geo(shared / "data" / "geo" / row.file, row.platform)
         assert study.expression.shape == (row.samples, row.probes)
-        assert study.expression.isna().sum(axis=None) == row.missing
+        assert study.expression.isna().to_numpy().sum() == row.missing
         assert np.nansum(study.expression) == pytest.approx(row.sum, rel=1e-8, abs=1e-4)
         assert study.samples.index.equals(study.expression.index)
 

@@ -10,14 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rankwise import tables
-from rankwise.tables import body, layout, reading
+from rankwise.tables import body, columns, reading
 
 ROWS = "".join(f"{n}\t{n % 900}\t7.5\n" for n in range(1200))
 
 
 @pytest.fixture(autouse=True, params=[1, 2**20], ids=["many blocks", "one block"])
 def large(request, monkeypatch):
-    monkeypatch.setattr(layout, "SMALL_BYTES", 0)
+    monkeypatch.setattr(columns, "SMALL_BYTES", 0)
     monkeypatch.setattr(body, "BLOCK_BYTES", request.param)
 
 
@@ -54,7 +54,7 @@ def test_late_accents_limits_and_totals(tmp_path, encoding):
 
 @given(st.lists(st.text('ab,"\n é', min_size=1).map(lambda text: f"<{text}>"), min_size=4, max_size=8))
 def test_a_block_may_end_inside_a_cell(tmp_path, monkeypatch, names):
-    monkeypatch.setattr(layout, "HEADER_WITHIN", 2)
+    monkeypatch.setattr(columns, "HEADER_WITHIN", 2)
     monkeypatch.setattr(body, "BYTES_PER_COLUMN", 3)
     frame = pd.DataFrame({"name": names, "a": np.arange(len(names)) / 4, "b": 2.0})
     frame.to_csv(tmp_path / "t.csv", index=False)

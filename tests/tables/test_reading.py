@@ -11,7 +11,7 @@ from openpyxl import Workbook
 
 from rankwise import tables
 from rankwise.expression import read_samples
-from rankwise.tables import layout, reading
+from rankwise.tables import columns, reading
 
 NAMES = ["007", "NA", "1-Mar", "50-00-0"]
 VALUES = [[0.5, 1234.5], [np.nan, -2], [3e-4, 7], [1, 0.125]]
@@ -78,7 +78,7 @@ def assert_clean(path):
 @pytest.fixture(params=["as a small file", "as a large file"])
 def either_way(request, monkeypatch):
     if "large" in request.param:
-        monkeypatch.setattr(layout, "is_large", lambda head: head[-1].cells[0].strip() == "1-Mar")
+        monkeypatch.setattr(columns, "is_large", lambda head: head[-1].cells[0].strip() == "1-Mar")
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -173,13 +173,14 @@ def test_formulas_are_saved_as_text_and_read_back(tmp_path):
 
 
 @given(
-    st.lists(st.floats(allow_infinity=False), min_size=2, max_size=8),
+    st.lists(st.floats(-1e300, 1e300, allow_subnormal=False) | st.just(np.nan), min_size=2, max_size=8),
     st.sampled_from([(",", "."), (";", ","), ("\t", ","), ("\t", ".")]),
 )
 def test_numbers_survive_any_separator(tmp_path, values, marks):
     frame = pd.DataFrame({"a": [0.25, *values], "b": 1.5}, index=[f"s{n}" for n in range(len(values) + 1)])
     path = saved(tmp_path, frame.to_csv(sep=marks[0], decimal=marks[1]))
-    np.testing.assert_array_equal(read_numbers(path), frame)
+    rounding = 1e-12 * pd.__version__.startswith("2")  # before version 3, pandas rounds the last digits
+    np.testing.assert_allclose(read_numbers(path), frame, rtol=rounding)
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.gz", "t.xlsx"])

@@ -3,4 +3,3 @@
 from rankwise.expression.loading import read_samples as read_samples
 from rankwise.expression.samples import Samples as Samples
 from rankwise.expression.samples import Study as Study
-from rankwise.expression.units import UNITS as UNITS

@@ -32,7 +32,7 @@ def read_samples(
     decimal: str = "",
     name_column: str = "",
 ) -> Samples:
-    """Read expression values from any source. The `study` method of the result then chooses the classes.
+    r"""Read expression values from any source. The `study` method of the result then chooses the classes.
 
     Parameters
     ----------

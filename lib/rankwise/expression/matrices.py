@@ -10,7 +10,6 @@ from rankwise import tables
 from rankwise.checks import casefold, find_name, listing
 from rankwise.expression.blocks import UNIT_KINDS, Block, split
 from rankwise.expression.samples import Samples
-from rankwise.expression.sheets import join_sheet as join_sheet
 from rankwise.files import PathLike
 from rankwise.pairs.genes import gene_key
 from rankwise.tables.headings import NAMING, kind
@@ -152,7 +151,3 @@ def _other_names(about_genes: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     others = [cells for name, cells in about_genes.items() if kind(name) in NAMING or name == "Description"]
     labels, aliases = (names[~names.isin(_NO_NAME)] for names in map(pd.concat, (symbols, [*others, parts])))
     return labels[~labels.index.duplicated()], aliases
-
-
-def read_own_table(path: PathLike, sheet: PathLike, state_shape: bool) -> Samples:
-    return read_matrix(path, sheet)

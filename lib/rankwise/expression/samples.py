@@ -69,6 +69,9 @@ class Study:
     unit: str = ""
     aliases: pd.Series | None = None
 
+    def __repr__(self) -> str:
+        return f"Study({self.name!r}, {len(self.classes):,} samples)"
+
     @property
     def caveat(self) -> str:
         return " ".join(self.notes)
@@ -121,6 +124,9 @@ class Samples:
     entry: dict[str, Any] = field(default_factory=dict)
     unit: str = ""
     aliases: pd.Series | None = None
+
+    def __repr__(self) -> str:
+        return f"Samples({self.name!r}, {len(self.facts):,} samples)"
 
     def class_columns(self) -> pd.Series:
         """The columns of `facts` that could hold classes, each with its values and their counts."""

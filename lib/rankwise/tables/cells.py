@@ -121,7 +121,3 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str, notes: list[s
         notes.append(f"The comma in numbers such as {example!r} was read as a thousands separator.")
         return ".", ""
     return usual, example if among_whole or usual not in example else ""
-
-
-def as_numbers(cells: NDArray, mark: str) -> tuple[NDArray, ...]:
-    return parse_cells(cells, mark)[::2]

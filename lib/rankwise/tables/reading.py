@@ -11,7 +11,7 @@ import pandas as pd
 from rankwise.checks import check_choice, did_you_mean, find_name, listing
 from rankwise.files import PathLike
 from rankwise.tables.cells import GAPS, NO_CT, tidy
-from rankwise.tables.layout import NoTable, as_frame, make_table
+from rankwise.tables.columns import NoTable, as_frame, make_table
 from rankwise.tables.names import repeats
 from rankwise.tables.rows import leave_out_other_rows
 from rankwise.tables.source import Source
@@ -35,7 +35,6 @@ def read(
     max_rows: int | None = None,
     keep_rows: Collection[str] = (),
     is_matrix: bool = False,
-    serves: Callable[[Table], object] | None = None,
 ) -> Table:
     """Read the table in a CSV, TSV or Excel file.
 
@@ -73,7 +72,7 @@ def read(
     """
     check_choice("decimal", decimal or ".", ".,")
     file, sheets = _locate(path)
-    prefer, notes = serves or prefer, list[str]()
+    notes: list[str] = []
     sheet = _choose_worksheet(file, sheets, prefer, notes, header_line=header_line, is_matrix=is_matrix)
     source = Source(file, sheet, MAX_MATRIX_CELLS if is_matrix else MAX_CELLS, max_rows, notes)
     table = make_table(source, header_line, decimal, as_text)

@@ -27,7 +27,7 @@ def leave_out_other_rows(table: Table, keep: Collection[str]) -> None:
     unnamed = tidy(table.cells[labels == ""].to_numpy(object))
     labels[labels == ""] = [next(filter(None, cells), "") for cells in unnamed]  # Total may be elsewhere
     other = _summaries(labels, keep) | (labels == "")
-    for row in np.flatnonzero(labels == column):  # the header again, unless it is a sample of that name
+    for row in np.flatnonzero(labels == column).tolist():  # the header again, or a sample of that name
         other[row] = set(filled(row).values()).issubset(table.columns)
     for row in range(len(table) - 1, 0, -1):
         is_note = _FOOTNOTE.fullmatch(labels[row]) and len(filled(row)) == 1 < len(table.columns)
@@ -40,7 +40,9 @@ def leave_out_other_rows(table: Table, keep: Collection[str]) -> None:
         other[0], table.units = True, filled(0)
         table.notes.append(f"Line {table.line(0)} of {table.name} was left out as a row of units.")
     for name in table.columns[:20]:
-        if key(name).startswith("cas") and (dates := listing(filter(_DATE.fullmatch, table.text(name)))):
+        if key(name).startswith("cas") and (
+            dates := listing(x for x in table.text(name) if _DATE.fullmatch(x))
+        ):
             table.notes.append(
                 f"In the column {name!r}, {dates} may be CAS numbers that Excel made into dates."
             )

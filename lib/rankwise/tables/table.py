@@ -123,9 +123,6 @@ class Table:
         """The line of the file on which a row starts."""
         return self.cells.index[row]
 
-    def typed_rows(self, rows: list[int]) -> list[tuple[int]]:
-        return [(self.line(row),) for row in rows]
-
     def where(self, row: int, column: str | None = None) -> str:
         """The file, line and column of a cell, for an error message."""
         return f"{self.name}, line {self.line(row)}" + (f", column {column!r}" if column else "")

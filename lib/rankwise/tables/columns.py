@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -79,8 +78,8 @@ def _is_text(cells: np.ndarray, wanted: set[str]) -> bool:
 def _name_columns(source: Source, header: list[str], body: pd.DataFrame, keep_empty: bool) -> dict[str, str]:
     """Give each column of `body` a name of its own, and return the heading that goes with each name."""
     headings: dict[str, str] = {}
-    for place, typed in zip_longest(range(body.shape[1]), header, fillvalue=""):
-        heading = " ".join(as_typed(typed).split())
+    for place in range(body.shape[1]):
+        heading = " ".join(as_typed(header[place]).split()) if place < len(header) else ""
         filled = [] if heading else body.index[tidy(body[place].to_numpy()) != ""]
         if len(filled) and place >= len(header) and not source.worksheet:
             raise ValueError(
