@@ -1,5 +1,6 @@
 """The form that leads from a matrix to tested rules, calls for new samples, and the report."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -62,13 +63,10 @@ class ExpressionForm(Form):
             samples = analysis.samples
             for name in "class_column", "group_column", "cohort_column":
                 yield name, list(samples.facts)
-            size = "{} has {:,} samples of {:,} genes.".format(samples.name, *samples.expression.shape)
-            yield (
-                "read",
-                prose(size, samples.notes) + table(samples.expression.iloc[:3, :6], "The first values."),
-            )
-            if settings["class_column"]:
-                yield "classes", sorted(set(samples.column(settings["class_column"])))
+            first = table(samples.expression.iloc[:3, :6], f"The first values of {samples.name}.")
+            yield "read", prose("", samples.notes) + first
+            with suppress(ValueError):  # the study says what is wrong
+                yield "classes", sorted(set(samples.column(settings["class_column"] or "class")))
             study = analysis.study
             notes = [note for note in study.notes if note not in samples.notes]
             yield "counts", prose(f"The classes are {counts(study.classes)}.", notes)

@@ -13,7 +13,7 @@ shared:
   - &untrained
     kind: Output
     style: untrained
-    hint: This work uses a model that was saved earlier, so nothing is learnt.
+    hint: Nothing is learnt while saved rules or a saved model are chosen in step 1.
   - &units
     "": (not stated)
     ct: qPCR Ct values
@@ -126,7 +126,7 @@ your_expression:
     - {kind: File, name: rules, label: Or saved rules}
     - {kind: Output, name: read}
   Classes:
-    - {kind: Menu, name: class_column, label: Classes, special: {"": (choose)}, style: training}
+    - {kind: Menu, name: class_column, label: Classes, special: {"": (find them)}, style: training}
     - kind: Several
       name: classes
       label: Keep only these classes
