@@ -75,7 +75,7 @@ def test_gene_names_in_the_last_column():
 def test_what_is_mostly_not_detected_is_kept():
     found = study("nd_sample.tsv")
     assert found.expression.loc["S2"].tolist() == [3.5] * 5 + [162, 273, 116]  # half of the lowest value
-    assert "5 cells such as ND" in found.caveat
+    assert "affects 5 of the cells" in found.caveat
     assert study("qpcr.csv", None).expression["TP53"].tolist() == [3.5] * 4 + [280, 41]
 
 

@@ -19,6 +19,7 @@ def read(tmp_path):
     ("text", "measurements"),
     [
         ("name,NO,CO/q,1,2/r,2,3", ["NO", "CO"]),
+        ("name,NO (ppb),No./q,1,1/r,2,2", ["NO (ppb)"]),
         ("NO,CO,name/1,2,q/2,3,r", ["NO", "CO"]),
         ("No.,name,NO/1,q,5/2,r,7", ["NO"]),
         ("name,x,y/q,1,2/r,2,1", ["x", "y"]),
@@ -130,3 +131,8 @@ def test_three_decimals_stop_only_beside_numbers_that_hint_at_thousands(read, se
     assert table.text("name").tolist() == ["p", "q", "r"]
     with pytest.raises(ValueError, match="'1.125'.*`decimal`"):
         table.numbers(["a"])
+
+
+@pytest.mark.parametrize("name", ["(+)-limonene", "[6]-gingerol", "(E)-2-hexenal (trans)"])
+def test_a_name_that_starts_with_a_bracket_is_not_a_row_of_units(read, name):
+    assert read(f"name,level/{name},high/b,low").text("name").tolist() == [name, "b"]

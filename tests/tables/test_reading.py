@@ -191,3 +191,22 @@ def test_any_bytes_give_a_table_or_our_own_error(tmp_path, name, content):
             assert len(read(saved(tmp_path, content, name)))
         except ValueError as error:
             assert str(error).startswith(name)
+
+
+def test_a_worksheet_stops_at_the_limit(tmp_path, monkeypatch):
+    book = Workbook()
+    for row in range(1, 50):
+        book.active.cell(row, 1000, 1)
+    book.save(tmp_path / "book.xlsx")
+    monkeypatch.setattr(reading, "MAX_CELLS", 10_000)
+    with pytest.raises(ValueError, match="limit of 10,000 cells"):
+        tables.read(tmp_path / "book.xlsx")
+
+
+def test_the_decimal_mark_does_not_change_the_true_numbers_of_a_worksheet(tmp_path):
+    pd.DataFrame({"name": ["p", "q"], "a": [2.298, 738]}).to_excel(tmp_path / "book.xlsx", index=False)
+    for decimal in ("", ","):
+        assert tables.read(tmp_path / "book.xlsx", decimal=decimal).numbers(["a"])["a"].tolist() == [
+            2.298,
+            738,
+        ]

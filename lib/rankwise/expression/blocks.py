@@ -51,7 +51,9 @@ def split(table: Table, corner: str, not_genes: Collection[str], also_genes: Col
     columns = table.headed(list(others[is_column]))
     if not columns or not any(names[is_data]):
         raise ValueError(f"{table.name} has no named rows and columns of numbers.")
-    table.check_numbers(unread & is_data[:, None], columns)
+    table.check_numbers(
+        unread & is_data[:, None], columns, " If the column is not data, add it to `not_genes`."
+    )
     index, across = pd.Index(names[is_data]), pd.Index(map(table.headings.get, columns))
     beside = table.texts(others[~is_column])[is_data].set_axis(index)
     above = pd.DataFrame(

@@ -25,8 +25,8 @@ def as_amounts(expression: pd.DataFrame, unit: str, name: str, notes: list[str])
         notes.append("Ct values were negated, so that a higher value means more of the gene.")
     if np.isinf(values).any():
         notes.append(
-            f"{np.isinf(values).sum():,} cells such as ND or Undetermined count as the lowest value, "
-            "and not as gaps. A cell above a limit, such as Inf, counts as the highest."
+            "A cell such as ND or Undetermined counts as the lowest value, and one such as Inf as the "
+            f"highest. This affects {np.isinf(values).sum():,} of the cells."
         )
         measured = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
         lowest = measured.min()

@@ -1,7 +1,6 @@
 """From the rows of a file to named columns. A small file is kept as text, and pandas parses a large one."""
 
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,10 @@ from rankwise.tables.source import Row, Source
 from rankwise.tables.table import Table
 
 SMALL_ROWS, SMALL_BYTES = 2000, 2**18
+_TOO_LONG = (
+    "{}, line {} has more cells than the header. Name every column, and put quotes around text or numbers "
+    "that hold the separator."
+)
 
 
 class NoTable(ValueError):
@@ -28,8 +31,9 @@ def make_table(source: Source, header_line: int, decimal: str, as_text: Collecti
     at = find_header(source, head) if head and not header_line else 0
     if not head[at + 1 :]:
         raise NoTable(f"{source.name} holds no table: it has no rows under a header.")
-    source.check_size(source.content.count(b"\n") * max(len(row.cells) for row in head))
-    header, first = head[at], as_frame(head[at:]).to_numpy().T  # the first cells of each column
+    width = max(len(row.cells) for row in head[at:])
+    source.check_size(source.content.count(b"\n") * width)
+    header, first = head[at], as_frame(head[at:], width).to_numpy().T  # the first cells of each column
     evidence = (cells[1:] for cells in first[1:500] if not kind(cells[0]))
     mark, ambiguous = decimal_mark(evidence, source.separator, [] if decimal else source.notes)
     if source.worksheet and "," not in ambiguous:  # the true numbers of a worksheet always have a point
@@ -39,20 +43,23 @@ def make_table(source: Source, header_line: int, decimal: str, as_text: Collecti
         wanted = set(map(casefold, as_text))
         words = {0} | {place for place, cells in enumerate(first) if _is_text(cells, wanted)}
         options = {"decimal": mark, "skipinitialspace": source.separator != " " and b' "' in source.content}
-        with suppress(pd.errors.ParserError):  # the slow way will find the line at fault
-            body = parse_body(source.content, header.end, source.separator, len(first), words, **options)
+        try:
+            body = parse_body(source.content, header.end, source.separator, width, words, **options)
             body.index += source.content.count(b"\n", 0, header.end) + 1
+        except pd.errors.ParserError:
+            for row in source.rows():  # find the line at fault, without holding every cell in memory
+                if row.line > header.line and "".join(row.cells[width:]).strip():
+                    raise ValueError(_TOO_LONG.format(source.name, row.line)) from None
     if body is None:
-        body = as_frame([*head[at:], *rows])[1:]
+        body = as_frame([*head[at:], *rows], width)[1:]
     headings = _name_columns(source, header.cells, body, keep_empty=bool(header_line))
     above = [row.cells for row in head[:at]]
     return Table(source.path, body, headings, above, source.notes, mark, "" if decimal else ambiguous)
 
 
-def as_frame(rows: list[Row]) -> pd.DataFrame:
+def as_frame(rows: list[Row], width: int) -> pd.DataFrame:
     """The text of some rows, indexed by line. Short rows are filled with blanks."""
-    width = max(len(row.cells) for row in rows)
-    cells = np.array([row.cells + [""] * (width - len(row.cells)) for row in rows], object)
+    cells = np.array([(row.cells + [""] * width)[:width] for row in rows], object)
     return pd.DataFrame(cells, [row.line for row in rows], dtype=object)
 
 
@@ -82,10 +89,7 @@ def _name_columns(source: Source, header: list[str], body: pd.DataFrame, keep_em
         heading = " ".join(as_typed(header[place]).split()) if place < len(header) else ""
         filled = [] if heading else body.index[tidy(body[place].to_numpy()) != ""]
         if len(filled) and place >= len(header) and not source.worksheet:
-            raise ValueError(
-                f"{source.name}, line {filled[0]} has more cells than the header. Name every column, and put "
-                "quotes around text or numbers that hold the separator."
-            )
+            raise ValueError(_TOO_LONG.format(source.name, filled[0]))
         if heading or len(filled) or keep_empty:
             name = heading or f"column {place + 1}"
             while name in headings:

@@ -28,7 +28,7 @@ _ENDINGS = tuple(_STARRED)
 
 def kind(heading: str) -> str:
     """The name of the list that holds a heading, or "" if it is not a well-known one."""
-    if heading[-1:].isdigit() or heading in _LISTS["data"]:  # the first test is a shortcut for most genes
+    if heading[-1:].isdigit() or heading.partition(" (")[0] in _LISTS["data"]:  # most genes end in a digit
         return ""
     whole = key(heading)
     if whole in _KINDS or not whole.endswith(_ENDINGS):

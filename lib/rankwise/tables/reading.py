@@ -92,8 +92,11 @@ def read_head(path: PathLike, max_rows: int | None = 1000) -> pd.DataFrame:
     """The first rows as text, indexed by line, with no search for a header. None gives all the rows."""
     file, sheets = _locate(path)
     for sheet in sheets:
-        if rows := list(Source(file, sheet, MAX_CELLS, max_rows, []).rows()):
-            return tidy(as_frame(rows))
+        source = Source(file, sheet, MAX_CELLS, max_rows, [])
+        if rows := list(source.rows()):
+            width = max(len(row.cells) for row in rows)
+            source.check_size(len(rows) * width)
+            return tidy(as_frame(rows, width))
     raise NoTable(f"{file.name} holds no table.")
 
 

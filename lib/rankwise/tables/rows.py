@@ -12,6 +12,7 @@ from rankwise.tables.headings import key, kind
 from rankwise.tables.table import Table
 
 _FOOTNOTE = re.compile(r"[#*†`].*|[A-Za-z ]+(:| =) .+|(\S+ ){3,}\S+\.|(\S+ ){7,}.+")
+_UNITS_LABEL = re.compile(r"(?i)-?|units?:?|\([^()]*\)|\[[^][]*\]")  # in the column of names
 _DATE = re.compile(r"\d\d?[/.]\d\d?[/.]\d{2,4}|\d{4}-\d\d-\d\d")
 
 
@@ -23,7 +24,7 @@ def leave_out_other_rows(table: Table, keep: Collection[str]) -> None:
 
     column = table.label_column()
     labels = table.text(column).to_numpy(copy=True)
-    has_units = key(labels[0]) in ("", "unit", "units") and not any(map(marks, filled(0).values()))
+    has_units = _UNITS_LABEL.fullmatch(labels[0]) and not any(map(marks, filled(0).values()))
     unnamed = tidy(table.cells[labels == ""].to_numpy(object))
     labels[labels == ""] = [next(filter(None, cells), "") for cells in unnamed]  # Total may be elsewhere
     other = _summaries(labels, keep) | (labels == "")

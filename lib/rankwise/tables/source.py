@@ -33,7 +33,7 @@ class Source:
         self.path, self.name, self.worksheet, self.notes = path, path.name, worksheet, notes
         self.max_cells = max_cells
         if worksheet:
-            content = as_csv(path, worksheet, max_rows, notes)
+            content = as_csv(path, worksheet, max_rows, notes, self.check_size)
         else:
             content = as_utf8(unpack(path, max_cells * BYTES_PER_CELL))
         if b"\0" in content:

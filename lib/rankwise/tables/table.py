@@ -103,7 +103,7 @@ class Table:
         """The numbers of some columns, and a mask of the cells that hold other text."""
         return parse_frame(self.cells[columns], self.mark, self.gaps)
 
-    def check_numbers(self, unread: NDArray, columns: Sequence[str]) -> None:
+    def check_numbers(self, unread: NDArray, columns: Sequence[str], advice: str = "") -> None:
         """Refuse these columns if the decimal mark is in doubt, or if the mask `unread` marks any cell."""
         if self.ambiguous:
             raise ValueError(
@@ -117,7 +117,7 @@ class Table:
             )
             if marks(cell):
                 reason = f"does not use {self.mark!r} as its decimal mark. Correct it, or set `decimal`"
-            raise ValueError(f"{self.where(row, columns[at])}: {cell!r} {reason}.")
+            raise ValueError(f"{self.where(row, columns[at])}: {cell!r} {reason}.{advice}")
 
     def line(self, row: int) -> int:
         """The line of the file on which a row starts."""

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
@@ -35,15 +35,16 @@ def worksheets(path: PathLike) -> list[str]:
         return [sheet.title for sheet in book.worksheets]
 
 
-def as_csv(path: Path, worksheet: str, max_rows: int | None, notes: list[str]) -> bytes:
+def as_csv(path: Path, worksheet: str, max_rows: int | None, notes: list[str], check_size: Callable) -> bytes:
     """A worksheet as CSV. A note names its dates, since Excel makes dates of some names."""
-    text, dates, date_columns = io.StringIO(), [], set()
+    text, dates, date_columns, n_cells = io.StringIO(), [], set(), 0
     writer = csv.writer(text, lineterminator="\n")
     with _workbook(path) as book:
         sheet = book[worksheet]
         sheet.reset_dimensions()  # some programs store wrong ones, which would cut the table
         for row in progress(islice(sheet.iter_rows(), max_rows), f"Reading {path.name}"):
             writer.writerow(map(_as_shown, row))
+            check_size(n_cells := n_cells + len(row))
             for cell in row:
                 if cell.data_type == "s" and re.search("(?i)date|time|day", str(cell.value)):
                     date_columns.add(cell.column)
