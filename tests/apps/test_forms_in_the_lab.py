@@ -59,7 +59,7 @@ def test_ranking_the_skin_table(browser, address, course, shared, tmp_path):
         screen.enter("Statement: 1", "Formaldehyde > Coumarine")
         screen.wait()
         for label, text, reason in [
-            ("Lowest share: hCLAT_MIT", "a tenth", "a tenth"),
+            ("Lowest share: hCLAT_MIT", "a tenth", "must be a number"),
             ("Statement: 1", "Formaldehyde > Coumarine", "Did you mean 'Coumarin'"),
         ]:
             expect(screen.control(label)).to_have_value(text)

@@ -158,6 +158,12 @@ def test_a_misspelt_sample_stays_in_its_box(oils):
     assert oils.rows("Level")["chem05"] == [""] and not oils.field("Label another sample").control.value
 
 
+def test_a_sample_cannot_be_labelled_without_a_table(user):
+    empty = user(ToxPiForm, "empty")
+    empty.set("Label another sample", "chem05")
+    assert "no sample" in empty.message("Label another sample") and not empty.form.work.inputs()
+
+
 def test_a_list_is_shown_as_it_is_typed(oils):
     oils.set("Levels, from the highest", 'very high,"so, so",low')
     assert oils.form.settings["levels"] == ["very high", "so, so", "low"]

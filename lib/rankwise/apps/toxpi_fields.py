@@ -1,5 +1,6 @@
 """The fields that only the ToxPi form has: its tables of columns, labels, comparisons and weights."""
 
+import re
 from collections import defaultdict
 from functools import partial
 from typing import Any
@@ -9,8 +10,8 @@ import pandas as pd
 
 from rankwise import files, tables
 from rankwise.apps.fields import Button, Field, Rows, State, Table
-from rankwise.checks import casefold, find_name
-from rankwise.toxpi.files.statements import bound_ends, read_labels
+from rankwise.checks import casefold
+from rankwise.toxpi.files.statements import bound_ends, read_labels, samples_named
 
 DIRECTIONS = ("higher_is_worse", "lower_is_worse")
 Labels = dict[str, str]  # each sample's level
@@ -139,7 +140,7 @@ class AnotherSample(Field):
 
     def save(self, typed: str) -> None:
         if typed:
-            name = find_name(typed, self.form.found["samples"], "sample")
+            (name,) = samples_named([typed], pd.Index(self.form.found["samples"]))
             _save_labels(self.form, {name: ""} | _labels(self.form))
 
 
@@ -167,8 +168,10 @@ class WeightTable(Table):
             yield [name, *("" if number is None else f"{number:.15g}" for number in cells)]
 
     def edit(self, name: str, heading: str, text: str) -> None:
+        if not re.fullmatch(r"(\d*\.?\d+(e-\d+)?)?", text):
+            raise ValueError(f"“{heading}” must be a number such as 0.25, and not {text!r}.")
         rows = {row[0]: row for row in self.rows()}
-        rows[name][list(self.control.headings).index(heading)] = text or None
+        rows[name][list(self.control.headings).index(heading)] = text
         self.form.work.update(
             prior_weights={name: start for name, start, *_ in rows.values() if start},
             bounds={name: [end or None for end in ends] for name, _, *ends in rows.values() if any(ends)},
