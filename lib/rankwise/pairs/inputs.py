@@ -37,6 +37,7 @@ class Training:
     cohorts: NDArray
     weights: NDArray  # nothing is learnt from a sample of weight 0
     notes: list[str]
+    complete: bool  # whether there are no gaps
     ranks: Any = None  # within each sample; see `ranked`
     target: Any = None  # unlabelled samples by the same genes; see `for_target`
 
@@ -66,18 +67,9 @@ class Training:
             f"{copies.any(axis=0).sum():,} samples are near copies of others, as technical replicates are. "
             f"Copies stay in one fold, so the {size:,} samples count as {people.max() + 1:,} individuals."
         )
-        notes = [note] if copies.any() else []
-        return cls(
-            values,
-            samples.tolist(),
-            names.astype(object),
-            classes,
-            codes,
-            people,
-            cohorts,
-            np.ones(size),
-            notes,
-        )
+        notes, complete = [note] if copies.any() else [], not np.isnan(values.min())
+        axes = samples.tolist(), names.astype(object)
+        return cls(values, *axes, classes, codes, people, cohorts, np.ones(size), notes, complete)
 
     @property
     def rows(self) -> NDArray[np.bool_]:
@@ -106,9 +98,10 @@ class Training:
 
     def best_genes(self, count: int | None, folds: Any = ()) -> list[NDArray[np.intp]]:
         """The genes that pass the filter, and then those that pass it without each of the `folds`."""
-        return best_genes_by_fold(
-            self.ranks if count else self.values, self.codes, count, folds, self.weights
-        )
+        if count is None and self.complete:  # spares each fold a look at every value
+            return [np.arange(len(self.names))] * (1 + len(folds))
+        ranks = self.ranks if count else self.values
+        return best_genes_by_fold(ranks, self.codes, count, folds, self.weights)
 
     def for_target(self, target: Any) -> Self:
         """The study with a target (see `RuleClassifier.fit`), and only the genes that the target measures."""
