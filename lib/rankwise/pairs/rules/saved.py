@@ -31,7 +31,7 @@ class RulesFile(BaseModel, allow_inf_nan=False):
 
     format: Literal["rankwise rules"]
     version: int = Field(ge=1, le=VERSION)
-    method: str
+    method: Literal[tuple(KINDS)]  # type: ignore[valid-type]
     description: str = ""
     unit: str = ""
     sources: dict[str, str] = {}
@@ -97,7 +97,9 @@ def save_rules(
         unit=unit or model.unit_,
         sources=model.sources_,
         notes=model.notes_,
-        settings={name: _plain(value) for name, value in model.get_params().items() if np.ndim(value) == 0},
+        settings={
+            name: _plain(at) for name, at in model.get_params().items() if at is None or np.isscalar(at)
+        },
         classes=model.classes_.tolist(),
         fallback=_plain(model.fallback_),
         ties_abstain=model.ties_abstain,
@@ -190,7 +192,7 @@ def _list_of_pairs(path: Path) -> RulesFile:
         format="rankwise rules",
         version=VERSION,
         method="KTSP",
-        description=f"They are the {len(rows):,} pairs listed in {path.name}.",
+        description=f"The rules are the {len(rows):,} pairs listed in {path.name}.",
         settings={"missing": "abstain"},
         classes=sorted({*named, *rows["otherwise"]}),
         fallback=None,
@@ -202,7 +204,6 @@ def _list_of_pairs(path: Path) -> RulesFile:
 
 
 def _restore(file: RulesFile) -> Rules:
-    _require(file.method in KINDS, f"the method {file.method!r} is unknown")
     rules: Any = KINDS[file.method]()
     for entry in ("method", "settings", "description", "unit", "sources", "notes", "fallback", "genes"):
         setattr(rules, f"{entry}_", getattr(file, entry))
