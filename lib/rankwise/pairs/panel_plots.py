@@ -217,7 +217,7 @@ def shuffles(test: Permutations) -> Figure:
 
 
 def recurrence(result: Validation, symbols: Symbols = None) -> Figure:
-    """Draw the genes and the pairs that most training folds chose. `symbols` has each probe's gene symbol.
+    """Draw the genes and pairs that most folds of a `result` chose. `symbols` has the probes' symbols.
 
     Examples
     --------
