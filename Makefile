@@ -33,11 +33,12 @@ installs: $(READY)
 
 # The committed reports. They need the real data.
 published: $(READY)
-	$(BIN)/rankwise report start toxpi_basics simulation pair_basics your_toxpi your_expression \
-		toxpi_uncertainty new_platform --out reports/published
+	$(BIN)/rankwise report start toxpi_basics simulation pair_basics write_evotsp geo_step_by_step your_toxpi \
+		your_expression toxpi_uncertainty write_posterior new_platform --out reports/published
 	$(BIN)/rankwise report uvcb -p data uvcb --out reports/published
-	$(BIN)/rankwise report benchmark -p grid full --out reports/published
+	$(BIN)/rankwise report benchmark -p trials 2000 -p data_sets 20 -p survey_trials 150 --out reports/published
 	$(BIN)/rankwise report microarray -p repeats 20 -p options_on all --out reports/published
+	rm -rf reports/published/previous
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
