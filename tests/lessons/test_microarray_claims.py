@@ -36,7 +36,7 @@ def test_with_no_downloads(seed):
 
 
 def test_the_three_teachings_on_the_papers_own_samples(shared):
-    lesson = run_lesson("microarray", real=True, studies=["alon", "chowdary"], options_on="study", repeats=2)
+    lesson = run_lesson("microarray", real=True, studies=["alon", "chowdary"], options_on="study")
     hold(lesson)
     accuracy, balanced = (lesson["flattered_means"][name] for name in ("accuracy", "balanced"))
     assert accuracy["EvoTSP"] > accuracy["k-TSP-AUREA"] > accuracy[["TSP-AUREA", "TST-AUREA"]].max()
