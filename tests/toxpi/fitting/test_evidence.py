@@ -167,6 +167,7 @@ def test_four_references_barely_move_a_published_model(county):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:The chains did not converge")  # they are cut short to save time
 def test_on_the_oils_the_default_fit_is_level_with_the_ga(shared):
     oils, errors = uvcb.load("uvcb"), []
     for draw in range(1, 21):
