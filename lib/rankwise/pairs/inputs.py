@@ -109,7 +109,8 @@ class Training:
             return self
         target, notes = target.to_frame().T if isinstance(target, pd.Series) else target, self.notes
         values = numbers(target, gaps_allowed=True, name="The target")
-        if isinstance(target, pd.DataFrame) and not self.names.equals(pd.RangeIndex(len(self.names))):
+        # Columns 0, 1, 2... are those of an array, unless the target has another number of them.
+        if isinstance(target, pd.DataFrame) and not self.names.equals(pd.RangeIndex(values.shape[1])):
             matched, found = match_genes(self.names.tolist(), pd.DataFrame(values, columns=target.columns))
             values, notes = matched.to_numpy(), notes + found
         elif values.shape[1] != len(self.names):

@@ -135,10 +135,9 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
         cards = self._cards(data, rng)
         trust = self._trust(replace(data, target=None), rng) if self.calibrate else 1.0
         owners = np.arange(len(self.classes_))[-len(cards.points) :]
-        card, rule = np.nonzero(cards.points)
-        order = np.lexsort((-cards.points[card, rule], card))
-        used = card[order], rule[order]
-        self._keep_pairs(data, cards.higher[used], cards.lower[used], cards.points[used], owners[used[0]])
+        card, place = np.nonzero(-np.sort(-cards.points))  # each card's rules, from the most points down
+        used = card, np.argsort(-cards.points, kind="stable")[card, place]
+        self._keep_pairs(data, cards.higher[used], cards.lower[used], cards.points[used], owners[card])
         self.cards_ = pd.DataFrame(
             {"threshold": cards.threshold, "slope": trust * cards.slope},
             pd.Index(self.classes_[owners], name="class"),
@@ -184,21 +183,13 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
         `higher` and `lower`, its card's `threshold` and `slope`, and `against`, the other of two classes.
         """
         check_is_fitted(self, "pairs_")
-        rules, cards = self.pairs_, self.cards_.loc[self.pairs_["votes"]]
-        sides = zip(rules["higher"], rules["lower"], strict=True)
-        words = [f"{self._label(high, symbols)} above {self._label(low, symbols)}" for high, low in sides]
-        return pd.DataFrame(
-            {
-                "rule": words,
-                "points": rules["weight"].astype(int),
-                "toward": rules["votes"],
-                "higher": rules["higher"],
-                "lower": rules["lower"],
-                "threshold": cards["threshold"].to_numpy(),
-                "slope": cards["slope"].to_numpy(),
-                "against": self.classes_[0] if len(self.cards_) == 1 else "",
-            }
-        )
+        card = self.pairs_.rename(columns={"weight": "points", "votes": "toward"}).astype({"points": int})
+        card["rule"] = [
+            f"{self._label(higher, symbols)} above {self._label(lower, symbols)}"
+            for higher, lower in zip(card["higher"], card["lower"], strict=True)
+        ]
+        card = card[["rule", "points", "toward", "higher", "lower"]].join(self.cards_, on="toward")
+        return card.assign(against=self.classes_[0] if len(self.cards_) == 1 else "")
 
     def rules(self, symbols: Symbols = None) -> list[str]:
         """One sentence for each rule."""

@@ -76,16 +76,15 @@ def performance(
     # look certain; the imagined people cure that, but pull a high AUC down. So the interval spans both.
     rng, n_people = np.random.default_rng(seed), people.max() + 1
     shape = (len(confidence.columns), 2, DRAWS_AT_ONCE)
-    plain, tempered = [], []
+    draws = []  # by round, without and with the imagined people, by measure and by draw
     with np.errstate(invalid="ignore"):  # a measure of no samples is NaN
         estimate = pd.DataFrame(measures(np.ones((1, len(truth))), np.zeros(shape)[..., :1])).iloc[0]
         for _ in range(ROUNDS):
             weights = rng.exponential(size=(DRAWS_AT_ONCE, n_people))[:, people]
             priors = rng.gamma(PRIOR, size=shape) * len(people) / n_people
-            plain.append(list(measures(weights, np.zeros(shape)).values()))
-            tempered.append(list(measures(weights, priors).values()))
-    ends = np.vstack([np.quantile(np.hstack(draws), [0.025, 0.975], axis=1) for draws in (plain, tempered)])
-    ends = ends + (widen - 1) * (ends - estimate.to_numpy())
+            draws.append([[*measures(weights, share * priors).values()] for share in (0, 1)])
+    ends = np.concatenate(np.quantile(draws, [0.025, 0.975], axis=(0, 3)))
+    ends += (widen - 1) * (ends - estimate.to_numpy())
     table = pd.DataFrame({"estimate": estimate, "low": ends.min(axis=0), "high": ends.max(axis=0)})
     return 100 * table.rename_axis(["class", "measure"]).dropna().clip(0, 1)
 
