@@ -42,7 +42,7 @@ def make_table(source: Source, header_line: int, decimal: str, as_text: Collecti
     if is_large(head):
         wanted = set(map(casefold, as_text))
         words = {0} | {place for place, cells in enumerate(first) if _is_text(cells, wanted)}
-        options = {"decimal": mark, "skipinitialspace": source.separator != " " and b' "' in source.content}
+        options = {"decimal": mark, "skipinitialspace": source.separator != " " and b'"' in source.content}
         try:
             body = parse_body(source.content, header.end, source.separator, width, words, **options)
             body.index += source.content.count(b"\n", 0, header.end) + 1
