@@ -140,7 +140,7 @@ def _choose_worksheet(
     if len(sheets) > 1:
         raise ValueError(
             f"{file.name} has tables on several sheets ({listing(sheets, 20)}). "
-            f"Name the one that you want, as in '{file.name}#{sheets[0]}'."
+            f"Choose a worksheet. In a command or in Python, write '{file.name}#{sheets[0]}'."
         )
     if len(heads) > 1:
         notes.append(f"Of the worksheets of {file.name}, {sheets[0]!r} was read.")
