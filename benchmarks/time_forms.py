@@ -42,6 +42,7 @@ def time_answers(screen, name, step):
 def time_build(screen, name, work):
     screen.step("Report")
     screen.wait()
+    cache = shutil.copytree(os.environ["RANKWISE_CACHE"], work.folder.with_suffix(".cache"))
     start = time.perf_counter()
     screen.button("Build the report").click()
     screen.root.get_by_role("link", name="Open the report").wait_for()
@@ -49,8 +50,8 @@ def time_build(screen, name, work):
     with tempfile.TemporaryDirectory() as empty:
         command = [sys.executable, "-m", "papermill", work.notebook.path, "bare.ipynb"]
         command += ["-y", json.dumps(work.values)]
-        for cache, words in (empty, "papermill"), (os.environ["RANKWISE_CACHE"], "papermill with the cache"):
-            environment = os.environ | {"RANKWISE_CACHE": cache}
+        for folder, words in (empty, "bare papermill"), (cache, "papermill on the form's cache"):
+            environment = os.environ | {"RANKWISE_CACHE": str(folder)}
             start = time.perf_counter()
             subprocess.run(command, cwd=empty, env=environment, check=True, capture_output=True)
             report(f"{name}: Build", seconds, time.perf_counter() - start, words, "1.5 x")
