@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from rankwise import tables
 from rankwise.downloads import find
 from rankwise.kernels import Floats, Ints
 from rankwise.lessons import uvcb
@@ -158,8 +159,11 @@ def authors_results() -> pd.DataFrame | None:
     >>> authors = authors_results()
     """
     for path in authors_file():
-        results = [name for name in WORDS if name != "trials"]
-        table = pd.read_csv(path, usecols=[*results, "patience", "ordinal_seconds", "total_seconds"])
+        file = tables.read(path)
+        needed = {*WORDS, "patience", "ordinal_seconds", "total_seconds"} - {"trials"}
+        if missing := needed.difference(file.columns):
+            raise ValueError(f"{path.name} lacks the columns {sorted(missing)}.")
+        table = file.numbers(sorted(needed - {"distribution"})).assign(distribution=file.text("distribution"))
         start = table[list(FACTORS)].assign(patience=0, converged=table.ordinal_zero_fitness, seconds=0.0)
         table = table.assign(
             converged=table.ga_zero_fitness, seconds=table.total_seconds - table.ordinal_seconds
