@@ -217,8 +217,9 @@ def apply_scalings(
     scalings: Mapping[str, Scaling], inputs: pd.DataFrame, limits: pd.DataFrame | None
 ) -> list[pd.DataFrame]:
     """One table for each part of what `Scaling.apply` returns, with one column per slice."""
-    applied = [scaling.apply(inputs, limits) for scaling in scalings.values()]
-    return [
-        pd.DataFrame(np.array(part).T, inputs.index, list(scalings), copy=False)
-        for part in zip(*applied, strict=True)
-    ]
+    parts = [np.zeros((len(scalings), len(inputs)), kind) for kind in (float, float, float, bool)]
+    for at, scaling in enumerate(scalings.values()):
+        for part, values in zip(parts, scaling.apply(inputs, limits), strict=True):
+            if values.any():  # zeros that are never written take no memory, and most tables have few gaps
+                part[at] = values
+    return [pd.DataFrame(part.T, inputs.index, list(scalings), copy=False) for part in parts]
