@@ -36,9 +36,29 @@ def test_the_data_follow_the_design():
     assert (data.slices.min() == 0).all() and (data.slices.max() == 1).all()
     assert data.levels.value_counts(sort=False).tolist() == [500, 1000, 1500, 2000]
     np.testing.assert_allclose(data.weights, 1 / 6)
-    np.testing.assert_allclose(stats.skew(data.slices.to_numpy()), [0, 2, 0] * 2, atol=0.4)
-    np.testing.assert_allclose(stats.kurtosis(data.slices.to_numpy()[:, [0, 2]]), [0, -1.2], atol=0.2)
     assert simulate(true_weights="dirichlet").weights.nunique() == 6
+
+
+def shapes(distribution, slices=3, seed=0):
+    """Each slice's distribution, as its skewness and kurtosis show it."""
+    x = simulate(slices, 3, 5000, 3, distribution, seed=seed).slices
+    known = {"normal": (0, 0), "gamma": (2, 6), "uniform": (0, -1.2)}
+    return [
+        next(
+            name
+            for name, shape in known.items()
+            if np.allclose(found, shape, rtol=0.6 * shape[0] / 2, atol=0.3)
+        )
+        for found in zip(stats.skew(x), stats.kurtosis(x), strict=True)
+    ]
+
+
+def test_each_mixed_slice_has_one_of_the_three_distributions_at_random():
+    for name in "normal", "gamma", "uniform":
+        assert shapes(name) == [name] * 3
+    counts = Counter(shapes("mixed", slices=90))
+    assert len(counts) == 3 and stats.chisquare(list(counts.values())).pvalue > 0.01
+    assert shapes("mixed", slices=9) != shapes("mixed", slices=9, seed=1)
 
 
 def test_references_are_drawn_evenly_and_in_proportion():

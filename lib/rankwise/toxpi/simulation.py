@@ -66,9 +66,10 @@ class Scenario(NamedTuple):
         # Scenarios that differ only in references or levels share their slices, so that they compare well.
         rng = self._replace(references_per_slice=0, levels=0).generator(seed, SLICE_STREAM)
         draws = [rng.standard_normal, rng.standard_exponential, rng.random]  # in the order of DISTRIBUTIONS
-        if self.distribution != "mixed":
-            draws = [draws[DISTRIBUTIONS.index(self.distribution)]]
-        columns = np.array([draws[j % len(draws)](self.samples) for j in range(self.slices)])
+        kinds = [DISTRIBUTIONS.index(self.distribution)] * self.slices
+        if self.distribution == "mixed":
+            kinds = rng.integers(len(draws), size=self.slices)
+        columns = np.array([draws[kind](self.samples) for kind in kinds])
         columns -= columns.min(axis=1, keepdims=True)  # this also removes the paper's mean of 10
         columns /= columns.max(axis=1, keepdims=True)
         weights = np.full(self.slices, 1 / self.slices)
@@ -127,7 +128,7 @@ def simulate(
         30 and 40 %.
     distribution
         Each slice is drawn from a "normal", "gamma" or "uniform" distribution, and then scaled to run from
-        0 to 1. "mixed" uses the three in turn.
+        0 to 1. "mixed" picks one of the three at random for each slice, as the authors did.
     true_weights
         "equal", as in the paper, or "dirichlet" for one draw from a flat Dirichlet distribution.
     seed
