@@ -71,7 +71,7 @@ class ExpressionForm(Form):
             notes = [note for note in study.notes if note not in samples.notes]
             yield "counts", prose(f"The classes are {counts(study.classes)}.", notes)
         yield "positive", sorted(set(study.classes if trains else analysis.model.classes_))
-        if settings["new_samples"]:
+        if analysis.new:
             yield "new_class_column", list(analysis.new.facts)
         analysis.check()
         yield "card", table(analysis.rules_table, analysis.model.description_) + prose(analysis.decision)
