@@ -7,7 +7,11 @@ import pytest
 
 @pytest.fixture(scope="session", autouse=True)
 def empty_cache(tmp_path_factory):
-    os.environ["RANKWISE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    """The workers of one run share it, so that a lesson's long trials are made only once."""
+    base = tmp_path_factory.getbasetemp()
+    os.environ["RANKWISE_CACHE"] = str(
+        (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    )
 
 
 @pytest.fixture(autouse=True)

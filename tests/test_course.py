@@ -7,18 +7,29 @@ from collections import Counter
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 import lab
 from course import run_lesson
+from rankwise import datasets, toxpi
+from rankwise.pairs import comparison
 from rankwise.reports.notebooks import course, paper_items, tags
+from rankwise.toxpi import benchmark
 
 pytestmark = pytest.mark.slow
 NAMES = list(course())
 TOOLS = ["your_toxpi", "your_expression"]
 LESSONS = [name for name in NAMES[1:] if name not in TOOLS]
+QUICK = {
+    "your_expression": {"permutations": 3},
+    "benchmark": {"trials": 20, "data_sets": 2, "survey_trials": 2},
+}
+LONGER_WHEN_PUBLISHED = ("benchmark", "microarray")
 ROOT = Path(__file__).parents[1]
+PUBLISHED = ROOT / "reports" / "published"
 A4_TEXT_WIDTH, A4_FIGURE_HEIGHT = 680, 888  # pixels, inside the margins and with room for a caption
 SKIN_ASSAYS = "ADRA_mean_dep,DPRA_mean_dep,KeratinoSens_call,GARDskin_input_conc,hCLAT_MIT,USENS_EC150"
 SKIN_POTENCIES = "GARDskin_input_conc,hCLAT_MIT,USENS_EC150"
@@ -83,9 +94,7 @@ def test_notebooks_are_committed_clean_and_lessons_teach(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_any_cell_can_be_run_twice(name):
     """The second run of a cell shows what the first did, so each sentence of a finding stands twice."""
-    shown = run_lesson(name, twice=True, **({"permutations": 3} if name == "your_expression" else {}))[
-        "shown"
-    ]
+    shown = run_lesson(name, twice=True, **QUICK.get(name, {}))["shown"]
     findings = Counter(re.findall(r'(?s)<div class="finding.*?</div>', shown))
     assert set(findings.values()) == {2}
     assert ("not done yet" in shown) == (name in LESSONS)
@@ -168,6 +177,37 @@ def test_wide_reports_on_real_data_fit_a_phone_and_paper_and_name_no_folder(tmp_
         assert not re.search(r"~/|skin/DASS|multiclass|shared/data", path.read_text(encoding="utf-8")), (
             path.name
         )
+
+
+def sentences(path, selector):
+    """The words of a report's chosen parts, and apart from them their numbers."""
+    page = BeautifulSoup(path.read_bytes(), "html.parser")
+    text = " ".join(" ".join(part.get_text().split()) for part in page.select(selector))
+    number = r"\d[\d,]*(?:\.\d+)?"
+    return re.sub(number, "#", text), [float(found.replace(",", "")) for found in re.findall(number, text)]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_published_report_follows_from_the_code(reports, shared, name):
+    """If this fails, run `make published`. Another processor may round differently, hence the tolerance."""
+    parts = "main > p, main > h2" + (", .finding, .against" if name not in LONGER_WHEN_PUBLISHED else "")
+    words, numbers = sentences(reports / f"{name}.html", parts)
+    published_words, published_numbers = sentences(PUBLISHED / f"{name}.html", parts)
+    assert published_words == words
+    assert published_numbers == pytest.approx(numbers, rel=0.05)
+
+
+def test_a_part_of_each_long_published_run_follows_from_the_code(shared):
+    published = pd.read_csv(PUBLISHED / "benchmark_scenarios.csv").iloc[-1]
+    trials = toxpi.run_benchmark(*published.iloc[:5], trials=published["Trials"], solver="ordinalNet")
+    again = benchmark.readable(benchmark.summarise(trials), digits=4).iloc[0]
+    assert again.iloc[6:].tolist() == pytest.approx(published.iloc[6:].tolist(), rel=0.05)
+
+    published = pd.read_csv(PUBLISHED / "microarray_results.csv", index_col=["study", "method"])
+    again = comparison.compare([datasets.load_study("alon")], ["k-TSP", "EvoTSP", "PairPanel"], repeats=20)
+    assert again["balanced"].tolist() == pytest.approx(
+        published["balanced (%)"][again.index].tolist(), abs=0.5
+    )
 
 
 def test_the_same_seed_gives_the_same_tables(reports, tmp_path):
