@@ -117,7 +117,7 @@ def figure(
 def diagram(axes: Axes, boxes: dict[str, Any], arrows: list[tuple[int, int, str]]) -> None:
     """Draw a flow chart on `axes`.
 
-    `boxes` maps each text to its (x, y). An arrow is (from, to, label), with the boxes numbered from 0.
+    `boxes` maps each text to its (x, y). Each of the `arrows` is (from, to, label), counting boxes from 0.
 
     >>> drawn, axes = figure()
     >>> diagram(axes, {"Select": (0, 0), "Mutate": (1, 0)}, [(0, 1, "parents")])
