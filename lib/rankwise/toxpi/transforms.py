@@ -6,6 +6,7 @@ of `limits` holds the 10 and the 100. An infinite input that has no limit means 
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
@@ -19,19 +20,32 @@ from rankwise.kernels.toxpi.gaps import GapModel
 
 LINEAR, HIT_COUNT = "linear(x)", "hit count"
 LARGEST = 1e150  # the squares of larger values overflow
-GAP_CODES = (-999, -9999)
+GAP_CODES = (-999, -999.9, -999.99, -9999, -9999.9, -99999, -999999)
 BLOCK_CELLS = 4_000_000  # how many covariances of gaps are held at once
-# A pIC50 is already turned round, and HDAC1 is a gene.
+# The words of a heading are split at changes of case, so oralLD50 is "oral ld50".
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[a-z])|(?<=\d)(?=[A-Za-z])")
 _POTENCY = re.compile(
-    r"(?<!\bp)(ac|ec|ic|lc|cc|ld|ed|td|id|rd|gi) ?50"
-    r"|\b(log(10)?)?((ac|ec|ic|lc|ld|ed|cv) ?\d+"
-    r"|([nl]oa?e[lc]|bm[dc]l?|pod|lel|acc|oed|aed|mit|mic|ki|rf[dc]|adi|tdi|pnec|dnel|moe)s?\d*)\b"
+    r"""(ac|ec|ic|lc|ld)50
+    | \b (log|lg|ln)? (10)? (
+        ([aeil]c|[el]d|cv|hc)\ ?\d+ | ([cdtx]c|[irt]d|gi|[de]l|l[lt]|et|c[eil]|e[bry]\ ?c)\ ?50
+        | [lt][cd]\ ?lo | t25 | k[id](?!\W?67) | modl\ ga | ch\ ?v | a?\ ?rf\ ?[cd]
+        | [nl]oa?e[lc]r? | [ln]e[lc] | mec | bm[cd]l? | t?pod | ac[bc] | [ao]ed | mi[ct] | mtd | matc | nesil
+        | [at]di | pnec | d[mn]el | a?oel | tlv | pel | idlh | mrl | ttc | moe | ber | ate
+        | (lethal|benchmark|reference|effective|inhibitory|tolerated)\ (dose|conc\w*) | half\ max\w*
+        | potency\ ([munμ]m|mg)
+        | effect\ (level|conc\w*) | point\ of\ departure | margin\ of\ \w+ | induction\ threshold
+    ) s? \d* \b""",
+    re.VERBOSE,
 )
+_TURNED = re.compile(r"\bp(ac|ec|ic|lc|ld|gi) ?\d|\bpk[id]")  # a pIC50 is already a negative logarithm
 
 
 def is_potency(heading: object) -> bool:
     """Whether a heading, such as AC50 or NOAEL, names the dose at which something happens."""
-    return bool(_POTENCY.search(re.sub(r"[\W_]+", " ", casefold(heading))))
+    text = unicodedata.normalize("NFKC", str(heading))
+    spellings = re.sub(r"[\W_]+", " ", text), _WORD_BREAK.sub(" ", text), text.replace(".", "")
+    words = " | ".join(spellings).lower()
+    return bool(_POTENCY.search(words)) and not _TURNED.search(words)
 
 
 class Input(NamedTuple):
@@ -40,6 +54,11 @@ class Input(NamedTuple):
     column: str
     transform: str = LINEAR
     lower_is_worse: bool = False  # applies to the transformed value, which is then negated
+    potency: bool = False  # the table shows it to be one, even if its heading does not
+
+    @property
+    def is_potency(self) -> bool:
+        return self.potency or is_potency(self.column)
 
     @property
     def takes_logarithm(self) -> bool:
@@ -48,7 +67,7 @@ class Input(NamedTuple):
     @property
     def falls(self) -> bool:
         """Whether concern falls as the amount rises. A hit is a potency that is low enough to measure."""
-        counts_potencies = self.transform == HIT_COUNT and is_potency(self.column)
+        counts_potencies = self.transform == HIT_COUNT and self.is_potency
         return (self.transform.startswith("-") or counts_potencies) != self.lower_is_worse
 
 
@@ -158,7 +177,7 @@ class Scaling:
         columns = []
         for source, seen in zip(self.inputs, self.amounts, strict=True):
             x = _column(table, limits, source, self.negatives_missing)
-            _check(x, source, seen, table.index)
+            _check(x, source, seen, self.gaps, table.index)
             low, high = (0, 0) if source.transform == HIT_COUNT else seen.no_response or seen[:2]
             x = np.nan_to_num(x, nan=np.nan, neginf=low, posinf=high)
             if source.takes_logarithm:
@@ -227,14 +246,19 @@ def _column(
     if limits is not None and source.column in limits:
         limit = limits[source.column].to_numpy()
         if source.transform == HIT_COUNT:  # a potency of "<1" is a hit, and so is an amount of ">100"
-            limit = np.where((x < 0) == is_potency(source.column), limit, 0 * limit)
+            limit = np.where((x < 0) == source.is_potency, limit, 0 * limit)
         x = np.where(np.isnan(limit), x, limit)
     return np.where(np.isfinite(x) & (x < 0), np.nan, x) if negatives_missing else x
 
 
-def _check(x: Floats, source: Input, seen: Amounts, samples: pd.Index) -> None:
+def _check(x: Floats, source: Input, seen: Amounts, gaps: str, samples: pd.Index) -> None:
     """Refuse cells that would get a wrong score, in the fitted table and in new samples alike."""
     needs_positive = source.takes_logarithm or source.transform == "sqrt(x)"
+    # In these columns, ND and 0 would rank first, though tables often use them for an inactive sample.
+    is_dose = source.falls and source.transform != HIT_COUNT and source.is_potency
+    zero_is_valid = (
+        gaps == "zero" if source.takes_logarithm else seen.below < 0 or "log" in source.column.lower()
+    )
     faults = {
         # Taken for an amount, -999 would squeeze all the others into one score.
         "is {:g}, which seems to stand for a missing value. Leave such cells empty.": (
@@ -245,7 +269,11 @@ def _check(x: Floats, source: Input, seen: Amounts, samples: pd.Index) -> None:
         ),
         "says 'not detected', which is unclear for a potency. Write Inf if there was no response, or the "
         "lowest dose tested, as in <0.1. Leave the cell empty if it was not measured.": (
-            source.falls and source.transform != HIT_COUNT and is_potency(source.column) and x == -np.inf
+            is_dose and x == -np.inf
+        ),
+        "is 0, which would make it the most potent. Write Inf if there was no response, or the lowest dose "
+        "tested, as in <0.1. Under -log10(x), setting `gaps` to zero also counts 0 as inactive.": (
+            is_dose and not zero_is_valid and x == 0
         ),
     }
     for reason, wrong in faults.items():

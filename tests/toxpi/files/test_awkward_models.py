@@ -45,7 +45,7 @@ def test_below_the_limit_is_the_lowest_amount():
     model = toxpi.read_model(AWKWARD / "lod.csv")
     # Each counts as half of the lowest amount that was measured: 1.25 among 2.5 and 3, and 0.5 among 1 and 4.
     assert model.slices.to_dict("list") == {"Pb": [0, 5 / 7, 1], "Cd": [1 / 7, 0, 1]}
-    assert any("In 'Pb', 'Cd', 2 of the cells hold ND" in note for note in model.notes)
+    assert any("2 of the cells in 'Pb', 'Cd'" in note for note in model.notes)
 
 
 def test_a_date_among_cas_numbers_is_named():

@@ -120,7 +120,8 @@ def test_nitric_oxide_is_a_slice(saved):
         ("0 ND 20 40", "log10(x)", [0, 0, 0.5, 1]),
         ("ND ND 4 <LOD", "linear(x)", [0, 0, 1, 0]),
         ("Inf Inf 4 Inf", "-log10(x)", [0, 0, 1, 0]),
-        ("Inf 3 ND 0 <1 >9", "hit count", [0, 1, 0, 0, 0, 1]),
+        ("3 ND 0 <1 >9", "hit count", [1, 0, 0, 0, 1]),
+        ("Inf 3 ND 0 <1 >9", "hit count", [0, 1, 0, 0, 1, 0]),  # Inf makes it a potency
     ],
 )
 def test_no_response_and_a_true_zero_are_measurements(saved, cells, transform, scores):
@@ -161,6 +162,22 @@ def test_the_skin_tables_potencies_keep_their_limits_and_no_response_is_last(sha
         "NOAEL",
         "BMDL10",
         "POD",
+        *[
+            "AC₅₀",
+            "EC3pct",
+            "ratNOAEL",
+            "N.O.A.E.L.",
+            "tPOD",
+            "BMD1SD",
+            "modl_ga",
+            "LDLo",
+            "DL50",
+            "ErC50",
+            "Kd (nM)",
+            "ARfD",
+            "MTD",
+        ],
+        *["Benchmark dose", "Point of departure", "No observed adverse effect level"],
     ],
 )
 def test_a_potency_needs_a_direction(saved, heading):
@@ -170,13 +187,68 @@ def test_a_potency_needs_a_direction(saved, heading):
             toxpi.read_model(path, **options)
 
 
+@pytest.mark.parametrize(
+    ("head", "inactive", "options"),
+    [
+        ("name,ER\n,AC50 (uM)", ">100", {}),
+        ("name,ER", "Inf", {}),
+        ("name,ER\n,µM", ">100", {}),
+        ("name,ER", ">100", {"slices": {"AC50": "ER"}}),
+    ],
+)
+def test_a_potency_is_treated_alike_however_it_is_recognised(saved, head, inactive, options):
+    text = f"{head}\np,<1\nq,10\nr,{inactive}\n"
+    with pytest.raises(ValueError, match="direction is worse in 'ER'"):
+        toxpi.read_model(saved(text), **options)
+    hits = toxpi.read_model(saved(text), transforms={"ER": "hit count"}, **options)
+    assert hits.scores.tolist() == [1, 1, 0]
+    file = saved().with_name("model.json")
+    toxpi.save_model(toxpi.read_model(saved(text), lower_is_worse=["ER"], **options), None, file)
+    for cell, reason in ("ND", "unclear for a potency"), ("0", "the most potent"):
+        with pytest.raises(ValueError, match=reason):
+            toxpi.read_model(saved(f"{text}s,{cell}\n"), lower_is_worse=["ER"], **options)
+        with pytest.raises(ValueError, match=reason):
+            toxpi.load_model(file).score(saved(f"name,ER\ns,{cell}\n"))
+
+
+def test_zero_is_allowed_in_a_logged_potency_and_under_the_guis_rule(saved):
+    logged = toxpi.read_model(saved("name,logAC50\np,0\nq,2\n"), lower_is_worse=["logAC50"])
+    assert logged.scores.tolist() == [1, 0]
+    path = saved("name,AC50\np,0\nq,1\nr,10\n")
+    assert toxpi.read_model(path, transforms={"AC50": "-log10(x)+6"}, gaps="zero").scores.tolist()[:2] == [
+        0,
+        1,
+    ]
+
+
+@pytest.mark.parametrize("code", ["-999.9", "-99999"])
+def test_other_codes_for_a_gap_are_refused(saved, code):
+    with pytest.raises(ValueError, match="stand for a missing value"):
+        toxpi.read_model(saved(f"name,ALT\np,1\nq,20\nr,{code}\n"))
+
+
 def test_a_row_of_units_can_name_a_potency(saved):
     with pytest.raises(ValueError, match="direction is worse in 'ER'\\."):
         toxpi.read_model(saved("name,ER,Lead\n,AC50 (uM),mg/kg\np,1,2\nq,3,4\nr,5,6\n"))
 
 
 @pytest.mark.parametrize(
-    "heading", ["pIC50", "ER pAC50", "DT50", "HDAC1", "Log Kow", "Mitosis", "Accuracy", "PAC3"]
+    "heading",
+    [
+        "pIC50",
+        "ER pAC50",
+        "DT50",
+        "HDAC1",
+        "Log Kow",
+        "Mitosis",
+        "Accuracy",
+        "PAC3",
+        "hERG_pIC50",
+        "Ki-67",
+        "Aged 50+",
+        "Hepatic 50 uM",
+        "COVID50",
+    ],
 )
 def test_other_headings_need_none(heading):
     assert not is_potency(heading)

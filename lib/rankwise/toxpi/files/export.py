@@ -156,8 +156,8 @@ def _gui_reproduces(columns: dict[str, pd.Series], recipe: tuple[Input, ...], sc
     """The GUI has one transform per slice, no "lower is worse", and no word for "no response"."""
     inputs = pd.DataFrame({source.column: columns[source.column] for source in recipe})
     if (
-        len({source[1:] for source in recipe}) != 1
-        or recipe[0].lower_is_worse
+        len({source.transform for source in recipe}) != 1
+        or any(source.lower_is_worse for source in recipe)
         or np.isinf(inputs).any(axis=None)
     ):
         return False

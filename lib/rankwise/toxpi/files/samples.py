@@ -48,7 +48,7 @@ def check_slice_count(count: int) -> None:
     if not 0 < count <= MAX_SLICES:
         raise ValueError(
             f"The table gives {count:,} slices, but a model needs from 1 to {MAX_SLICES}. Check that each "
-            "row is a sample, and that its measurements are numbers. Many columns can share one slice."
+            "row is a sample and that its measurements are numbers, and choose the `columns` to use."
         )
 
 
@@ -57,14 +57,13 @@ def limit_notes(inputs: pd.DataFrame, limits: pd.DataFrame | None = None) -> lis
     inputs = inputs.loc[:, np.isinf(inputs).any()]
     has_limit = pd.DataFrame(limits).reindex_like(inputs).notna()
     rules = {
-        "a limit, such as <10 or >100. Each counts as its own limit": has_limit,
-        "ND or the like. They count as less than any amount that was measured": (inputs == -np.inf)
-        & ~has_limit,
-        "Inf. They count as more than any dose that was measured, so they are of the least concern wherever "
-        "lower is worse": (inputs == np.inf) & ~has_limit,
+        "A cell such as <10 or >100 counts as its own limit": has_limit,
+        "ND counts as less than any amount that was measured": (inputs == -np.inf) & ~has_limit,
+        "Inf counts as more than any dose that was measured, so it is of the least concern wherever lower is "
+        "worse": (inputs == np.inf) & ~has_limit,
     }
     return [
-        f"In {listing(inputs.columns[cells.any()])}, {count:,} of the cells hold {rule}."
+        f"{rule}. This applies to {count:,} of the cells in {listing(inputs.columns[cells.any()])}."
         for rule, cells in rules.items()
         if (count := cells.sum().sum())
     ]

@@ -1,11 +1,13 @@
 """A model from a user's own table, which has one row per sample."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+import pandas as pd
 
 from rankwise import tables
 from rankwise.checks import casefold, find_name, listing
@@ -14,7 +16,7 @@ from rankwise.tables import Table
 from rankwise.toxpi.files.gui import gui_model
 from rankwise.toxpi.files.samples import about, check_slice_count, limit_notes, read_inputs, sample_names
 from rankwise.toxpi.model import Model
-from rankwise.toxpi.transforms import HIT_COUNT, LINEAR, Input, is_potency, transform_name
+from rankwise.toxpi.transforms import LINEAR, Input, is_potency, transform_name
 
 Slices = Mapping[str, str | Sequence[str]]
 
@@ -48,7 +50,7 @@ def read_model(
         The slices or inputs in which a low value, or a high one, is of more concern. A high value is the
         default, except under a transform that starts with a minus sign. A potency has no default: name it
         here, or give it such a transform, "hit count" or "linear(x)". It is known by a heading such as AC50
-        or NOAEL, or by a cell with Inf.
+        or NOAEL, by a cell with Inf, or by a cell such as ">30" under a unit such as µM.
     name_column : str
         The samples' names. By default it is a column called name, sample, chemical, substance or compound,
         or else the first.
@@ -103,14 +105,13 @@ def read_model(
     try:
         inputs, limits = read_inputs(table, used, samples)
     except ValueError as error:
-        hint = "" if "`" in str(error) else " If the column is not data, choose `left_out` for it."
-        raise ValueError(f"{error}{hint}") from None
+        hint = " Write Inf if no dose gave a response. If the column is not data, choose `left_out` for it."
+        raise ValueError(f"{error}{'' if '`' in str(error) else hint}") from None
     amounts = inputs.assign(**limits.fillna(inputs))
-    # Inf is how tables say that no dose gave a response, so it marks a potency as surely as a heading does.
     potencies = [
         name
         for name in used
-        if amounts[name].max() == np.inf or is_potency(f"{name} {table.units.get(name)}")
+        if _seems_potency(f"{name} {table.units.get(name)}", inputs[name], amounts[name])
     ]
     recipes = _recipes(groups, potencies, transforms or {}, lower_is_worse, higher_is_worse)
     model = Model.from_inputs(inputs, recipes, gaps, limits=limits)
@@ -176,6 +177,12 @@ def _measured(table: Table, reserved: list[str]) -> list[str]:
     return table.measurements(besides=[*reserved, *_alike(table, ["level"])])
 
 
+def _seems_potency(heading: str, cells: pd.Series, amounts: pd.Series) -> bool:
+    """Tables say that no dose gave a response with Inf, or with ">30" under a unit such as µM."""
+    beyond_top_dose = cells.max() == np.inf and re.search(r"(?<![A-Za-z])[mµμunp]M\b", heading)
+    return bool(is_potency(heading) or amounts.max() == np.inf or beyond_top_dose)
+
+
 def _recipes(
     groups: dict[str, list[str]],
     potencies: list[str],
@@ -196,15 +203,14 @@ def _recipes(
     def made(slice_name: str, column: str) -> Input:
         key = slice_name if column in groups else column
         transform = chosen.get(key, chosen.get(slice_name))
-        source = Input(column, transform or LINEAR)
         stated = key if key in lower + higher else slice_name
+        potency = stated not in higher and (column in potencies or is_potency(slice_name))
+        source = Input(column, transform or LINEAR, potency=potency)
         if stated in higher and (stated in lower or source.falls):
             raise ValueError(
                 f"{stated!r} is in `higher_is_worse`, but `lower_is_worse` or its transform disagrees."
             )
-        if column in potencies and not (
-            source.falls or stated in lower + higher or transform in (LINEAR, HIT_COUNT)
-        ):
+        if potency and not (source.falls or stated in lower or transform == LINEAR):
             unstated[column] = True
         return source._replace(lower_is_worse=stated in lower and not source.falls)
 
@@ -212,7 +218,7 @@ def _recipes(
     if unstated:
         raise ValueError(
             f"Say which direction is worse in {listing(unstated, 30)}. A heading such as AC50, or a cell "
-            "with Inf, suggests a potency, where a low dose is of more concern. If that is so, choose "
+            "such as Inf or >30, suggests a potency, where a low dose is of more concern. If so, choose "
             "`lower_is_worse`, or -log10(x) in `transforms`. If it is not, choose `higher_is_worse`."
         )
     return recipes
