@@ -140,3 +140,36 @@ def test_no_real_study_is_stopped_or_loses_a_gene(shared):
         genes = pd.read_csv(matrix, usecols=[0], dtype=str, keep_default_na=False).iloc[:, 0]
         assert read_samples(matrix.parent).expression.shape[1] == len(genes), matrix
         assert not {kind(gene.capitalize()) for gene in genes} - {"", "statistic"}, matrix
+
+
+def plate(tmp_path, values):
+    pd.DataFrame(values).add_prefix("G").add_prefix("S", axis=0).to_csv(tmp_path / "plate.csv")
+    return tmp_path / "plate.csv"
+
+
+@pytest.mark.parametrize("shape", [(1, 12), (12, 1), (6, 384), (96, 8)])
+@pytest.mark.parametrize(("lowest", "highest"), [(12, 40), (6, 26)])
+@pytest.mark.parametrize("no_reaction", ["Undetermined", -1, 0, 50, 999])
+def test_plates_of_any_shape_stop_until_the_unit_is_given(tmp_path, shape, lowest, highest, no_reaction):
+    values = np.linspace(lowest, highest, np.prod(shape)).round(2).astype(object)
+    values[1::5] = no_reaction
+    path = plate(tmp_path, values.reshape(shape))
+    with pytest.raises(ValueError, match="`unit`"):
+        read_samples(path)
+    amounts = read_samples(path, unit="ct").expression.to_numpy()
+    assert amounts.max() == -lowest and (amounts == amounts.min()).sum() == len(values[1::5])
+
+
+def test_log_values_and_counts_are_not_taken_for_ct(tmp_path):
+    random = np.random.default_rng(0)
+    tpm = random.lognormal(3, 2, (4, 96))
+    for values in (random.uniform(6, 16, (4, 96)), tpm, np.log2(1 + tpm), random.poisson(25, (4, 96))):
+        np.testing.assert_allclose(read_samples(plate(tmp_path, values)).expression, values)
+
+
+def test_reference_may_be_a_sample_or_a_column_of_stringtie(tmp_path):
+    path = tmp_path / "s.csv"
+    path.write_text("gene,Reference,Tumour\nA,1,2\nB,3,4\nC,5,6\n")
+    assert read_samples(path).expression.index.tolist() == ["Reference", "Tumour"]
+    path.write_text("Gene ID,Reference,Start,Coverage,FPKM,TPM\nA,1,9,1.5,2,3\nB,X,9,3,4,5\n")
+    assert read_samples(path).expression.to_dict("index") == {"s": {"A": 3, "B": 5}}

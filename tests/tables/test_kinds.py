@@ -52,6 +52,11 @@ def test_measurements_are_told_from_labels(read, text, measurements):
         ("count,2,2/mean,2,3/std,1,1/25%,1,1", []),
         ("Subtotal,4,6/s,5,5/t,1,1/Grand total,10,12", ["s", "t"]),
         ("SD,1.41,1.41/Mean,2,3", []),
+        ("Control total,4,6/s,5,5/t,1,1/Treated total,6,6", ["s", "t"]),
+        ("SD,1.41,1.41", []),
+        ("Max,3,4/n,2,2", []),
+        ("s,5,ND/Mean of all,3,3", ["s"]),
+        ("Xylenes total,4,7", ["Xylenes total"]),
         ("Weight,2,1", []),
         ("SD,7,8", ["SD"]),
         ("Total PCBs,7,8", ["Total PCBs"]),
@@ -136,3 +141,17 @@ def test_three_decimals_stop_only_beside_numbers_that_hint_at_thousands(read, se
 @pytest.mark.parametrize("name", ["(+)-limonene", "[6]-gingerol", "(E)-2-hexenal (trans)"])
 def test_a_name_that_starts_with_a_bracket_is_not_a_row_of_units(read, name):
     assert read(f"name,level/{name},high/b,low").text("name").tolist() == [name, "b"]
+
+
+def test_non_detects_are_not_units(read):
+    assert read("name,a,b/(control),ND,<0.1/q,1,2").text("name").tolist() == ["(control)", "q"]
+
+
+def test_a_first_row_of_rising_numbers_is_not_a_header(read):
+    with pytest.raises(ValueError, match="add a header"):
+        read("q,1,2/r,3,4/s,5,7")
+
+
+def test_a_second_header_in_another_order_is_refused(read):
+    with pytest.raises(ValueError, match="line 3, column 'a'"):
+        read("name,a,b/q,1,2/name,b,a/r,3,4").numbers(["a", "b"])

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rankwise import tables
-from rankwise.tables import body, columns, reading
+from rankwise.tables import body, columns, reading, source
 
 ROWS = "".join(f"{n}\t{n % 900}\t7.5\n" for n in range(1200))
 
@@ -73,12 +73,14 @@ def test_a_quick_look_reads_only_the_first_rows(tmp_path):
     [
         ("line.csv.gz", gzip.compress(b"1" * 10**6) * 800, "limit of 2 MB"),
         ("rows.csv", b"name,a,b,c,d\n" + b"x,2,3,4,5\n" * 21_000, "limit of 100,000 cells"),
+        ("line.csv", b"1," * 900_000, "has a line past the limit"),
         ("wide.csv", b"name" + b",a" * 1000 + b"\nx,1" * 21_000, "limit of 100,000 cells"),
     ],
-    ids=["packed", "plain", "short rows"],
+    ids=["packed", "plain", "one line", "short rows"],
 )
 def test_limits_act_before_the_memory_is_spent(tmp_path, monkeypatch, name, content, cause):
     monkeypatch.setattr(reading, "MAX_CELLS", 10**5)
+    monkeypatch.setattr(source, "MAX_COLUMNS", 10**4)
     (tmp_path / name).write_bytes(content)
     tracemalloc.start()
     with pytest.raises(ValueError, match=cause):
@@ -86,3 +88,30 @@ def test_limits_act_before_the_memory_is_spent(tmp_path, monkeypatch, name, cont
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 7 * 10**6
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_late_number_may_leave_the_mark_in_doubt(tmp_path, separator):
+    rows = ROWS.replace("7.5", "7")
+    path = tmp_path / "t.txt"
+    path.write_text(f"name\ta\tb\n{rows}x\t2.298\t1\n{rows}".replace("\t", separator))
+    with pytest.raises(ValueError, match="cannot tell whether '2.298'"):
+        tables.read(path).numbers(["a"])
+    assert tables.read(path, decimal=",").numbers(["a"])["a"][1200] == 2298
+
+
+def test_late_whole_numbers_may_leave_the_mark_in_doubt(tmp_path):
+    rows = "".join(f"s{n},{n:_}\n" for n in range(1500, 0, -1)).replace("_", ".")
+    (tmp_path / "t.csv").write_text(f"name,a\n{rows}")
+    with pytest.raises(ValueError, match="cannot tell whether '1.500'"):
+        tables.read(tmp_path / "t.csv").numbers(["a"])
+
+
+def test_rows_of_words_leave_the_columns_as_numbers(tmp_path):
+    (tmp_path / "t.tsv").write_text(f'name\ta\tb\n\t"mg\nkg"\t%\n\nclass\till\tNA\n{ROWS}')
+    table = tables.read(tmp_path / "t.tsv")
+    assert table.cells["a"].dtype == float and table.units == {"a": "mg\nkg", "b": "%"}
+    assert table.texts(table.columns)[:2].to_numpy().tolist() == [["class", "ill", "NA"], ["0", "0", "7.5"]]
+    assert table.line(1) == 6
+    with pytest.raises(ValueError, match="line 5, column 'a': 'ill'"):
+        table.numbers(["a", "b"])

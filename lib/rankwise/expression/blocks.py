@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from rankwise.checks import casefold
 from rankwise.tables import Table
-from rankwise.tables.cells import tidy
 from rankwise.tables.header import GCT
 from rankwise.tables.headings import kind
 
-UNIT_KINDS = {"counts", "tpm", "other_unit"}  # the columns of a file that holds one sample in several units
-_DATA_KINDS = {"", "subject", "target", "statistic", *UNIT_KINDS}
+_UNIT_KINDS = {"counts", "tpm", "other_unit"}
+_DATA_KINDS = {"", "subject", "target", "statistic", *_UNIT_KINDS}
 
 
 class Block(NamedTuple):
@@ -37,30 +36,37 @@ def split(table: Table, corner: str, not_genes: Collection[str], also_genes: Col
 
     names, others = table.text(corner).to_numpy(), table.cells.columns.drop([corner, *table.row_numbers()])
     n_beside, n_above = _check_gct(table)
-    is_data, is_column = (
-        may_be_data(names),
-        may_be_data(others) | (len(others) == 1),
-    )  # it may be headed "patient"
+    is_data = may_be_data(names)
+    is_column = may_be_data(others) | (len(others) == 1)  # a lone sample may be headed "patient"
     is_data[:n_above] = is_column[:n_beside] = False
     values, unread = table.parsed(others[is_column])
     if unread.any():
         # A few numbers among words are part of the words, but a few words among numbers are a fault.
-        is_kept = unread[is_data].sum(axis=0) <= 10 * (~np.isnan(values[is_data])).sum(axis=0)
-        is_column[is_column], values, unread = is_kept, values[:, is_kept], unread[:, is_kept]
-        is_data &= ~unread.any(axis=1) | ~np.isnan(values).all(axis=1) | (is_kept.sum() == 1)
+        has_value = ~np.isnan(values)
+        is_kept = unread[is_data].sum(axis=0) <= 10 * has_value[is_data].sum(axis=0)
+        if not is_kept.all():
+            is_column[is_column] = is_kept
+            values, unread, has_value = values[:, is_kept], unread[:, is_kept], has_value[:, is_kept]
+        is_data &= ~unread.any(axis=1) | has_value.any(axis=1) | (is_kept.sum() == 1)
     columns = table.headed(list(others[is_column]))
     if not columns or not any(names[is_data]):
         raise ValueError(f"{table.name} has no named rows and columns of numbers.")
-    table.check_numbers(
-        unread & is_data[:, None], columns, " If the column is not data, add it to `not_genes`."
-    )
+    unread[~is_data] = False
+    table.check_numbers(unread, columns, " If the column is not data, add it to `not_genes`.")
     index, across = pd.Index(names[is_data]), pd.Index(map(table.headings.get, columns))
     beside = table.texts(others[~is_column])[is_data].set_axis(index)
-    above = pd.DataFrame(
-        tidy(table.cells[~is_data][columns].to_numpy(object)), names[~is_data], across, object
-    ).T
+    above = table.texts(columns, ~is_data).set_axis(names[~is_data]).T.set_axis(across)
     numbers = pd.DataFrame(values if is_data.all() else values[is_data], index, across, copy=False)
     return Block(numbers, beside, above.loc[:, above.any()])
+
+
+def unit_columns(table: Table) -> dict[str, str]:
+    """The column of each unit, if the table holds one sample in several units."""
+    if _UNIT_KINDS.isdisjoint(map(kind, table.columns[:20])):
+        return {}
+    kinds = {kind(name): name for name in reversed(table.columns[1:20]) if table.has_numbers(name)}
+    data = kinds.keys() & _DATA_KINDS
+    return {unit: kinds[unit] for unit in data} if len(data) > 1 and data <= _UNIT_KINDS else {}
 
 
 def _check_gct(table: Table) -> list[int]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rankwise import tables
 from rankwise.checks import casefold, find_name, listing
-from rankwise.expression.blocks import UNIT_KINDS, Block, split
+from rankwise.expression.blocks import Block, split, unit_columns
 from rankwise.expression.samples import Samples
 from rankwise.files import PathLike
 from rankwise.pairs.genes import gene_key
@@ -41,15 +41,14 @@ def read_matrix(
         corner = find_name(name_column, table.columns, "column")
     else:
         corner = table.name_column()
-    block = split(table, corner, not_genes, also_genes)
-    kinds = list(map(kind, block.numbers.columns[:10]))
-    if UNIT_KINDS.issuperset(kinds) and len(set(kinds)) > 1:  # one sample, in several units
-        at = next(kinds.index(wanted) for wanted in (unit, "counts", "tpm") if wanted in kinds)
-        notes.append(f"{table.name} holds one sample. Its column {block.numbers.columns[at]!r} was read.")
-        sample = block.numbers.iloc[:, at].to_frame(table.name.partition(".")[0]).T
-        unit, block = unit or kinds[at], Block(sample, sample[[]], block.beside)
+    if units := unit_columns(table):
+        read_as = next(wanted for wanted in (unit, "counts", "tpm") if wanted in units)
+        notes.append(f"{table.name} holds one sample. Its column {units[read_as]!r} was read.")
+        block = split(table, corner, [*not_genes, *set(table.columns) - {units[read_as]}], also_genes)
+        sample = block.numbers.T.set_axis([table.name.partition(".")[0]])
+        unit, block = unit or read_as, Block(sample, sample[[]], block.beside)
     else:
-        block = _samples_as_rows(block, corner, sheet, not_genes, genes)
+        block = _samples_as_rows(split(table, corner, not_genes, also_genes), corner, sheet, not_genes, genes)
     expression, facts, about_genes = block
     if name_column and not sheet and casefold(corner) != casefold(name_column):
         expression = expression.set_axis(facts[find_name(name_column, facts, "`name_column`")])

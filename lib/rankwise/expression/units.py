@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 UNITS = ("ct", "counts", "tpm", "array")
+_NO_REACTION = [-1, 0, 50, 99, 100, 999]  # what qPCR machines write if the threshold was never crossed
 _CT_HEADING = re.compile(r"(?<![A-Za-z])(d|dd|[Dd]elta)?C[tq](?![A-Za-z\d])|(?<![A-Za-z])(d|Δ|[Dd]elta.?)CT")
 
 
@@ -20,8 +21,8 @@ def as_amounts(expression: pd.DataFrame, unit: str, name: str, notes: list[str])
             "Set `unit` to ct if they are, or else to array, counts or tpm."
         )
     if unit == "ct":
-        # A reaction that never crossed the threshold is written as a word, as >40, or by some machines as 0.
-        values = np.where(np.isinf(values) | ((values == 0) & _looks_like_ct(values)), -np.inf, -values)
+        # A reaction that never crossed the threshold is written as a word, as >40, or as 0 or -1.
+        values = np.where(np.isinf(values) | ((values <= 0) & _looks_like_ct(values)), -np.inf, -values)
         notes.append("Ct values were negated, so that a higher value means more of the gene.")
     if np.isinf(values).any():
         notes.append(
@@ -37,7 +38,7 @@ def as_amounts(expression: pd.DataFrame, unit: str, name: str, notes: list[str])
 
 
 def _looks_like_ct(values: NDArray) -> bool:
-    """Ct values lie from 5 to 45, mostly above 16, and are not whole. Log2 intensities lie lower."""
+    """Ct values lie from 5 to 45 and are not whole. Many are above 16, where log2 intensities end."""
     some = values.ravel("K")[:: 1 + values.size // 100_000]
-    some = some[np.isfinite(some) & (some != 0) & (some != 999)]  # which some machines write for no reaction
-    return bool((some % 1).any() and np.median(some) > 16 and ((some > 5) & (some <= 45)).mean() > 0.98)
+    some = some[np.isfinite(some) & ~np.isin(some, _NO_REACTION)]
+    return bool((some % 1).any() and np.mean(some > 16) > 0.2 and np.mean((some > 5) & (some <= 45)) > 0.9)

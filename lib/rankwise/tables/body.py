@@ -16,11 +16,18 @@ BYTES_PER_COLUMN = 2000  # gives each block of a wide table a few hundred rows
 
 
 def parse_body(
-    content: bytes, start: int, separator: str, width: int, as_text: Collection[int], **options: Any
+    content: bytes,
+    start: int,
+    separator: str,
+    width: int,
+    as_text: Collection[int],
+    n_blank: int = 0,
+    **options: Any,
 ) -> pd.DataFrame:
     """The rows from the byte `start` onwards. A row with more than `width` cells is a ParserError.
 
     A column holds numbers if all its cells are plain numbers or gaps, unless its place is in `as_text`.
+    The first `n_blank` rows of the result are left empty for the caller to fill.
     The `options` go to `pandas.read_csv`.
     """
     edges = [start]
@@ -32,7 +39,7 @@ def parse_body(
 
     def parse(ends: tuple[int, int]) -> pd.DataFrame:
         block = pd.read_csv(
-            io.BytesIO(dummy + memoryview(content)[slice(*ends)]),
+            io.BytesIO(dummy + b"\n" * n_blank * (ends[0] == start) + memoryview(content)[slice(*ends)]),
             sep=separator,
             header=None,
             converters=dict.fromkeys(as_text, " ".__add__),  # the space keeps the name NA from being a gap

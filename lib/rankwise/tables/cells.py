@@ -107,6 +107,8 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str, notes: list[s
     """
     usual, example, among_whole = "," if separator == ";" else ".", "", False
     for cells in columns:
+        if not re.search("[.,]", "".join(cells)):
+            continue
         marked = []
         for cell in cells:
             fitting = marks(cell) if "," in cell or "." in cell else []

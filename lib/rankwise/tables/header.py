@@ -66,10 +66,10 @@ def _lacks_first_heading(source: Source, header: Row, below: list[list[str]]) ->
 
 
 def _check_header(header: list[str], place: str) -> None:
-    """Numbers are names if they are whole and in order, or if they follow a heading such as "name"."""
-    if header[0] and kind(header[0]) not in NAMING:
+    """Numbers are names if they follow a heading such as "name", or if five or more count upwards."""
+    if header[0] and kind(header[0]) not in {*NAMING, "target"}:
         numbers = list(filter(marks, header[1:]))
-        are_names = numbers[1:] and numbers == sorted(filter(str.isdecimal, set(numbers)), key=int)
+        are_names = numbers[4:] and numbers == sorted(filter(str.isdecimal, set(numbers)), key=int)
         if 2 * len(numbers) > sum(map(bool, header[1:])) and not are_names:
             raise ValueError(
                 f"{place} holds values ({listing(header, 3)}). If the file has no header, add a header. "

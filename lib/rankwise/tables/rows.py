@@ -4,15 +4,21 @@ import re
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from rankwise.checks import listing
-from rankwise.tables.cells import marks, tidy
+from rankwise.tables.cells import parse_cells
 from rankwise.tables.headings import key, kind
 from rankwise.tables.table import Table
 
 _FOOTNOTE = re.compile(r"[#*†`].*|[A-Za-z ]+(:| =) .+|(\S+ ){3,}\S+\.|(\S+ ){7,}.+")
 _UNITS_LABEL = re.compile(r"(?i)-?|units?:?|\([^()]*\)|\[[^][]*\]")  # in the column of names
+# Words that may name a summary, as in "Control total". Each group has the name of its method in pandas.
+_STATISTIC = re.compile(
+    r"(?i)\b(?:(?P<sum>(?:sub)?totals?|sum)|(?P<mean>mean|average|avg)|(?P<median>median)|(?P<min>min)"
+    r"|(?P<max>max)|(?P<std>sd|std|stdev)|(?P<sem>sem?)|(?P<var>var)|(?P<count>^n$|count))\b"
+)
 _DATE = re.compile(r"\d\d?[/.]\d\d?[/.]\d{2,4}|\d{4}-\d\d-\d\d")
 
 
@@ -20,16 +26,21 @@ def leave_out_other_rows(table: Table, keep: Collection[str]) -> None:
     """Leave out every row that is not data, with a note. Rows named in `keep` stay."""
 
     def filled(row: int) -> dict[str, str]:
-        return {name: cell for name, cell in tidy(table.cells.iloc[row]).items() if cell}
+        return {name: cell for name, cell in table.texts(table.columns, [row]).iloc[0].items() if cell}
 
     column = table.label_column()
     labels = table.text(column).to_numpy(copy=True)
-    has_units = _UNITS_LABEL.fullmatch(labels[0]) and not any(map(marks, filled(0).values()))
-    unnamed = tidy(table.cells[labels == ""].to_numpy(object))
-    labels[labels == ""] = [next(filter(None, cells), "") for cells in unnamed]  # Total may be elsewhere
-    other = _summaries(labels, keep) | (labels == "")
+    has_units = (
+        _UNITS_LABEL.fullmatch(labels[0])
+        and np.isnan(parse_cells(np.array([*filled(0).values()], object))[0]).all()
+    )
+    if (blank := labels == "").any():  # Total may be in another column
+        labels[blank] = [
+            next(filter(None, cells), "") for cells in table.texts(table.columns, blank).to_numpy()
+        ]
+    other = _summaries(table, labels, keep) | (labels == "")
     for row in np.flatnonzero(labels == column).tolist():  # the header again, or a sample of that name
-        other[row] = set(filled(row).values()).issubset(table.columns)
+        other[row] = all(cell == table.headings[name] for name, cell in filled(row).items())
     for row in range(len(table) - 1, 0, -1):
         is_note = _FOOTNOTE.fullmatch(labels[row]) and len(filled(row)) == 1 < len(table.columns)
         if not (other[row] or is_note or re.match("(?i)(source|notes?):", labels[row])):
@@ -51,13 +62,40 @@ def leave_out_other_rows(table: Table, keep: Collection[str]) -> None:
         table.cells = table.cells[~other]
 
 
-def _summaries(labels: NDArray, keep: Collection[str]) -> NDArray:
-    """A row such as Total is a summary wherever it stands. One such as MAX must be in a block with those."""
-    kinds, kept = list(map(kind, labels)), set(map(key, keep))
-    rows = [row for row, known in enumerate(kinds) if known and key(labels[row]) not in kept]
-    found = np.zeros(len(labels), bool)
-    for row in rows + rows[::-1]:
-        beside = found[max(row - 1, 0) : row + 2].any()
-        found[row] = kinds[row] in ("summary", "summary_row") or (kinds[row] == "statistic" and beside)
-    # A column that repeats its values holds classes, and "average" may be one of them.
-    return found & (2 * len(set(labels[:1000])) > len(labels[:1000]))
+def _summaries(table: Table, labels: NDArray, keep: Collection[str]) -> NDArray:
+    """A row such as Total is a summary wherever it stands. One such as MAX or "Xylenes, total" may be data.
+
+    That is a summary only in a block with other summaries, or if the arithmetic shows it to be one.
+    """
+    found, kept = np.zeros(len(labels), bool), set(map(key, keep))
+    if 2 * len(set(labels[:1000])) <= len(labels[:1000]):  # these are classes, and "average" may be one
+        return found
+    named = {
+        row: name for row, name in enumerate(labels) if not name[-1:].isdigit() and key(name) not in kept
+    }
+    kinds = {row: known for row, name in named.items() if (known := kind(name))}
+    found[[row for row, known in kinds.items() if known in ("summary", "summary_row")]] = True
+    claims = {row: word.lastgroup for row, name in named.items() if (word := _STATISTIC.search(name))}
+    if claims := {row: statistic for row, statistic in claims.items() if not found[row]}:
+        found[_proven(table, pd.Series(claims), found)] = True
+    doubtful = [row for row, known in kinds.items() if known == "statistic"]
+    for row in doubtful + doubtful[::-1]:
+        found[row] = found[max(row - 1, 0) : row + 2].any()
+    return found
+
+
+def _proven(table: Table, claims: pd.Series, summaries: NDArray) -> list[int]:
+    """The rows that hold the statistic that they claim, of all the data or of the block above them."""
+    columns = [name for name in table.columns[len(table.row_numbers()) :][:20] if not kind(name)]
+    values, is_data = pd.DataFrame(table.parsed(columns)[0]), ~summaries
+    is_data[claims.index] = False
+    block = np.cumsum(~is_data) - ~is_data
+    proven = []
+    for statistic, rows in claims.groupby(claims).groups.items():
+        stated, data = values.loc[rows].to_numpy(), values[is_data].replace([np.inf, -np.inf], np.nan)
+        for expected in data.agg(statistic), data.groupby(block[is_data]).agg(statistic).reindex(block[rows]):
+            agrees = np.isclose(stated, expected, rtol=0.01)  # which allows for rounding
+            proven += list(
+                rows[(agrees | np.isnan(stated)).all(axis=1) & (agrees & (stated != 0)).any(axis=1)]
+            )
+    return proven

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -14,6 +15,9 @@ from typing import NamedTuple
 from rankwise.tables.workbook import as_csv
 
 BYTES_PER_CELL = 20  # turns a limit on cells into a limit on size, which can be checked before reading
+MAX_COLUMNS = 2_000_000
+# The mark in a cell that starts as 2.2, 22.2 or 222.2. Starting with the mark makes the search quick.
+_MARK_IN_NUMBER = r"\M(?:(?<=B\d.)|(?<=B\d\d.)|(?<=B\d{3}.))\d".replace("B", r'[\t;,| "]')
 
 
 class Row(NamedTuple):
@@ -45,7 +49,12 @@ class Source:
         if max_rows:
             self.content = self.content[: max((row.end for row in islice(self.rows(), max_rows)), default=0)]
         first_lines = islice(io.BytesIO(self.content), 60)  # which will be split however long they are
-        self.check_size(sum(line.count(self.separator.encode()) for line in first_lines))
+        widths = [line.count(self.separator.encode()) for line in first_lines]
+        if max(widths, default=0) > MAX_COLUMNS:
+            raise ValueError(
+                f"{self.name} has a line past the limit of {MAX_COLUMNS:,} cells. Give each row a line."
+            )
+        self.check_size(sum(widths))
 
     def check_size(self, n_cells: int) -> None:
         if n_cells > self.max_cells:
@@ -67,6 +76,20 @@ class Source:
                 line = reader.line_num + 1
         except csv.Error as error:
             raise ValueError(f"{self.name}, line {line}: look for an open quote ({error}).") from None
+
+    def later_rows(self, start: int) -> list[Row]:
+        """Rows that may show the decimal mark: the first that hold one, and a few from all over the file."""
+        content = self.content
+        places = list(range(len(content) - 1, start, -1 - len(content) // 8))
+        for mark in ".,".replace(self.separator, ""):
+            found = re.compile(_MARK_IN_NUMBER.replace("M", mark).encode()).finditer(content, start)
+            places += (match.start() for match in islice(found, 200))
+        file, rows = io.BytesIO(content), list[list[str]]()
+        for first in sorted({content.rfind(b"\n", 0, place) + 1 for place in places}):
+            file.seek(first)
+            with suppress(csv.Error):  # the line may be a part of a quoted cell
+                rows += csv.reader([file.readline().decode()], delimiter=self.separator, strict=True)
+        return [Row(cells, 0, 0) for cells in rows]
 
 
 def blocks(path: Path, size: int = 2**20) -> Iterator[bytes]:

@@ -35,6 +35,8 @@ class Table:
         The names of the columns. A column with no heading is named after its place, as in "column 3".
     cells : DataFrame
         The cells, indexed by line. They are text, except in the columns of plain numbers of a large file.
+    words : DataFrame
+        The rows of words at the top of a large file, such as its classes. In `cells` they are gaps.
     headings : dict
         The heading of each column, as it is in the file.
     above : list
@@ -60,6 +62,7 @@ class Table:
 
     path: Path
     cells: pd.DataFrame = field(repr=False)
+    words: pd.DataFrame = field(repr=False)
     headings: dict[str, str]
     above: list[list[str]]
     notes: list[str]
@@ -83,9 +86,13 @@ class Table:
         """A column as it was typed, with "" for an empty cell."""
         return self.texts([column])[column]
 
-    def texts(self, columns: Sequence[str]) -> pd.DataFrame:
-        """Several columns as they were typed."""
-        return pd.DataFrame(tidy(self.cells[columns].to_numpy(object)), columns=columns, dtype=object)
+    def texts(self, columns: Sequence[str], rows: NDArray | list[int] | None = None) -> pd.DataFrame:
+        """Several columns as they were typed, for all rows or for some."""
+        cells = (self.cells if rows is None else self.cells.iloc[rows])[columns]
+        typed, is_words = tidy(cells.to_numpy(object)), cells.index.isin(self.words.index)
+        if is_words.any():
+            typed[is_words] = tidy(self.words.loc[cells.index[is_words], columns].to_numpy())
+        return pd.DataFrame(typed, columns=columns, dtype=object, copy=False)
 
     def numbers(self, columns: Sequence[str]) -> pd.DataFrame:
         """Columns as floats: NaN for a gap, -inf below a limit (ND, <10) and inf above one (Inf, >100)."""
@@ -101,7 +108,10 @@ class Table:
 
     def parsed(self, columns: Sequence[str]) -> tuple[NDArray, NDArray]:
         """The numbers of some columns, and a mask of the cells that hold other text."""
-        return parse_frame(self.cells[columns], self.mark, self.gaps)
+        values, unread = parse_frame(self.cells[columns], self.mark, self.gaps)
+        if len(rows := np.flatnonzero(self.cells.index.isin(self.words.index))):
+            unread[rows] = parse_cells(self.texts(columns, rows).to_numpy(), self.mark, self.gaps)[2]
+        return values, unread
 
     def check_numbers(self, unread: NDArray, columns: Sequence[str], advice: str = "") -> None:
         """Refuse these columns if the decimal mark is in doubt, or if the mask `unread` marks any cell."""
