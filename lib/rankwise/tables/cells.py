@@ -1,4 +1,4 @@
-"""The text of a cell, as a number."""
+"""The text of a cell: how it is read as a number, and how it is written so that it stays text."""
 
 import re
 import unicodedata
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 # In a qPCR matrix these words mean that a gene was not detected. In any other table they are gaps.
 NO_CT = frozenset(["undetermined", "undet.", "undet", "no ct", "no cq", "noct", "no amp"])
 GAPS = NO_CT | {"", "na", "n/a", "nan", "null", "n.a.", "#n/a", "#num!", "#div/0!", "#value!", "#null!"}
-FORMULA = re.compile(r"'*[=+\-@\t\r]")  # how text starts that a spreadsheet would run
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")  # how text starts that a spreadsheet would run
+_HARMLESS = re.compile(r"([-+]?[\d.]+([eE][-+]?\d+)?(, ?|$))+")  # such as -5, or the coordinates -86.6,32.5
 
 _BELOW = re.compile(r"n[./]?d\.?|not detected|undetected|b[dq]l|bl?lo[dq]|below lo[dq]|oor ?<|-inf(inity)?")
 _ABOVE = re.compile(r"\+?inf(inity)?|oor ?>")
@@ -32,7 +33,7 @@ def as_typed(cell: str | float) -> str:
     cell = cell.strip()
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell).replace("\u00a0", " ")
-    return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
 tidy = np.frompyfunc(as_typed, 1, 1)  # the same for each cell of an array
@@ -123,3 +124,20 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str, notes: list[s
         notes.append(f"The comma in numbers such as {example!r} was read as a thousands separator.")
         return ".", ""
     return usual, example if among_whole or usual not in example else ""
+
+
+def csv_text(table: pd.DataFrame, index: bool = True) -> str:
+    """A table as CSV. Text that a spreadsheet would run gets an apostrophe, which `read` takes off again."""
+    safe = table.copy(deep=False)
+    for at, dtype in enumerate(table.dtypes):
+        if dtype.kind == "O":
+            safe.isetitem(at, table.iloc[:, at].astype(object).map(_spreadsheet_safe))
+    safe = safe.rename(columns=_spreadsheet_safe).rename_axis(columns=_spreadsheet_safe)
+    if index and table.index.dtype.kind == "O":
+        safe = safe.rename(index=_spreadsheet_safe)
+    return safe.rename_axis(index=_spreadsheet_safe).to_csv(index=index, lineterminator="\n")
+
+
+def _spreadsheet_safe(text: object) -> object:
+    runs = isinstance(text, str) and _FORMULA.match(text) and not _HARMLESS.fullmatch(text)
+    return f"'{text}" if runs else text

@@ -67,18 +67,22 @@ def _summaries(table: Table, labels: NDArray, keep: Collection[str]) -> NDArray:
 
     That is a summary only in a block with other summaries, or if the arithmetic shows it to be one.
     """
-    found, kept = np.zeros(len(labels), bool), set(map(key, keep))
+    found = np.zeros(len(labels), bool)
     if 2 * len(set(labels[:1000])) <= len(labels[:1000]):  # these are classes, and "average" may be one
         return found
-    named = {
-        row: name for row, name in enumerate(labels) if not name[-1:].isdigit() and key(name) not in kept
-    }
-    kinds = {row: known for row, name in named.items() if (known := kind(name))}
-    found[[row for row, known in kinds.items() if known in ("summary", "summary_row")]] = True
-    claims = {row: word.lastgroup for row, name in named.items() if (word := _STATISTIC.search(name))}
-    if claims := {row: statistic for row, statistic in claims.items() if not found[row]}:
+    claims, doubtful, kept = {}, [], set(map(key, keep))
+    for row, name in enumerate(labels):
+        if name[-1:].isdigit() or (kept and key(name) in kept):  # most genes end in a digit
+            continue
+        known = kind(name)
+        if known in ("summary", "summary_row"):
+            found[row] = True
+        elif word := _STATISTIC.search(name):
+            claims[row] = word.lastgroup
+        if known == "statistic":
+            doubtful.append(row)
+    if claims:
         found[_proven(table, pd.Series(claims), found)] = True
-    doubtful = [row for row, known in kinds.items() if known == "statistic"]
     for row in doubtful + doubtful[::-1]:
         found[row] = found[max(row - 1, 0) : row + 2].any()
     return found
@@ -89,10 +93,10 @@ def _proven(table: Table, claims: pd.Series, summaries: NDArray) -> list[int]:
     columns = [name for name in table.columns[len(table.row_numbers()) :][:20] if not kind(name)]
     values, is_data = pd.DataFrame(table.parsed(columns)[0]), ~summaries
     is_data[claims.index] = False
-    block = np.cumsum(~is_data) - ~is_data
+    block, data = np.cumsum(~is_data) - ~is_data, values[np.isfinite(values)][is_data]
     proven = []
     for statistic, rows in claims.groupby(claims).groups.items():
-        stated, data = values.loc[rows].to_numpy(), values[is_data].replace([np.inf, -np.inf], np.nan)
+        stated = values.loc[rows].to_numpy()
         for expected in data.agg(statistic), data.groupby(block[is_data]).agg(statistic).reindex(block[rows]):
             agrees = np.isclose(stated, expected, rtol=0.01)  # which allows for rounding
             proven += list(
