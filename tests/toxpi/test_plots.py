@@ -74,7 +74,9 @@ def test_the_dendrograms_leaves_hold_every_sample_with_its_cluster_and_profile(m
     for row, text in enumerate(axes.texts):
         cluster, leader = text.get_text().split("\n")
         held = groups.index[groups == groups[leader]] if leaves == 4 else [leader]
-        assert cluster == f"Cluster {groups[leader]}" + (f": {len(held)} samples" if len(held) > 1 else "")
+        assert cluster == (f"{len(held)} samples in cluster " if len(held) > 1 else "Cluster ") + str(
+            groups[leader]
+        )
         wedges = axes.collections[row].get_paths()[1:]
         radii = [np.hypot(*(path.vertices[0] - (0, text.get_position()[1]))) for path in wedges]
         assert radii == pytest.approx(model.filled.loc[held].mean().tolist())
@@ -97,4 +99,5 @@ def test_long_names_wrap_and_no_figure_is_taller_than_a_page(size):
         figure.draw_without_rendering()
         box, texts = figure.get_tightbbox(), [text.get_text() for text in figure.findobj(drawing.Text)]
         assert figure.get_figheight() <= 9 and box.y0 >= 0 <= box.x0 and box.x1 <= figure.get_figwidth()
+        assert figure.axes[0].get_position(original=True).height * figure.get_figheight() > 4
         assert any(LONG in " ".join(text.split()) for text in texts) and "…" not in "".join(texts)

@@ -180,7 +180,8 @@ def _draw(axes: Axes, model: Model, row: int, centre: tuple[float, float]) -> No
     parts: list[Patch] = [Circle(centre, 1, fc="#f0f0f0", lw=0)]
     slices = zip(starts, angles, model.x[row], model.missing.iloc[row], cycle(model.colours or COLOURS))
     for start, angle, score, gap, colour in slices:
-        parts.append(Wedge(centre, score, start - angle, start, fc=colour, ec="white", lw=0.5))
+        edge = min(0.5, angle / 60)  # a full edge would hide a thin slice
+        parts.append(Wedge(centre, score, start - angle, start, fc=colour, ec="white", lw=edge))
         if gap:
             parts.append(Wedge(centre, 1.12, start - angle * gap, start, width=0.09, fc=GAP_COLOUR, lw=0))
     axes.add_collection(PatchCollection(parts, match_original=True), autolim=False)
@@ -211,17 +212,19 @@ def _cell_height(labels: Sequence[str]) -> float:
 def _with_legend(model: Model, inches: float) -> tuple[Any, float]:
     """Axes of this height over a legend, and the size of text. Both shrink if they would not fit a page."""
     figure, axes = drawing.figure()
-    columns = max(2, ceil((len(model.weights) / 5) ** 0.5))
-    entries, size = legend_entries(model, 46 if columns == 2 else 26), min(8, 24 / columns)
+    columns = max(2, ceil((len(model.weights) / 12) ** 0.5))
+    for size in 8 * 0.9 ** np.arange(16):  # smaller text also puts more letters on each line of the legend
+        entries = legend_entries(model, int(780 / columns / size) - 4)
+        lines = sum(1.5 + 1.2 * str(entry.get_label()).count("\n") for entry in entries)
+        below = 0.5 + lines / columns * size / 72
+        if below < 0.4 * TALLEST:
+            break
     figure.legend(
         handles=entries,
         loc="outside lower center",
         title="Weight and slice, clockwise from the top",
         ncols=columns,
         fontsize=size,
-    )
-    below = (
-        0.5 + sum(1.5 + 1.2 * str(entry.get_label()).count("\n") for entry in entries) / columns * size / 72
     )
     figure.set_size_inches(WIDTH, min(inches + below, TALLEST))
     return axes, 8 * min(1, (TALLEST - below) / inches)
@@ -230,11 +233,8 @@ def _with_legend(model: Model, inches: float) -> tuple[Any, float]:
 def _group_label(clusters: pd.Series, scores: pd.Series, width: int) -> str:
     """The cluster and the size of a group of samples, over the name of its highest."""
     numbers = ", ".join(map(str, np.unique(clusters.loc[scores.index])))
-    return (
-        f"Cluster {numbers}"
-        + f": {len(scores):,} samples" * (len(scores) > 1)
-        + f"\n{_name(scores.idxmax(), width)}"
-    )
+    place = f"{len(scores):,} samples in cluster" if len(scores) > 1 else "Cluster"
+    return f"{place} {numbers}\n{_name(scores.idxmax(), width)}"
 
 
 def _name(name: object, width: int = 22) -> str:
