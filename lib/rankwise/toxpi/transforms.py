@@ -269,7 +269,7 @@ def _check(x: Floats, source: Input, seen: Amounts, gaps: str, samples: pd.Index
         ),
         "says 'not detected', which is unclear for a potency. Write Inf if there was no response, or the "
         "lowest dose tested, as in <0.1. Leave the cell empty if it was not measured.": (
-            is_dose and x == -np.inf
+            (is_dose or source.falls and source.takes_logarithm) and x == -np.inf
         ),
         "is 0, which would make it the most potent. Write Inf if there was no response, or the lowest dose "
         "tested, as in <0.1. Under -log10(x), setting `gaps` to zero also counts 0 as inactive.": (

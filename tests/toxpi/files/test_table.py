@@ -211,6 +211,13 @@ def test_a_potency_is_treated_alike_however_it_is_recognised(saved, head, inacti
             toxpi.load_model(file).score(saved(f"name,ER\ns,{cell}\n"))
 
 
+def test_nd_is_refused_under_a_negative_logarithm_whatever_the_heading(saved):
+    path = saved("name,Oxygen\np,ND\nq,2\nr,8\n")
+    with pytest.raises(ValueError, match="unclear for a potency"):
+        toxpi.read_model(path, transforms={"Oxygen": "-log10(x)"})
+    assert toxpi.read_model(path, lower_is_worse=["Oxygen"]).ranks.tolist() == [1, 2, 3]
+
+
 def test_zero_is_allowed_in_a_logged_potency_and_under_the_guis_rule(saved):
     logged = toxpi.read_model(saved("name,logAC50\np,0\nq,2\n"), lower_is_worse=["logAC50"])
     assert logged.scores.tolist() == [1, 0]

@@ -122,7 +122,8 @@ def read_model(
         zeros := [name for name in used if name in logged and (inputs[name] == 0).any()]
     ):
         notes.append(
-            f"Under a logarithm, 0 counts as half of the smallest positive amount, in {listing(zeros)}."
+            f"Under a logarithm, 0 counts as half of the smallest positive amount, in {listing(zeros)}. "
+            "It therefore ranks highest wherever lower is worse. If it means no response, write Inf instead."
         )
     return replace(
         model, inputs=amounts, details=details.set_axis(samples), notes=tuple(notes), name_column=name_column
@@ -219,6 +220,6 @@ def _recipes(
         raise ValueError(
             f"Say which direction is worse in {listing(unstated, 30)}. A heading such as AC50, or a cell "
             "such as Inf or >30, suggests a potency, where a low dose is of more concern. If so, choose "
-            "`lower_is_worse`, or -log10(x) in `transforms`. If it is not, choose `higher_is_worse`."
+            "`lower_is_worse`, or -log10(x) in `transforms`. If not, choose `higher_is_worse`."
         )
     return recipes
