@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy, vq
-from scipy.spatial import KDTree
+from scipy.spatial import KDTree, distance
 
 from rankwise.checks import check_choice, check_number
 from rankwise.kernels import Floats, Ints
@@ -60,7 +60,7 @@ def cluster_profiles(model: Model, clusters: int = 4, method: str = "ward", seed
 def tree(x: Floats, method: str, seed: int) -> tuple[Ints, Floats]:
     """The rows that are clustered, and SciPy's table of the merges among them."""
     rows = np.sort(np.random.default_rng(seed).permutation(len(x))[:MOST_IN_TREE])
-    return rows, hierarchy.linkage(x[rows], method)
+    return rows, hierarchy.linkage(distance.pdist(x[rows]), method)
 
 
 def nearest_neighbours(
@@ -94,6 +94,6 @@ def nearest_neighbours(
     points, queries = (table[weights.index] * weights / weights.sum() for table in (known, new))
     distances, rows = KDTree(points).query(queries, places)
     found = pd.DataFrame(index=new.index)
-    for place, nearest, distance in zip(places, rows.T, distances.T, strict=True):
-        found[f"neighbour {place}"], found[f"distance {place}"] = known.index[nearest], distance
+    for place, nearest, apart in zip(places, rows.T, distances.T, strict=True):
+        found[f"neighbour {place}"], found[f"distance {place}"] = known.index[nearest], apart
     return found

@@ -319,7 +319,12 @@ def test_a_slice_is_nan_just_where_nothing_is_measured(seed, transform, turned):
     inputs = pd.DataFrame(
         rng.choice([0, 0.5, 3, 40, np.inf, -np.inf, np.nan, np.nan], (6, 2)), columns=["a", "b"]
     )
-    model = toxpi.Model.from_inputs(inputs, {"s": tuple(Input(name, transform, turned) for name in inputs)})
+    recipe = tuple(Input(name, transform, turned) for name in inputs)
+    if recipe[0].falls and recipe[0].takes_logarithm and (inputs == -np.inf).any(axis=None):
+        with pytest.raises(ValueError, match="not detected"):
+            toxpi.Model.from_inputs(inputs, {"s": recipe})
+        inputs = inputs.replace(-np.inf, 0.1)
+    model = toxpi.Model.from_inputs(inputs, {"s": recipe})
     assert model.slices["s"].isna().equals(inputs.isna().all(axis=1))
     assert model.scores.between(0, 1).all()
 
