@@ -192,7 +192,7 @@ def _recipes(
     higher_is_worse: Sequence[str],
 ) -> dict[str, tuple[Input, ...]]:
     """Each slice's inputs, with the transform and the direction that the settings give them."""
-    known = list(chain(groups, *groups.values()))
+    known = list(dict.fromkeys(chain(groups, *groups.values())))
     with about("`transforms`"):
         chosen = {
             find_name(name, known, "slice or column"): transform_name(to) for name, to in transforms.items()
