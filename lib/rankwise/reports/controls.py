@@ -90,7 +90,7 @@ class FetchButton(widgets.VBox):
 
         self.write("Downloading…")
         try:
-            with redirect_stderr(self), redirect_stdout(self):  # type: ignore[type-var]
+            with redirect_stderr(self), redirect_stdout(self):
                 fetch_all(self._names, print)
             self._status.value = "Downloaded. Choose Run ▸ Run All Cells to use the real data."
         except Exception as error:  # nothing else would show it: a callback has no cell to fail

@@ -19,7 +19,6 @@ from rankwise.pairs import (
     TSPDT,
     TST,
     EvoTSP,
-    PairPanel,
     WeightKTSP,
     folds,
     within_sample_ranks,
