@@ -1,6 +1,8 @@
 """The form of classify_your_samples, checked against the API and against the files that it saves."""
 
 import shutil
+from html import escape
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +74,12 @@ def test_another_column_of_classes_forgets_the_classes_that_were_picked(sites):
     assert "class 2 (12)" in sites.output("counts") and sites.field("Positive class").control.value == ""
 
 
+def test_classes_that_were_found_unasked_can_be_picked(small, shared):
+    small.upload("Matrix", "GDS507.soft.gz", (shared / "data" / "geo" / "GDS507.soft.gz").read_bytes())
+    found = dict(takewhile(lambda result: result[0] != "counts", small.form.previewer.task()))
+    assert found["classes"] == ["RCC", "normal"]
+
+
 def test_a_number_out_of_range_is_refused_at_once_and_stays_in_its_box(small):
     small.set("Most genes", "400")
     assert small.messages() == ["“Most genes” cannot be '400'. It must be less than or equal to 40."]
@@ -136,7 +144,7 @@ def test_a_class_that_is_also_a_column_of_the_matrix_gives_one_card_which_outliv
 @pytest.mark.slow
 def test_a_second_batch_leaves_the_calls_of_the_first(applying):
     new = pd.read_csv(MEANING / "new.csv", index_col=0)
-    batches = {"monday": new.iloc[:, :3], "friday": new.iloc[:, 3:]}
+    batches = {"day 1": new.iloc[:, :3], "day-1": new.iloc[:, 3:]}
     for day, batch in batches.items():
         applying.upload("New samples", f"{day}.csv", batch.to_csv())
         applying.build()
@@ -147,3 +155,26 @@ def test_a_second_batch_leaves_the_calls_of_the_first(applying):
         assert calls.to_dict() == pairs.predict_samples(rules, batch.T).table["predicted"].to_dict()
         assert (applying.folder / "new samples" / f"{day}_csv" / "your_expression.html").is_file()
         assert name in applying.markup("Links")
+
+
+@pytest.mark.slow
+def test_a_report_is_whole_and_its_saved_rules_give_one_of_their_own(sites):
+    sites.build()
+    html = (sites.folder / "your_expression.html").read_text(encoding="utf-8")
+    rules = pairs.load_rules(sites.folder / "your_expression_rules.json").score_card().rule
+    for words in "Three sites</h1>", "served as the target", "cohort that was left out", "coincides":
+        assert words in html
+    assert all(f">{escape(rule)}<" in html for rule in rules)
+    assert all(f">s{at}<" in html for at in range(36)) and ">new s20<" in html
+
+    sites.set("Or saved rules", "your_expression_rules.json")
+    sites.build()
+    batch = sites.folder / "new samples" / "new_csv"
+    applied = (batch / "your_expression.html").read_text(encoding="utf-8")
+    assert "nothing was trained" in applied and "served as the target" in applied
+    assert not any(words in applied for words in ("held-out", "Could it be luck", "max_genes"))
+    for page in html, applied:
+        assert "&lt;b&gt;ill" in page and "<b>ill" not in page and str(sites.folder.parent) not in page
+    first, second = (pd.read_csv(path / "your_expression_new_samples.csv") for path in (sites.folder, batch))
+    pd.testing.assert_frame_equal(first, second)
+    assert not any(batch.glob("*.json"))

@@ -9,6 +9,7 @@ import pytest
 
 from rankwise import files, toxpi
 from rankwise.apps.toxpi_form import ToxPiForm
+from rankwise.apps.toxpi_job import ToxPiJob
 from rankwise.reports import notebooks
 from rankwise.toxpi.files.statements import read_labels
 
@@ -34,8 +35,7 @@ def assays(user):
 
 
 def test_every_setting_has_a_control(assays):
-    # Levels that are typed into `references` have the form's labels in their place.
-    assert set(SETTINGS.model_fields) - set(assays.form.labels) == {"references"}
+    assert set(SETTINGS.model_fields) <= set(assays.form.labels)
 
 
 def test_new_work_is_empty_until_the_example_is_asked_for(user):
@@ -73,7 +73,8 @@ def test_the_table_of_columns_sets_roles_directions_and_transforms(assays):
     assert all(f"{score:.4g}" in assays.output("ranking") for score in model.scores)
 
     assays.press("Leave all slices out")
-    assert not assays.output("ranking") and len(assays.messages()) == 1
+    assert not assays.output("ranking") and assays.messages() == [assays.message("Role")]
+    assert "0 slices" in assays.message("Role") and "“Role: slice”" in assays.message("Role")
     assert [cells[0] for cells in assays.rows("Role").values()] == ["name", *["left out"] * 4]
     assays.edit("ALT", "Role", "slice")
     assert not assays.wait().messages() and list(assays.rows("Lowest share")) == ["ALT"]
@@ -109,6 +110,27 @@ def test_edits_need_not_wait_for_the_preview(assays):
         "level",
         "slice",
     ]
+
+
+def test_a_column_of_a_file_of_levels_is_chosen_and_outlasts_edits_of_the_table(assays):
+    assays.upload("File of names and levels", "known.csv", "name,GHS,source\nAlpha,high,a\nBeta,low,b\n")
+    assays.edit("AC50", "Role", "left out")
+    assert "'GHS'" in assays.message("File of names and levels")
+    assays.field("Column of levels").control.label = "GHS"
+    assays.edit("ER+", "Role", "left out")
+    assert "levels: 2." in assays.output("known") and assays.form.settings["reference_column"] == "GHS"
+    for role, column in ("level", "AC50"), ("left out", ""):
+        assays.edit("AC50", "Role", role)
+        assert assays.field("Column of levels").control.value == column
+
+
+def test_levels_in_the_settings_are_shown_and_can_be_changed(oils):
+    oils.form.work.update(references={"chem01": "high", "chem02": None, "chem05": "low"})
+    oils.form.refresh()
+    assert oils.rows("Level") == {"chem01": ["high"], "chem02": ["?"], "chem03": [""], "chem05": ["low"]}
+    before = ToxPiJob(oils.form.work.values).references.to_dict()
+    oils.edit("chem05", "Level", "high")
+    assert ToxPiJob(oils.form.work.values).references.to_dict() == before | {"chem05": "high"}
 
 
 def test_columns_cannot_be_edited_before_the_table_has_been_read(assays):
@@ -208,16 +230,35 @@ def test_worksheets_are_a_menu(user):
             )
     book = user(ToxPiForm, "book")
     book.upload("Table", "book.xlsx", content.getvalue())
-    book.wait().field("Worksheet").control.label = "some"
+    assert book.message("Table").endswith("('all', 'some'). Choose a worksheet.")
+    book.field("Worksheet").control.label = "some"
     assert "30 samples were read" in book.output("read")
 
 
-def test_new_samples_may_have_their_names_in_another_column(user):
+@pytest.mark.slow
+def test_a_saved_model_scores_and_reports_on_samples_with_their_names_in_another_column(user):
     scoring = user(ToxPiForm, "scoring")
-    new = pd.read_csv(EXAMPLE).head(3).drop(columns="level").assign(name="batch 7", code=["<b>x", "y", "z"])
+    new = (
+        pd.read_csv(EXAMPLE).head(3).drop(columns="level").assign(name="batch 7", code=["<b>甲苯", "y", "z"])
+    )
     scoring.upload("Or a saved model", "your_toxpi_model.json", MODEL.read_bytes())
     scoring.upload("New samples", "new.csv", new.to_csv(index=False))
     assert scoring.wait().messages()
     scoring.set("Their names are in", "code")
     expected = toxpi.load_model(MODEL).score(scoring.folder / "new.csv", "code")["score"]
     assert all(f"{name} {score:.4g}" in scoring.output("scores") for name, score in expected.items())
+
+    scoring.build()
+    batch = scoring.folder / "new samples" / "new_csv"
+    html = (batch / "your_toxpi.html").read_text(encoding="utf-8")
+    assert "&lt;b&gt;甲苯" in html and "<b>甲苯" not in html and str(scoring.folder.parent) not in html
+    assert "How far to trust it</h" not in html and not any(batch.glob("*ranking*"))
+    saved = pd.read_csv(batch / "your_toxpi_scores.csv", index_col="sample")["score"]
+    assert saved.to_dict() == pytest.approx(expected.to_dict())
+
+    # A colleague may give the next batch as the table.
+    scoring.set("New samples", "")
+    scoring.upload("Table", "more.csv", pd.read_csv(EXAMPLE).tail(4).to_csv(index=False))
+    scoring.build()
+    kept = {path.name: len(pd.read_csv(path)) for path in batch.parent.glob("*.csv")}
+    assert kept == {"new_csv_scores.csv": 3, "more_csv_scores.csv": 4}

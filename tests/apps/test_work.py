@@ -141,6 +141,25 @@ def test_a_failed_build_leaves_the_last_results_and_the_next_takes_their_names(o
     assert contents(previous) == {name: before[name] for name in before if name.startswith("your_toxpi")}
 
 
+def test_what_a_kill_left_is_deleted_once_it_cannot_be_in_use(oils):
+    before = contents(oils.folder)
+    upload, build, running = (files.draft_path(oils.folder / place) for place in ("", "new samples/a", ""))
+    build.mkdir(parents=True)
+    for path in upload, build / "your_toxpi_scores.csv", running:
+        path.touch()
+    for path in {*oils.folder.rglob("*")} - {running}:
+        os.utime(path, (0, 0))
+    ToxPiForm(oils.folder)
+    assert list(oils.folder.rglob(".rankwise-*")) == [running] and contents(oils.folder) == before
+
+
+def test_an_upload_that_lost_its_first_pieces_is_not_kept(oils):
+    button, answers = oils.field("New samples").children[0].children[1], []
+    button.send = answers.append
+    button.receive(button, {"name": "new.csv", "start": 9, "last": True}, [TABLE[9:].encode()])
+    assert answers[0] and oils.form.work.inputs() == ["oils.csv"]
+
+
 def test_an_upload_never_lies_in_a_private_folder(oils, monkeypatch):
     """On Windows, a file keeps the permissions of the temporary folder from which it was moved."""
     sources, replace = [], Path.replace

@@ -47,7 +47,8 @@ class Upload(AnyWidget):
     def receive(self, _: Any, piece: dict[str, Any], buffers: list[Any]) -> None:
         error = ""
         try:
-            with self._draft.open("ab" if piece["start"] else "wb") as file:
+            with self._draft.open("r+b" if piece["start"] else "wb") as file:  # a lost draft is an error
+                file.seek(piece["start"])
                 file.writelines(buffers)
             if piece["last"]:
                 self._finished(piece["name"], self._draft)

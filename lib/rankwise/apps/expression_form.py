@@ -2,9 +2,8 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
-from rankwise.apps.fields import Box, State
+from rankwise.apps.fields import Box, Menu, State
 from rankwise.apps.form import Form, prose, table
 from rankwise.apps.work import Settings, Work
 from rankwise.apps.worker import Results
@@ -16,6 +15,12 @@ class Accession(Box):
 
     def state(self) -> State:
         return {"value": "" if "." in self.value else self.value}
+
+
+class ClassColumn(Menu):
+    def save(self, column: str) -> None:
+        """Another column has other classes, so those that were picked are forgotten."""
+        self.work.update(class_column=column, classes=[], positive="", prevalence=0)
 
 
 class ExpressionForm(Form):
@@ -43,12 +48,7 @@ class ExpressionForm(Form):
     )
 
     def use_example(self) -> None:
-        self.work.update(study="ALL", class_column="class")
-
-    def save(self, name: str, value: Any) -> None:
-        """Another column of classes has other classes, so those that were picked are forgotten."""
-        picked = {"classes": [], "positive": "", "prevalence": 0} if name == "class_column" else {}
-        self.work.update(**{name: value}, **picked)
+        self.work.update(study="ALL")
 
     @staticmethod
     def preview(settings: Settings) -> Results:
@@ -66,7 +66,8 @@ class ExpressionForm(Form):
             first = table(samples.expression.iloc[:3, :6], f"The first values of {samples.name}.")
             yield "read", prose("", samples.notes) + first
             with suppress(ValueError):  # the study says what is wrong
-                yield "classes", sorted(set(samples.column(settings["class_column"] or "class")))
+                column = settings["class_column"]
+                yield "classes", sorted(set(samples.column(column) if column else samples.study().classes))
             study = analysis.study
             notes = [note for note in study.notes if note not in samples.notes]
             yield "counts", prose(f"The classes are {counts(study.classes)}.", notes)
@@ -74,7 +75,8 @@ class ExpressionForm(Form):
         if analysis.new:
             yield "new_class_column", list(analysis.new.facts)
         analysis.check()
-        yield "card", table(analysis.rules_table, analysis.model.description_) + prose(analysis.decision)
+        card = analysis.rules_table.filter(["rule", "points", "toward"])
+        yield "card", table(card, analysis.model.description_) + prose(analysis.decision)
         if applied := analysis.applied:
             html = prose(
                 f"The calls are {counts(applied.table['predicted'])}.", applied.warnings + applied.notes

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from time import time
 from typing import Any, get_args
 
 import ipywidgets as widgets
@@ -32,7 +33,7 @@ class Field(widgets.VBox):
         KINDS[cls.__name__] = cls
 
     def __init__(self, form: Any, **words: Any) -> None:
-        self.form, self.words = form, words
+        self.form, self.work, self.words = form, form.work, words
         self.name, label = words.get("name", ""), words.get("label", "")
         self.labels = words.get("labels", {self.name: label})
         self.refused: dict[tuple, str] = {}
@@ -55,11 +56,11 @@ class Field(widgets.VBox):
         self.control.observe(self._changed, "value")
 
     def save(self, value: Any) -> None:
-        self.form.save(self.name, value)
+        self.work.update(**{self.name: value})
 
     def take(self, name: str, draft: Path) -> None:
         """Use a file that has been uploaded."""
-        self.save(self.form.work.add(name, draft))
+        self.save(self.work.add(name, draft))
 
     def update(self) -> None:
         """Nothing is set unless it has changed, so that a control is left alone while it is being used."""
@@ -81,7 +82,7 @@ class Box(Field):
     make = partial(widgets.Text, continuous_update=False)  # it is saved on Enter, or when it is left
 
     def hint(self) -> str:
-        return super().hint() or self.form.work.notebook.parameters[self.name].description
+        return super().hint() or self.work.notebook.parameters[self.name].description
 
     def state(self) -> State:
         if isinstance(self.value, list):
@@ -93,7 +94,7 @@ class ListOrFile(Box):
     uploads = True
 
     def take(self, name: str, draft: Path) -> None:
-        self.save([self.form.work.add(name, draft)])
+        self.save([self.work.add(name, draft)])
 
 
 class Menu(Field):
@@ -102,9 +103,7 @@ class Menu(Field):
     make = widgets.Dropdown
 
     def choices(self) -> Iterable[str]:
-        return self.form.found[self.name] or get_args(
-            self.form.work.notebook.parameters[self.name].annotation
-        )
+        return self.form.found[self.name] or get_args(self.work.notebook.parameters[self.name].annotation)
 
     def state(self) -> State:
         return {
@@ -124,7 +123,7 @@ class File(Menu):
     uploads = True
 
     def choices(self) -> Iterable[str]:
-        return ["", *self.form.work.inputs()]
+        return ["", *self.work.inputs()]
 
 
 class Worksheet(Menu):
@@ -147,7 +146,7 @@ class Links(Field):
     def state(self) -> State:
         return {
             "value": report_links(
-                self.form.work, self.form.obstacle() or self.form.in_labels(self.form.builder.error)
+                self.work, self.form.obstacle() or self.form.in_labels(self.form.builder.error)
             )
         }
 
@@ -170,7 +169,7 @@ class Button(Field):
 
 class Example(Button):
     def is_off(self) -> Any:
-        return self.form.settings[self.form.work.data]
+        return self.form.settings[self.work.data]
 
     def press(self) -> None:
         self.form.use_example()
@@ -181,7 +180,7 @@ class Build(Button):
         return self.form.obstacle() or self.form.builder.progress
 
     def press(self) -> None:
-        self.form.build()
+        self.form.builder.replace(partial(self.work.build, time(), self.work.values))
 
 
 class Table(Field):
@@ -214,11 +213,11 @@ class Table(Field):
 
 class Files(Table):
     def rows(self) -> Rows:
-        work = self.form.work
+        work = self.work
         return [[name, "folder"] for name in work.inputs()] + [[name, "previous"] for name in work.removed()]
 
     def edit(self, name: str, _: str, place: str) -> None:
-        (self.form.work.remove if place == "previous" else self.form.work.restore)(name)
+        (self.work.remove if place == "previous" else self.work.restore)(name)
 
 
 def options(choices: Iterable[str], special: dict[str, str]) -> list[tuple[str, str]]:

@@ -1,7 +1,6 @@
 """What the two forms share. A form belongs to one folder for life, and its controls are made once."""
 
 import re
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -37,6 +36,7 @@ class Form(widgets.VBox):
 
     def __init__(self, folder: Path) -> None:
         self.work, self.lock = self.work_in(folder), RLock()  # each worker calls from a thread of its own
+        self.work.clear_drafts()
         self.settings, self.found = self.work.settings, defaultdict[str, Any](dict)
         self.previewer = Worker("Working…", folder, self._show)
         self.builder = Worker("Building the report…", folder, self._show)
@@ -58,9 +58,6 @@ class Form(widgets.VBox):
         self.tabs = widgets.Tab(boxes, titles=[f"{number}. {title}" for number, title in enumerate(steps, 1)])
         self.tabs.observe(lambda _: self.refresh(), "selected_index")
         super().__init__([self._heading, self.tabs])
-
-    def save(self, name: str, value: Any) -> None:
-        self.work.update(**{name: value})
 
     def act(self, field: Field, action: Callable[..., None], *entry: Any, cell: tuple = ()) -> None:
         """Do what was asked in a field. If that fails, the field says why."""
@@ -102,9 +99,6 @@ class Form(widgets.VBox):
             return "No report can be built until you have answered the other message."
         return ""
 
-    def build(self) -> None:
-        self.builder.replace(partial(self.work.build, time.time(), self.work.values))
-
     def _show(self) -> None:
         """A problem stands by the first control that it names, or else by the one that was used last."""
         with self.lock:
@@ -129,6 +123,7 @@ class Form(widgets.VBox):
             self._heading.value, self._alerts.value = markup.block(heading, "heading"), alerts
 
     def in_labels(self, message: str) -> str:
+        message = message.partition(" In a command or in Python,")[0]
         return SETTING.sub(lambda name: f"“{self.labels.get(name[1], name[1])}”", message)
 
 
@@ -139,7 +134,7 @@ def prose(words: str, notes: Iterable[str] = ()) -> str:
 def table(frame: Any, caption: str) -> str:
     """The first rows of a table. The report has all of them."""
     if len(frame) > ROWS_SHOWN:
-        caption += f" Only the first rows of {len(frame):,} are shown."
+        caption += f" The report has all {len(frame):,}, and these are the first."
     return markup.block(markup.table(frame.head(ROWS_SHOWN), caption), "table")
 
 

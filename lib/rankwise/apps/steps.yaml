@@ -16,10 +16,10 @@ shared:
     hint: Nothing is learnt while saved rules or a saved model are chosen in step 1.
   - &units
     "": (not stated)
-    ct: qPCR Ct values
-    counts: RNA-seq counts
-    tpm: RNA-seq TPM
-    array: microarray values
+    ct: Ct values (qPCR)
+    counts: counts (RNA-seq)
+    tpm: TPM (RNA-seq)
+    array: array values (microarray)
   - &report
     - {name: title, label: Title}
     - {kind: Menu, name: figures, label: Also save figures as, special: {"": (do not save them)}}
@@ -54,7 +54,6 @@ your_toxpi:
         Transform: {"": (none)}
       labels:
         name_column: "Role: name"
-        reference_column: "Role: level"
         columns: "Role: slice"
         left_out: "Role: left out"
         slices: Slice
@@ -71,6 +70,12 @@ your_toxpi:
     - *untrained
   Levels:
     - {kind: File, name: reference_file, label: File of names and levels, style: training}
+    - kind: Menu
+      name: reference_column
+      label: Column of levels
+      special: {"": (none)}
+      style: training
+      hint: The file's column, or the one that has the role “level” in step 2
     - {name: levels, label: "Levels, from the highest", style: training}
     - {name: shares, label: Share in each level, style: training}
     - {name: suggestions, label: Samples to suggest, style: training}
@@ -78,7 +83,7 @@ your_toxpi:
       style: training
       hint: Enter levels as you learn them. The samples that are waiting would teach the most.
       headings: {Sample: null, Level: {"": (waiting), "?": "(unknown, whatever the files say)"}}
-      labels: {labels: Level}
+      labels: {labels: Level, references: Level}
     - {kind: AnotherSample, label: Label another sample, style: training}
     - {kind: SuggestAfresh, label: Suggest afresh, style: training}
     - {kind: Output, name: known}
@@ -126,7 +131,7 @@ your_expression:
     - {kind: File, name: rules, label: Or saved rules}
     - {kind: Output, name: read}
   Classes:
-    - {kind: Menu, name: class_column, label: Classes, special: {"": (find them)}, style: training}
+    - {kind: ClassColumn, name: class_column, label: Classes, special: {"": (find them)}, style: training}
     - kind: Several
       name: classes
       label: Keep only these classes

@@ -61,7 +61,6 @@ class Columns:
         used = dict.fromkeys([*slices, *self.with_role("slice")])
         self.work.update(
             name_column="".join(self.with_role("name")),
-            reference_column="".join(self.with_role("level")),
             columns=[name for name in slices if slices[name] == [name]],
             slices={name: parts for name, parts in slices.items() if parts != [name]},
             left_out=[] if slices else list(self.roles),
@@ -88,6 +87,8 @@ class ColumnTable(Table):
 
     def edit(self, row: str, heading: str, value: str) -> None:
         columns = Columns(self.form)
+        if heading == "Role" and "level" in (value, columns.roles[row]):  # else it may be in another file
+            self.work.update(reference_column=row if value == "level" else "")
         if heading == "Slice":
             columns.feeds[row] = [name.strip() or row for name in value.split(";")]
         else:
@@ -113,15 +114,19 @@ def _labels(form: Any) -> Labels:
     """Suggestions are saved with the first label of their batch, and so stay until all are done."""
     path = form.work.folder / form.settings["labels"]
     saved = read_labels(path) if path.is_file() else {}
+    saved |= {name: level or "?" for name, level in form.settings["references"].items()}
     return dict.fromkeys(form.found["suggested"], "") | saved if all(saved.values()) else saved
 
 
 def _save_labels(form: Any, labels: Labels) -> None:
-    """A labels.csv that the user brought is not ours to rewrite, so ours then gets a number."""
+    """A labels.csv that the user brought is not ours to rewrite, so ours then gets a number.
+
+    Levels from the setting `references` move into the file, since they would override it.
+    """
     name = form.settings["labels"] or files.free_path(form.work.folder / "labels.csv").name
     rows = pd.DataFrame(labels.items(), columns=["name", "level"])
     files.write_whole(form.work.folder / name, tables.csv_text(rows, index=False), overwrite=True)
-    form.save("labels", name)
+    form.work.update(labels=name, references={})
 
 
 class LabelTable(Table):
@@ -157,7 +162,7 @@ class ComparisonTable(Table):
 
     def edit(self, number: str, _: str, text: str) -> None:
         above = dict(self.rows()) | {number: text}
-        self.form.save("above", list(filter(None, above.values())))
+        self.work.update(above=list(filter(None, above.values())))
 
 
 class WeightTable(Table):
@@ -172,7 +177,7 @@ class WeightTable(Table):
             raise ValueError(f"“{heading}” must be a number such as 0.25, and not {text!r}.")
         rows = {row[0]: row for row in self.rows()}
         rows[name][list(self.control.headings).index(heading)] = text
-        self.form.work.update(
+        self.work.update(
             prior_weights={name: start for name, start, *_ in rows.values() if start},
             bounds={name: [end or None for end in ends] for name, _, *ends in rows.values() if any(ends)},
         )

@@ -1,8 +1,10 @@
 """The form that leads from a table to a ranking, a saved model, scores for new samples, and the report."""
 
+from contextlib import suppress
 from functools import partial
+from shutil import copyfile
 
-from rankwise import files
+from rankwise import files, tables
 from rankwise.apps import toxpi_fields  # noqa: F401 (steps.yaml names its classes)
 from rankwise.apps.form import Form, prose, table
 from rankwise.apps.work import Settings, Work
@@ -34,9 +36,8 @@ class ToxPiForm(Form):
     work_in = staticmethod(partial(Work, name="your_toxpi", data="data", saved="model", calls="scores.csv"))
 
     def use_example(self) -> None:
-        draft = files.draft_path(self.work.folder)
-        draft.write_bytes((files.shipped("data") / "toxpi_example.csv").read_bytes())
-        self.save("data", self.work.add("simulated_example.csv", draft))
+        draft = copyfile(files.shipped("data") / "toxpi_example.csv", files.draft_path(self.work.folder))
+        self.work.update(data=self.work.add("simulated_example.csv", draft))
 
     @staticmethod
     def preview(settings: Settings) -> Results:
@@ -60,6 +61,9 @@ class ToxPiForm(Form):
             read = f"{len(model.slices):,} samples were read, such as {listing(model.slices.index, 3)}."
             yield "read", prose(f"{read} {mark}", model.notes)
             yield "recipes", table(model.recipes(), "What each slice is made of.")
+            with suppress(ValueError, OSError):  # the job says what is wrong with the file
+                known = tables.read_about(settings["reference_file"], model.slices.index)
+                yield "reference_column", known.columns
             job.check()
             result = job.assessment
             ranking = result.ranking()

@@ -3,10 +3,13 @@
 import filecmp
 import os
 import re
+import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from time import time
 from typing import Any
 
 import yaml
@@ -17,6 +20,7 @@ from rankwise.reports.notebooks import Notebook, find
 
 SETTINGS = "settings.yaml"
 BATCHES = "new samples"
+DAY = 86_400  # seconds
 Settings = dict[str, Any]
 _find_notebook = cache(find)
 
@@ -48,7 +52,7 @@ class Work:
         if (self.folder / SETTINGS).exists():
             raise FileExistsError("There is already work of that name. Open it, or choose another name.")
         self.folder.mkdir(exist_ok=True)
-        self._write(dict(self.notebook.settings()) | {"title": self.folder.name, self.data: ""})
+        self._write({"title": self.folder.name, self.data: ""})
 
     @property
     def settings(self) -> Settings:
@@ -76,6 +80,13 @@ class Work:
         paths = files.named_files([self.folder / SETTINGS, *self.values.values()])
         return {path: path.stat().st_mtime_ns for path in paths if path.is_absolute()}
 
+    def clear_drafts(self) -> None:
+        """Delete what a killed upload or build left. A newer draft may be in use by another kernel."""
+        for path in list(self.folder.rglob(".rankwise-*")):
+            with suppress(OSError):
+                if path.stat().st_mtime < time() - DAY:
+                    (shutil.rmtree if path.is_dir() else os.remove)(path)
+
     def inputs(self) -> list[str]:
         """The files that can be chosen. The newest is last, so that an upload moves no entry of a menu."""
         paths = sorted(filter(Path.is_file, self.folder.glob("[!.]*")), key=os.path.getmtime)
@@ -92,11 +103,10 @@ class Work:
 
     def remove(self, name: str) -> None:
         """Move a file to `previous/` with a copy of the settings, which tells `restore` how it was used."""
-        settings = self.settings
-        copy = files.draft_path(self.folder)
-        copy.write_bytes((self.folder / SETTINGS).read_bytes())
-        files.retire([self.folder / name, self.folder / SETTINGS], then=[(copy, self.folder / SETTINGS)])
-        self.update(**dict.fromkeys(_uses(settings, name), ""))
+        settings, uses = self.folder / SETTINGS, _uses(self.settings, name)
+        (copy := files.draft_path(self.folder)).write_bytes(settings.read_bytes())
+        files.retire([self.folder / name, settings], then=[(copy, settings)])
+        self.update(**dict.fromkeys(uses, ""))
 
     def removed(self) -> list[str]:
         folders = (path.parent for path in self.folder.glob(f"previous/*/{SETTINGS}"))
@@ -121,7 +131,8 @@ class Work:
         Each batch has its own, so that a second does not replace the first. A report on a saved model goes
         there too, and so leaves any report on training alone.
         """
-        batch = self.folder / BATCHES / re.sub(r"\W+", "_", Path(values["new_samples"]).name)
+        scored = Path(values["new_samples"] or values[self.data])  # a saved model may score the table
+        batch = self.folder / BATCHES / re.sub(r"[^\w -]", "_", scored.name)
         return batch if values[self.saved] else self.folder, batch
 
     def build(self, started: float, values: Settings) -> Iterator[tuple[str, Path]]:
@@ -133,11 +144,11 @@ class Work:
         if isinstance(page, Exception):
             raise page
         os.utime(page, (started, started))  # it does not hold a change that was made during the build
-        if values["new_samples"]:
+        if (calls := folder / f"{self.name}_{self.calls}").exists():
             copy = Path(f"{batch}_{self.calls}")
             copy.parent.mkdir(exist_ok=True)
-            files.retire([copy] if copy.exists() else [])
-            files.write_whole(copy, (folder / f"{self.name}_{self.calls}").read_bytes())
+            files.retire(files.named_files(copy))
+            files.write_whole(copy, calls.read_bytes())
         yield "page", page
 
 
