@@ -1,5 +1,7 @@
 """`rankwise predict`: saved rules on a file of new samples. It starts without scikit-learn or numba."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +45,7 @@ def predict(
     from rankwise.reports.applying import apply_rules
     from rankwise.tables import csv_text
 
+    atexit.register(gc.freeze)  # Python's last search for garbage would take a sixth of a short run
     if out and out.exists() and not overwrite:
         raise FileExistsError(f"{out} exists. Choose another name, or add --overwrite.")
     if (positive or prevalence is not None) and not class_column:
