@@ -118,3 +118,17 @@ def test_any_entry_gives_rules_that_work_or_our_error(tmp_path_factory, key, val
         assert "cannot be read as saved rules" in str(error)
     else:
         assert panel.predict(pd.Series({"007": 2, "NA": 1, "1-Mar": 2}))[0] == "well"
+
+
+@pytest.mark.parametrize(
+    ("row", "problem"),
+    [
+        *[(f"a,b,ill,well,{weight}", "every weight") for weight in ("", 0, -1)],
+        ("a,a,ill,well,1", "same gene"),
+        ("a,b,ill,Ill,1", "same class"),
+    ],
+)
+def test_a_slip_in_a_list_of_pairs_is_named(tmp_path, row, problem):
+    (tmp_path / "pairs.csv").write_text(f"higher,lower,votes,otherwise,weight\nc,d,ill,well,2\n{row}\n")
+    with pytest.raises(ValueError, match=problem):
+        load_rules(tmp_path / "pairs.csv")

@@ -187,6 +187,9 @@ def _list_of_pairs(path: Path) -> RulesFile:
         _require(named.nunique() < 3, "with more than two classes it needs the column otherwise")
         rows["otherwise"] = [min({*named} - {name}, default=f"not {name}") for name in rows["votes"]]
     rows["weight"] = table.numbers([column["weight"]]) if "weight" in column else 1
+    _require(rows["weight"].gt(0).all(), "every weight must be a number above 0")
+    _require(rows["higher"].ne(rows["lower"]).all(), "a pair has the same gene twice")
+    _require(rows["votes"].ne(rows["otherwise"]).all(), "a pair has the same class in votes and otherwise")
     genes = pd.unique(rows[["higher", "lower"]].to_numpy().ravel()).tolist()
     return RulesFile(
         format="rankwise rules",
