@@ -136,3 +136,42 @@ def test_all_real_pairs_of_cohorts_resemble_each_other_until_they_are_centred(sh
             assert set(profile.seen(values)) == {""}
             tested += 1
     assert tested == 34
+
+
+def plate(seed, genes=48):
+    """A small panel of 40 samples, with two genes up and two down in every second sample."""
+    effect = np.outer(np.arange(40) % 2, np.repeat([3, -3, 0], [2, 2, genes - 4]))
+    levels = np.random.default_rng(0).normal(10, 2, genes)
+    return pd.DataFrame(levels + effect + np.random.default_rng(seed).normal(size=effect.shape)).add_prefix(
+        "g"
+    )
+
+
+@pytest.mark.parametrize("genes", [24, 48])
+def test_on_a_small_panel_luck_does_not_earn_a_shuffled_sample_a_call(genes):
+    model, new = pairs.KTSP(3).fit(plate(1, genes), np.arange(40) % 2), plate(2, genes)[:20]
+    shuffled = pd.DataFrame(np.random.default_rng(0).permuted(new, axis=1), columns=new.columns)
+    assert all(called(model, sample).all() for _, sample in new.iterrows())
+    assert not any(called(model, sample).any() for _, sample in shuffled.iterrows())
+    assert called(model, pd.concat([new[:1], shuffled[1:2]])).tolist() == [True, False]
+
+
+def test_padding_in_only_some_samples_counts_as_absence_even_in_low_genes():
+    model, new = pairs.KTSP(3).fit(plate(1), np.arange(40) % 2), plate(2)
+    padded, absent = new.copy(), new.copy()
+    padded.loc[20:, model.genes_], absent.loc[20:, model.genes_] = 0, np.nan
+    assert pairs.predict_samples(model, padded).table.equals(pairs.predict_samples(model, absent).table)
+
+
+def test_zeros_among_the_lowest_genes_are_values():
+    profile, new = Profile.of(plate(1), ["g0", "g2"]), plate(2)
+    assert profile.undetected_share(new.mask(new < 9, 0)[profile.genes]).min() > 0.25
+
+
+@pytest.mark.parametrize("genes", [48, 2000])
+def test_training_samples_are_recognised_after_another_normalisation(genes):
+    training, rng = plate(1, genes), np.random.default_rng(3)
+    profile = Profile.of(training, ["g0", "g2"])
+    again = training + rng.normal(0, 0.15, genes) + rng.normal(0, 0.05, training.shape)
+    assert set(profile.seen(again[profile.genes])) == {"training"}
+    assert set(profile.seen(plate(2, genes)[profile.genes])) == {""}

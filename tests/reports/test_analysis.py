@@ -194,3 +194,26 @@ def test_a_second_analysis_does_not_read_again_until_the_file_changes(monkeypatc
         assert analyse(**settings).model.rules() == rules
     written(TRAIN.add_prefix("new "))
     assert analyse(**settings).model.genes_[0].startswith("new ")
+
+
+def test_a_short_list_of_genes_with_a_target_still_tests_and_recognises_samples():
+    rng = np.random.default_rng(0)
+    levels, names = rng.normal(9, 2, 60), [f"G{number}" for number in range(60)]
+    old, target = (pd.DataFrame(rng.normal(levels, 1, (20, 60)), columns=names) for _ in range(2))
+    shuffled = pd.DataFrame(rng.permuted(target[:5], axis=1), range(20, 25), names)
+    applied = analyse(
+        study=written(old.rename("s{}".format).assign(**{"class": ["ill", "well"] * 10}), "old.csv"),
+        sheet="",
+        genes=names[:6],
+        target=written(target.iloc[:, :50].rename("t{}".format), "target.csv"),
+        new_samples=written(pd.concat([old, shuffled]).rename("n{}".format)),
+    ).applied
+    assert applied.table.predicted.eq("no call").tolist() == [False] * 20 + [True] * 5
+    assert "20 of the 25 samples were training samples" in " ".join(applied.warnings)
+
+
+@pytest.mark.parametrize("setting", ["new_unit", "target_unit"])
+def test_a_file_that_is_both_target_and_new_samples_needs_its_unit_only_once(setting):
+    path = str(MEANING / "ct_new.csv")
+    analysis = analyse(target=path, new_samples=path, **{setting: "ct"})
+    assert analysis.target.unit == analysis.new.unit == "ct"

@@ -107,7 +107,7 @@ class Analysis:
         given = self.settings
         if not given.study:
             raise ValueError("There is nothing to learn from. Set `study`, or apply saved `rules`.")
-        return self._read("study", "", given.sheet, platform=given.platform)
+        return self._read("study", "", given.sheet, unit=given.unit, platform=given.platform)
 
     @cached_property
     @_blaming("class_column")
@@ -118,9 +118,11 @@ class Analysis:
     @cached_property
     def target(self) -> Samples | None:
         given = self.settings
-        if given.target == given.new_samples and not given.target_unit:
+        if given.target == given.new_samples:
             return self.new
-        return self._read("target", "target_", genes=self._gene_names) if given.target else None
+        if not given.target:
+            return None
+        return self._read("target", "target_", unit=given.target_unit, genes=self._gene_names)
 
     @cached_property
     def new(self) -> Samples | None:
@@ -129,8 +131,9 @@ class Analysis:
             return None
         # Saved rules need no study, so a sheet that came without one is about the new samples.
         sheet = given.new_sheet or (given.sheet if given.rules and given.study in ("", EXAMPLE) else "")
+        unit = given.new_unit or (given.target_unit if given.target == given.new_samples else "")
         return self._read(
-            "new_samples", "new_", sheet, genes=self._gene_names, name_column=given.new_name_column
+            "new_samples", "new_", sheet, unit=unit, genes=self._gene_names, name_column=given.new_name_column
         )
 
     @cached_property
@@ -149,8 +152,11 @@ class Analysis:
         study = self.study
         model, X, y, people = self._problem
         model.fit(X, y, groups=people, cohorts=study.cohorts, target=self._target_values)
-        if X.shape[1] < 20 and not self.target:  # a short list of genes could not tell samples apart
-            model.profile_ = Profile.of(study.expression, model.genes_)
+        if self.settings.genes and X.shape[1] < 20:  # a short list of genes could not tell samples apart
+            X, target = study.expression, self._in_target(study.expression)
+            if target is not None:
+                X, target = X.loc[:, target.notna().any()], target.dropna(axis=1, how="all")
+            model.profile_ = Profile.of(X, model.genes_, target)
         model.symbols_, model.unit_ = study.symbols.dropna().to_dict(), (self.target or study).unit
         model.description_ = f"The rules were learnt from {study.name}: {counts(study.classes)}."
         if absent := [name for name, places in self._listed_genes.items() if not places]:
@@ -233,10 +239,13 @@ class Analysis:
 
     @cached_property
     def _target_values(self) -> pd.DataFrame | None:
-        """The target's values under the study's names for the genes."""
+        return self._in_target(self.training)
+
+    def _in_target(self, X: pd.DataFrame) -> pd.DataFrame | None:
+        """The target's values of the genes of X, under the study's names for them."""
         if not (target := self.target):
             return None
-        values = match_genes(list(self.training), target.expression, self.study.aliases, target.aliases)[0]
+        values = match_genes(list(X), target.expression, self.study.aliases, target.aliases)[0]
         _need_two(values.dropna(axis=1, how="all"), "target", self.study)
         return values
 
@@ -278,7 +287,6 @@ class Analysis:
                 not_genes=[*facts, given.new_class_column * bool(prefix)],
                 also_genes=given.also_genes,
                 decimal=given.decimal,
-                unit=getattr(given, f"{prefix}unit"),
                 **options,
             )
 

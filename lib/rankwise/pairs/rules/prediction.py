@@ -114,12 +114,13 @@ def predict_samples(rules: Any, X: pd.DataFrame | pd.Series, symbols: Symbols = 
     values, notes = match_genes(rules.genes_, X, rules.symbols_, symbols)
     if "ratio" in rules.comparisons() and values.lt(0).any(axis=None):
         raise ValueError("Rules on ratios need amounts, so they cannot take Ct values or negative values.")
-    # A 0 is padding in a gene that training always detected, if all samples have it or the gene was high.
+    reference = match_genes(profile.genes, X, profile.symbol_of | rules.symbols_, symbols)[0]
+    # A 0 is padding in a gene that training always detected, if all samples have it or the gene was too high.
     zero = values == 0
-    values = values.mask(zero & (profile.lowest > np.where(zero.all(), 0, 0.5)))
+    believable = np.where(zero.all(), 0, profile.undetected_share(reference)[:, None])
+    values = values.mask(zero & (profile.lowest > believable))
     outcomes = _outcomes(rules, values.to_numpy(), X.to_numpy(float))
     calls = rules.judge(outcomes)
-    reference = match_genes(profile.genes, X, profile.symbol_of | rules.symbols_, symbols)[0]
     refused, warnings = _check_resemblance(rules, reference, X)
     called, seen = calls.called & ~refused, pd.Series(profile.seen(reference), X.index)
 
@@ -141,7 +142,9 @@ def predict_samples(rules: Any, X: pd.DataFrame | pd.Series, symbols: Symbols = 
     if not calls.called.all():
         remedy = f" To get calls, {RETRAIN}. They will then use only genes that these samples have."
         undecided = listing(X.index[~calls.called])
-        warnings.append(f"Too few rules could vote or agree, so there is no call for {undecided}.")
+        warnings.append(
+            f"Too few rules could vote, or their votes were drawn. There is no call for {undecided}."
+        )
         warnings[-1] += remedy if absent else ""
     return Prediction(table, confidence, seen, absent, notes, warnings)
 
@@ -198,7 +201,7 @@ def _check_resemblance(rules: Rules, reference: pd.DataFrame, X: pd.DataFrame) -
         )
         names = listing(X.index[refused])
         return refused, [
-            f"There is no call for {names}, which are unlike the training samples. {measured} {remedy}"
+            f"These are unlike the training samples, and get no call: {names}. {measured} {remedy}"
         ]
     if found < profile.correlation - 0.15 and "target" not in profile.fingerprints:
         return refused, [

@@ -50,9 +50,7 @@ class Profile:
             np.arange(0, X.shape[1], 1 + X.shape[1] // GENES_KEPT), X.columns.get_indexer(genes)
         )
         ranks = np.nan_to_num(within_sample_ranks(X.to_numpy()[:, kept]) / (len(kept) + 1) - 0.5)
-        others = ranks.sum(axis=0) - ranks
-        sizes = np.linalg.norm(ranks, axis=1) * np.linalg.norm(others, axis=1)
-        correlation = np.quantile(np.sum(ranks * others, axis=1) / sizes.clip(1e-9), 0.05)
+        correlation = np.quantile(_correlation(ranks, ranks.sum(axis=0) - ranks).filled(0), 0.05)
         order = np.argsort(ranks.sum(axis=0))
         lowest, fingerprints = ranks.min(axis=0)[order] + 0.5, {}
         for role, table in {"training": X, "target": target}.items():
@@ -80,16 +78,30 @@ class Profile:
         One real sample from another platform can have a correlation near 0, so the rest of its file counts
         too. If the file is unlike on the whole, a sample needs a correlation that is beyond doubt. In any
         other file, a sample is unlike only if it is far below the others and below the training samples.
+        The fewer genes there are, the higher a shuffled sample can score by luck, so the bars are higher.
         """
-        ranks = values.loc[:, values.ne(0).any()].rank(axis=1)  # a column of zeros may be padding
-        n_genes = ranks.count(axis=1)
+        usual = np.flatnonzero(values.to_numpy().any(axis=0))  # a column of zeros may be padding
+        ranks = np.ma.masked_invalid(values.iloc[:, usual].rank(axis=1))
+        n_genes = pd.Series(ranks.count(axis=1))
         testable = (n_genes >= np.clip(len(self.genes) / 2, 10, 50)) & (self.correlation >= CLEAR_ORDER)
-        usual = pd.Series(range(len(self.genes)), self.genes)
-        with np.errstate(invalid="ignore"):  # a sample whose values are all equal has no correlation
-            found = ranks.where(testable, axis=0).corrwith(usual, axis=1)
-        if found.median() < UNLIKE:
-            return found, np.array(found < 0.4 + 2 / n_genes**0.5)
-        return found, np.array(found < min(found.quantile(0.75) - 0.65, self.correlation - 0.2))
+        found = pd.Series(_correlation(ranks, 0 * ranks + usual).filled(np.nan)).where(testable)
+        luck, below_training = 2 / n_genes**0.5, self.correlation - 0.2  # luck is two standard errors
+        by_luck = min(1.3 * luck.median() / max(found.count(), 1) ** 0.5, below_training)
+        if found.median() < max(UNLIKE, by_luck):
+            return found, np.array(found < 0.4 + luck)
+        others = found.quantile(0.75, interpolation="higher")
+        below_others = others - 0.65 + luck * (others >= self.correlation)  # stricter on the same platform
+        return found, np.array(found < below_others.clip(upper=below_training))
+
+    def undetected_share(self, values: pd.DataFrame) -> NDArray:
+        """For each sample, the rank up to which a gene may really be 0, as a share of 1.
+
+        Real zeros gather among the genes that are usually low, whereas padding falls on high genes as well.
+        """
+        low, high = np.array_split(values.to_numpy() == 0, 2, axis=1)
+        if not high.size:
+            return np.full(len(values), 0.5)
+        return np.clip(2 * (low.mean(axis=1) - high.mean(axis=1)), 0, 0.5)
 
     def seen(self, values: pd.DataFrame) -> NDArray:
         """For each sample, "training" or "target" if it was one of those, "" if not, or "?" if unclear."""
@@ -100,10 +112,21 @@ class Profile:
         packed = np.array([list(bytes.fromhex(bits)) for bits in stored], np.uint8)
         known = 2.0 * np.unpackbits(packed, axis=1, count=signs.shape[1]) - 1
         differences = (np.abs(signs).sum(axis=1, keepdims=True) - signs @ known.T) / 2
-        # A copy differs in no bit, or in a few if the first file was rounded. Strangers differ in many.
-        allowed = (np.quantile(differences, 0.25, axis=1) - FEWEST_BITS) / 20
+        # A copy that was normalised again differs in some bits, but in far fewer than the next nearest sample
+        # does. That one may be a replicate, so a tiny share of the usual difference is always allowed.
+        next_nearest = np.sort(differences, axis=1)[:, :2].max(axis=1)
+        usual = np.quantile(differences, 0.25, axis=1)
+        allowed = np.maximum((next_nearest - FEWEST_BITS) / 2.5, (usual - FEWEST_BITS) / 20)
         roles = np.where(differences.min(axis=1) <= allowed, stored.index[differences.argmin(axis=1)], "")
         return np.where(allowed < 0, "?", roles)
+
+
+def _correlation(first: NDArray, second: NDArray) -> np.ma.MaskedArray:
+    """Pearson's correlation of two arrays, row by row. It is masked where a row's values are all equal."""
+    first, second = (rows - rows.mean(axis=1, keepdims=True) for rows in (first, second))
+    return np.ma.divide(
+        (first * second).sum(axis=1), ((first**2).sum(axis=1) * (second**2).sum(axis=1)) ** 0.5
+    )
 
 
 def _rises(values: NDArray) -> NDArray:
