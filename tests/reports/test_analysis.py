@@ -217,3 +217,15 @@ def test_a_file_that_is_both_target_and_new_samples_needs_its_unit_only_once(set
     path = str(MEANING / "ct_new.csv")
     analysis = analyse(target=path, new_samples=path, **{setting: "ct"})
     assert analysis.target.unit == analysis.new.unit == "ct"
+
+
+@pytest.mark.parametrize("setting", ["sheet", "new_sheet"])
+def test_a_fault_in_a_sheet_is_blamed_on_that_sheet(setting):
+    strangers = written(pd.DataFrame({"class": ["ill", "well"]}, ["Ann", "Bob"]), "strangers.csv")
+    with pytest.raises(ValueError, match=f"`{setting}`"):
+        analyse(new_samples=str(MEANING / "new.csv"), **{setting: strangers})
+
+
+def test_older_rules_say_that_they_cannot_test_resemblance():
+    applied = analyse(rules=str(MEANING / "rules.json"), new_samples=str(MEANING / "new.csv")).applied
+    assert any("no record of their training data" in note for note in applied.notes)

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -28,13 +29,14 @@ SIZES = (2, 4, 6, 10, 14, 20)
 
 
 @contextmanager
-def _blaming(setting: str, prefix: str = "") -> Iterator[None]:
+def _blaming(setting: str, prefix: str = "", sheet: str = "") -> Iterator[None]:
     """Make an error name a setting, so that a form can show it beside the right control."""
     try:
         yield
     except (ValueError, OSError) as error:
-        message = _prefixed(str(error), prefix)
-        raise ValueError(message if "`" in message else f"{message} Check `{setting}`.") from None
+        setting = "sheet" if sheet and Path(sheet).name in str(error) else setting
+        message = str(error) if "`" in str(error) else f"{error} Check `{setting}`."
+        raise ValueError(_prefixed(message, prefix)) from None
 
 
 class Analysis:
@@ -280,7 +282,7 @@ class Analysis:
         given, source = self.settings, getattr(self.settings, setting)
         facts = [given.class_column, given.group_column, given.cohort_column, *given.not_genes]
         read = cached(read_samples) if named_files(source) else read_samples  # a named study may be replaced
-        with _blaming(setting, prefix):
+        with _blaming(setting, prefix, sheet):
             return read(
                 source,
                 sheet,

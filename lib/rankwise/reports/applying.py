@@ -35,6 +35,8 @@ def apply_rules(
     """Classify the samples, and validate the rules on those with a class. `settings` go to `performance`."""
     found = predict_samples(rules, samples.expression, samples.aliases)
     notes, warnings = [*samples.notes, *found.notes], found.warnings
+    if not rules.profile_.genes:
+        notes.append("These rules hold no record of their training data to compare the samples with.")
     if rules.unit_ not in ("", samples.unit):
         problem = f"in {samples.unit!r}. That can change many calls. Convert them, or {RETRAIN}"
         unknown = "in an unknown unit. Another unit can change many calls, so set `unit` to say what it is"
