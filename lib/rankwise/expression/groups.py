@@ -30,16 +30,12 @@ def find_groups(
 
 def _connected(table: pd.DataFrame) -> pd.Series:
     """Samples that share a value in any column, directly or through others, form one group."""
-    first, before = (
-        pd.Series(np.arange(len(table)), table.index),
-        None,
-    )  # the first sample of each one's group
+    first = pd.Series(np.arange(len(table)), table.index, name="person")  # the first sample of each group
+    before = None
     while not first.equals(before):
         before = first
         for column in table:
             first = first.groupby(table[column]).transform("min").fillna(first).astype(int)
     # A group is named after the person of its first sample, or else after that sample.
     names, leaders = np.where(table.iloc[:, 0].isna(), table.index, table.iloc[:, 0]), first.unique()
-    return first.map(dict(zip(leaders, distinct_names(list(names[leaders]), []), strict=True))).rename(
-        "person"
-    )
+    return first.map(dict(zip(leaders, distinct_names(list(names[leaders]), []), strict=True)))

@@ -140,14 +140,12 @@ class Samples:
 
     def column(self, name: str) -> pd.Series:
         """A column of `facts` or of the matrix, without its blanks and with one spelling of each value."""
-        if self._has(name):
-            values = self.facts[find_name(name, self.facts, "column")].dropna().astype(str)
-        elif genes := self._genes_called(name):
+        if not self._has(name) and (genes := self._genes_called(name)):
             values = tidy(self.expression[genes[0]] * (-1 if self.unit == "ct" else 1) + 0)
         elif self.facts.columns.empty:
             raise ValueError(f"{self.name} has no column or row {name!r}. Give a `sheet` that has it.")
         else:
-            find_name(name, self.facts, "column")  # which raises an error that lists the columns
+            values = self.facts[find_name(name, self.facts, "column")].dropna().astype(str)
         return unify_case(values[~values.isin(UNKNOWN)])
 
     def people(self, group_column: str = "") -> pd.Series | None:
@@ -200,11 +198,20 @@ class Samples:
                 f"The samples {unknown} have no {cohort_column!r}, which is the `cohort_column`."
             )
         groups = self._groups(group_column, labels, notes)
-        title = self.name if class_column else self.entry.get("title", self.name)
-        about = title, self.entry.get("credit", ""), tuple(notes), cohorts, self.unit, self.aliases
-        facts = self.facts.loc[labels.index]
         return Study(
-            self.name, expression, labels.rename("class"), groups, self.symbols, facts, self.files, *about
+            name=self.name,
+            expression=expression,
+            classes=labels.rename("class"),
+            groups=groups,
+            symbols=self.symbols,
+            samples=self.facts.loc[labels.index],
+            files=self.files,
+            title=self.name if class_column else self.entry.get("title", self.name),
+            credit=self.entry.get("credit", ""),
+            notes=tuple(notes),
+            cohorts=cohorts,
+            unit=self.unit,
+            aliases=self.aliases,
         )
 
     def _has(self, column: str) -> bool:

@@ -30,8 +30,7 @@ def join_sheet(found: Samples, path: PathLike, name_column: str = "", in_its_ord
         )
     if len(unmeasured):
         notes.append(f"These samples are in {sheet.name} but were not measured: {listing(unmeasured)}.")
-    replaced = [name for name in found.facts if casefold(name) in map(casefold, added)]
-    if replaced:
+    if replaced := [name for name in found.facts if casefold(name) in map(casefold, added)]:
         notes.append(f"The columns {listing(replaced)} were taken from {sheet.name}, not from {found.name}.")
     order = added.index.drop(unmeasured).append(unlisted) if in_its_order else samples
     facts = found.facts.drop(columns=replaced).reindex(order).join(added.reindex(order, fill_value=""))

@@ -19,26 +19,18 @@ def is_accession(name: str) -> bool:
     return bool(re.fullmatch("(GDS|GSE)[0-9]+(-GPL[0-9]+)?", name.strip().upper()))
 
 
-def split_accession(name: str, platform: str | None = None) -> tuple[str, str | None]:
-    """The study and the platform of a name that `is_accession`."""
-    accession, _, named = name.strip().upper().partition("-")
-    if platform and not PLATFORM.fullmatch(platform):
-        raise ValueError(f"`platform` must be an accession such as GPL96, but it is {platform!r}.")
-    return accession, platform or named
-
-
-def find_file(name: str, platform: str | None = None) -> Path | None:
-    """The accession's file if it is on this machine."""
-    accession, platform = split_accession(name, platform)
+def find_file(name: str) -> Path | None:
+    """The file of an accession in upper case, such as GSE14520-GPL571, if it is on this machine."""
+    accession, _, platform = name.partition("-")
     endings = [f"-{platform}_series_matrix.txt", ".soft", "_full.soft", "_series_matrix.txt", "_family.soft"]
     return find(*(f"geo/{accession}{ending}{zipped}" for ending in endings for zipped in (".gz", "")))
 
 
-def locate(name: str, platform: str | None = None) -> Path:
-    """The accession's file. If it has to be downloaded, its platform's gene symbols come with it."""
-    accession, platform = split_accession(name, platform)
-    if path := find_file(accession, platform):
+def locate(name: str) -> Path:
+    """The same file, which is downloaded with its platform's gene symbols if it is not on this machine."""
+    if path := find_file(name):
         return path
+    accession, _, platform = name.partition("-")
     if not platform and (part := find(f"geo/{accession}-GPL*_series_matrix.txt*")):
         raise choose_platform(accession, of_kind(whole_records(part), "series")[0].all("platform_id"))
     path = _download(f"{accession}.soft.gz") if "GDS" in accession else _download_series(accession, platform)
@@ -56,7 +48,7 @@ def whole_records(path: Path) -> list[Record]:
     return read_records(_download(path.name, ending=".new").replace(path))
 
 
-def choose_platform(accession: str, known: list[str], asked: str | None = None) -> ValueError:
+def choose_platform(accession: str, known: list[str], asked: str = "") -> ValueError:
     fault = f"has no platform {asked}" if asked else "has several platforms"
     advice = "Set `platform`, or add it to the name after a hyphen, as in GSE14520-GPL571."
     return ValueError(f"{accession} {fault}. Choose from {listing(known, 50)}. {advice}")
@@ -101,7 +93,7 @@ def _download(file: str, ending: str = "") -> Path:
     return download(_address(file) + file, f"geo/{file}{ending}", check=read_records)
 
 
-def _download_series(accession: str, platform: str | None) -> Path:
+def _download_series(accession: str, platform: str) -> Path:
     try:
         return _download(f"{accession}_series_matrix.txt.gz")
     except NotOnServer as absent:

@@ -10,11 +10,11 @@ import pandas as pd
 from rankwise.checks import listing
 from rankwise.files import PathLike
 from rankwise.geo.archive import (
+    PLATFORM,
     choose_platform,
     find_annotation,
     is_accession,
     locate,
-    split_accession,
     whole_records,
 )
 from rankwise.geo.layout import Record, of_kind, platforms
@@ -100,14 +100,17 @@ def read_geo(source: PathLike, platform: str | None = None) -> GeoStudy:
     >>> study.expression["p1"].to_dict(), study.samples["sex"].tolist()
     ({'GSM1': 7.5, 'GSM2': 8.0}, ['f', 'm'])
     """
-    platform, path = platform and platform.strip().upper(), Path(source).expanduser()
+    platform, path = (platform or "").strip().upper(), Path(source).expanduser()
     if not path.is_file():
         if not is_accession(str(source)):
             raise FileNotFoundError(
                 f"{source} is neither a file nor a GEO accession such as GSE10072 or GDS507"
             )
-        accession, platform = split_accession(str(source), platform)
-        path = locate(accession, platform)
+        if platform and not PLATFORM.fullmatch(platform):
+            raise ValueError(f"`platform` must be an accession such as GPL96, but it is {platform!r}.")
+        accession, _, named = str(source).strip().upper().partition("-")
+        platform = platform or named
+        path = locate(f"{accession}-{platform}")
     records = whole_records(path)
     try:
         return _study(path, records, platform)
@@ -115,7 +118,7 @@ def read_geo(source: PathLike, platform: str | None = None) -> GeoStudy:
         raise ValueError(f"{path.name}: {error}") from None
 
 
-def _study(path: Path, records: list[Record], platform: str | None) -> GeoStudy:
+def _study(path: Path, records: list[Record], platform: str) -> GeoStudy:
     main = next(iter(of_kind(records, "dataset") or of_kind(records, "series")), None)
     if main is None:
         raise ValueError("the file holds no series or data set. Give a GSE or GDS file")
@@ -159,12 +162,11 @@ def _dataset_samples(dataset: Record, subsets: list[Record]) -> list[Record]:
             )
             samples.append(Record("sample", name, [("title", title), ("source_name_ch1", source)]))
     for subset in subsets:
-        members = set(re.findall(r"\w+", ",".join(subset.all("sample_id"))))
+        members = re.findall(r"\w+", ",".join(subset.all("sample_id")))
+        characteristic = f"{subset.first('type')}: {subset.first('description')}"
         for sample in samples:
             if sample.name in members:
-                sample.fields.append(
-                    ("characteristics_ch1", f"{subset.first('type')}: {subset.first('description')}")
-                )
+                sample.fields.append(("characteristics_ch1", characteristic))
     return samples
 
 

@@ -24,7 +24,8 @@ def read_values(table: bytes, columns: list[str], notes: list[str]) -> pd.DataFr
     names = heading(table)
     cells = _parse(table, [name for name in names if name not in columns], notes)[columns]
     values, unread = parse_frame(cells)
-    for row, at in np.argwhere(unread)[:1] if unread.any() else ():
+    if unread.any():
+        row, at = np.argwhere(unread)[0]
         raise ValueError(
             f"{cells.iloc[row, at]!r} is not a number (probe {cells.index[row]!r}, column {columns[at]!r})"
         )

@@ -128,16 +128,11 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str, notes: list[s
 
 def csv_text(table: pd.DataFrame, index: bool = True) -> str:
     """A table as CSV. Text that a spreadsheet would run gets an apostrophe, which `read` takes off again."""
-    safe = table.copy(deep=False)
-    for at, dtype in enumerate(table.dtypes):
-        if dtype.kind == "O":
-            safe.isetitem(at, table.iloc[:, at].astype(object).map(_spreadsheet_safe))
-    safe = safe.rename(columns=_spreadsheet_safe).rename_axis(columns=_spreadsheet_safe)
-    if index and table.index.dtype.kind == "O":
-        safe = safe.rename(index=_spreadsheet_safe)
-    return safe.rename_axis(index=_spreadsheet_safe).to_csv(index=index, lineterminator="\n")
+    safe = table.apply(lambda cells: cells.astype(object).map(_escape) if cells.dtype.kind == "O" else cells)
+    safe = safe.rename(index=_escape, columns=_escape).rename_axis(index=_escape, columns=_escape)
+    return safe.to_csv(index=index, lineterminator="\n")
 
 
-def _spreadsheet_safe(text: object) -> object:
+def _escape(text: object) -> object:
     runs = isinstance(text, str) and _FORMULA.match(text) and not _HARMLESS.fullmatch(text)
     return f"'{text}" if runs else text

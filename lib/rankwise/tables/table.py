@@ -120,11 +120,10 @@ class Table:
                 f"{self.name}: cannot tell whether {self.ambiguous!r} has decimals or a thousands separator. "
                 "Set `decimal` to the mark that this file uses for decimals, which is a point or a comma."
             )
-        for row, at in np.argwhere(unread)[:1] if unread.any() else ():
-            cell, reason = (
-                self.text(columns[at])[row],
-                "is not a number. Leave the cell empty if it is missing",
-            )
+        if unread.any():
+            row, at = np.argwhere(unread)[0]
+            cell = self.text(columns[at])[row]
+            reason = "is not a number. Leave the cell empty if it is missing"
             if marks(cell):
                 reason = f"does not use {self.mark!r} as its decimal mark. Correct it, or set `decimal`"
             raise ValueError(f"{self.where(row, columns[at])}: {cell!r} {reason}.{advice}")
