@@ -34,9 +34,10 @@ A4_TEXT_WIDTH, A4_FIGURE_HEIGHT = 680, 888  # pixels, inside the margins and wit
 SKIN_ASSAYS = "ADRA_mean_dep,DPRA_mean_dep,KeratinoSens_call,GARDskin_input_conc,hCLAT_MIT,USENS_EC150"
 SKIN_POTENCIES = "GARDskin_input_conc,hCLAT_MIT,USENS_EC150"
 # Numbers and short words of a table that are laid out over more than one line.
-BROKEN_WORDS = r"""() => [...document.querySelectorAll("td, th")].flatMap(cell => {
-    const text = cell.firstChild, range = document.createRange();
-    if (text?.nodeType != Node.TEXT_NODE) return [];
+BROKEN_WORDS = r"""() => [...document.querySelectorAll("td, th")]
+  .flatMap(cell => [...cell.childNodes]).flatMap(text => {
+    const range = document.createRange();
+    if (text.nodeType != Node.TEXT_NODE) return [];
     return [...text.data.matchAll(/-?\d[\d.,]*(e-?\d+)?|\p{L}+/gu)].filter(word => {
         range.setStart(text, word.index + (word[0][0] == "-" && word.index > 0));
         range.setEnd(text, word.index + word[0].length);

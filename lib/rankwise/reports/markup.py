@@ -14,6 +14,7 @@ from mistune import HTMLRenderer, create_markdown
 PRIVATE_LETTERS = 0xE000  # where Unicode's private area starts
 PAGE_WIDTH = 108  # letters of a printed table that fit across A4
 LONG_WORD = 16  # letters; style.css makes a column with a longer word at least this wide
+JOINT = re.compile(r"(?<=[_/(),.:|])(?=[^\W\d_])")  # punctuation that a letter follows
 VERDICTS = {
     "agrees": ("#00694d", "✓"),
     "differs": ("#b3400a", "✗"),
@@ -140,15 +141,16 @@ def has_row_names(frame: pd.DataFrame) -> bool:
 
 
 def _cells(tag: str, texts: Iterable[str]) -> str:
-    return "".join(f"<{tag}{_wrapping(text)}>{escape(text)}</{tag}>" for text in texts)
+    return "".join(_cell(tag, text) for text in texts)
 
 
-def _wrapping(text: str) -> str:
-    """Only a long word may be broken. A browser would also break 1e-05 or 50-00-0 at a hyphen."""
+def _cell(tag: str, text: str) -> str:
+    """Only a long word may be broken, at its joints if it has any. A browser would also break 1e-05."""
     words = text.split()
     if any(len(word) > LONG_WORD for word in words):
-        return ' class="long"'
-    return ' class="whole"' if len(words) == 1 and not text.isalnum() else ""
+        return f'<{tag} class="long">{"<wbr>".join(map(escape, JOINT.split(text)))}</{tag}>'
+    style = ' class="whole"' if len(words) == 1 and not text.isalnum() else ""
+    return f"<{tag}{style}>{escape(text)}</{tag}>"
 
 
 def _text(value: Any) -> str:

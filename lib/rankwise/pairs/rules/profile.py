@@ -60,9 +60,9 @@ class Profile:
                 lowest[np.any((values == 0) | least & (least.sum(axis=1, keepdims=True) > 1), axis=0)] = 0
                 bits = np.packbits(_rises(values) > 0, axis=1)
                 fingerprints[role] = sorted(bytes(row).hex() for row in bits)
-        names = X.columns[kept[order]].tolist()
+        names = X.columns[kept[order]]
         return cls(
-            names, [], float(correlation), lowest[list(map(names.index, genes))].tolist(), fingerprints
+            names.tolist(), [], float(correlation), lowest[names.get_indexer(genes)].tolist(), fingerprints
         )
 
     @property
