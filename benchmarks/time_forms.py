@@ -50,7 +50,7 @@ def time_build(screen, name, work):
     with tempfile.TemporaryDirectory() as empty:
         command = [sys.executable, "-m", "papermill", work.notebook.path, "bare.ipynb"]
         command += ["-y", json.dumps(work.values)]
-        for folder, words in (empty, "bare papermill"), (cache, "papermill on the form's cache"):
+        for folder, words in (empty, "papermill on this notebook"), (cache, "papermill on the form's cache"):
             environment = os.environ | {"RANKWISE_CACHE": str(folder)}
             start = time.perf_counter()
             subprocess.run(command, cwd=empty, env=environment, check=True, capture_output=True)

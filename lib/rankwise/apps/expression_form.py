@@ -93,4 +93,10 @@ class ExpressionForm(Form):
                     analysis.between.by_cohort().round(1), "Balanced accuracy on a cohort left out."
                 )
             figure = panel_plots.confusion_and_roc(analysis.within)
-            yield "tests", html + markup.picture(figure, "The held-out samples.", "Errors and ROC curve")
+            html += markup.picture(figure, "The held-out samples.", "Errors and ROC curve")
+            yield "tests", html
+            luck = analysis.permutations.p_value  # this is the slowest step, and Build then reuses it
+            yield (
+                "tests",
+                html + prose(f"The permutation test against shuffled classes gives p = {luck:.2g}."),
+            )
