@@ -1,10 +1,12 @@
 import sys
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 
 from rankwise import runs
+from rankwise.expression import read_samples
 
 done, broken = [], set()
 
@@ -101,3 +103,9 @@ def test_a_cached_step_follows_its_arguments_and_the_contents_of_its_files(tmp_p
     path.write_bytes(b"b")
     assert (read(str(path), times=1), done) == (b"b", [1, 2, 1])
     assert [runs.cached(np.sum)(np.array([1, n])) for n in (1, 2)] == [2, 3]
+
+
+def test_a_new_result_and_its_stored_copy_lead_to_the_same_later_steps():
+    matrix = Path(__file__).with_name("meaning") / "train.csv"
+    new, stored = (runs.cached(read_samples)(matrix, matrix.with_name("train_sheet.csv")) for _ in range(2))
+    assert joblib.hash(new) == joblib.hash(stored)

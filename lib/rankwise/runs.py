@@ -43,9 +43,13 @@ def cached(function: Function) -> Function:
     def load_or_call(*arguments: Any, **options: Any) -> Any:
         contents = list(map(checksum, named_files([*arguments, *options.values()])))
         memory, key = _memory(), _key(function, arguments, options, contents)
-        result = memory.cache(_result, ignore=["work"])(key, None, partial(function, *arguments, **options))
-        memory.reduce_size(MAX_CACHE)
-        return result
+        stored, work = memory.cache(_result, ignore=["work"]), partial(function, *arguments, **options)
+        # Even a new result is read back. The original hashes differently from its stored copy, so a report
+        # would not find the later steps that a form had worked out from it.
+        if memory.location and not stored.check_call_in_cache(key, None, work):
+            stored(key, None, work)
+            memory.reduce_size(MAX_CACHE)
+        return stored(key, None, work)
 
     return cast(Function, load_or_call)
 
