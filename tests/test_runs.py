@@ -1,12 +1,12 @@
 import sys
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pytest
 
 from rankwise import runs
-from rankwise.expression import read_samples
+from rankwise.reports.analysis import Analysis
+from rankwise.reports.notebooks import find
 
 done, broken = [], set()
 
@@ -105,7 +105,13 @@ def test_a_cached_step_follows_its_arguments_and_the_contents_of_its_files(tmp_p
     assert [runs.cached(np.sum)(np.array([1, n])) for n in (1, 2)] == [2, 3]
 
 
-def test_a_new_result_and_its_stored_copy_lead_to_the_same_later_steps():
-    matrix = Path(__file__).with_name("meaning") / "train.csv"
-    new, stored = (runs.cached(read_samples)(matrix, matrix.with_name("train_sheet.csv")) for _ in range(2))
-    assert joblib.hash(new) == joblib.hash(stored)
+@pytest.mark.slow
+def test_a_report_finds_the_folds_that_a_form_worked_out_from_a_file_that_it_had_just_read(tmp_path, shared):
+    folder = shared / "data" / "cohorts" / "prostate" / "yu"
+    given = {"study": str(folder / "expression.csv.gz"), "sheet": str(folder / "samples.csv")}
+    given["class_column"] = "class"
+    settings, stored = dict(find("your_expression").settings(folds=3, repeats=1, **given)), []
+    for _ in "form", "report":
+        Analysis(settings).within.summary()
+        stored.append(set(tmp_path.rglob("output.pkl")))
+    assert stored[0] == stored[1] != set()
