@@ -11,7 +11,9 @@ def fit_toxpi() -> None:
     data = toxpi.simulate(slices=3, true_weights="dirichlet")
     for method in ("posterior", "ga"):
         toxpi.fit_weights(data.slices, data.references(), data.shares, method=method)
-    toxpi.run_benchmark(slices=3, samples=500, levels=2, distribution="normal", trials=20, cache=False)
+    toxpi.run_benchmark(
+        slices=3, samples=500, levels=2, distribution="normal", trials=20, cache=False, solver="ordinalNet"
+    )
 
 
 def fit_pairs() -> None:
