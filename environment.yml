@@ -14,7 +14,7 @@ dependencies:
   - jinja2
   - joblib>=1.5
   - jupyter_client
-  - jupyterlab>=4
+  - jupyterlab>=4.1
   - lazy-loader
   - matplotlib-base>=3.10
   - mistune>=3
