@@ -88,7 +88,8 @@ def run_units(
         for at, result in progress(finished, label, len(to_do)):
             results[at] = result
             stored(run, units[at], partial(results.get, at))
-    memory.reduce_size(MAX_CACHE)
+    if to_do:
+        memory.reduce_size(MAX_CACHE)
     return [results[at] for at in range(len(units))]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -78,7 +79,9 @@ class ToxPiJob:
 
     @cached_property
     def simulated(self) -> bool:
-        return list(map(files.checksum, files.named_files(self.source))) == [files.checksum(EXAMPLE)]
+        return [filecmp.cmp(path, EXAMPLE, shallow=False) for path in files.named_files(self.source)] == [
+            True
+        ]
 
     @cached_property
     def roles(self) -> dict[str, str]:
