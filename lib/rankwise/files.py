@@ -78,12 +78,11 @@ def write_whole(path: PathLike, content: str | bytes, overwrite: bool = False) -
         draft.unlink(missing_ok=True)
 
 
-def retire(paths: Sequence[Path], then: Sequence[tuple[Path, Path]] = ()) -> Path:
-    """Move files of one folder to a new folder in its `previous/`, which is returned, and `then` some others.
+def retire(paths: Sequence[Path], then: Sequence[tuple[Path, Path]] = ()) -> None:
+    """Move files of one folder to a new folder in its `previous/`, and `then` make some other moves.
 
     Either all the moves are made or none is. One fails on Windows if its file is open in Excel.
     """
-    previous = Path()
     if paths:
         previous = free_path(paths[0].parent / "previous" / f"{datetime.now():%Y-%m-%d_%H%M%S}")
         previous.mkdir(parents=True, exist_ok=True)
@@ -92,4 +91,3 @@ def retire(paths: Sequence[Path], then: Sequence[tuple[Path, Path]] = ()) -> Pat
             source.replace(target)
             undo.callback(target.replace, source)
         undo.pop_all()
-    return previous

@@ -34,12 +34,14 @@ def write_handout(folder: Path) -> None:
     """Put the notebooks in a folder without their solutions."""
     import nbformat
 
+    from rankwise.reports.notebooks import tags
+
     if present := [path.name for path in _notebooks() if (folder / path.name).exists()]:
         raise FileExistsError(f"{folder} already holds {listing(present)}. Choose a new folder.")
     folder.mkdir(parents=True, exist_ok=True)
     for path in _notebooks():
         notebook = nbformat.read(path, 4)
-        notebook.cells = [cell for cell in notebook.cells if "solution" not in cell.metadata.get("tags", [])]
+        notebook.cells = [cell for cell in notebook.cells if "solution" not in tags(cell)]
         for cell in notebook.cells:
             cell.source = SOLUTION.sub(r"\1raise NotImplementedError", cell.source)
         write_whole(folder / path.name, nbformat.writes(notebook))

@@ -23,8 +23,8 @@ def publish(notebook: Notebook, cells: list[Any], draft: Path) -> Path:
             f"This report reads {listing(both)}, and would replace it. Give a copy under another name."
         )
     # The old page leaves last and the new one comes first, because a page lists its files and holds copies.
-    old = dict.fromkeys([*(folder / name for name in files), *written_files(folder, notebook.name)])
-    old = {path: None for path in old if path.name != page and path.resolve() not in inputs}
+    replaced = dict.fromkeys([*(folder / name for name in files), *written_files(folder, notebook.name)])
+    old = [path for path in replaced if path.name != page and path.resolve() not in inputs]
     try:
         retire(
             [path for path in [*old, folder / page] if path.exists()],
