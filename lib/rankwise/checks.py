@@ -1,7 +1,8 @@
 """Checks of settings and names, and pieces of error messages."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from math import inf
 from numbers import Integral, Real
@@ -34,6 +35,17 @@ def check_choice(name: str, value: Any, choices: Sequence[str]) -> str:
         hint = did_you_mean(value, choices)
         raise ValueError(f"`{name}` must be one of {listing(choices, len(choices))}; got {value!r}.{hint}")
     return value
+
+
+@contextmanager
+def about(place: str) -> Iterator[None]:
+    """Begin any refusal with a file, a line or a `setting`, unless it names that file or some setting."""
+    try:
+        yield
+    except (ValueError, FileNotFoundError) as error:
+        if ("`" if "`" in place else place) not in str(error):
+            error.args = (f"{place}: {error}",)
+        raise
 
 
 def casefold(text: object) -> str:

@@ -12,8 +12,8 @@ from typing import Any
 import pandas as pd
 
 from rankwise import files, toxpi
+from rankwise.checks import about
 from rankwise.runs import cached
-from rankwise.toxpi.files.samples import about
 from rankwise.toxpi.files.statements import Statements
 from rankwise.toxpi.files.table import column_roles
 

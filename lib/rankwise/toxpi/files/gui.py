@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from rankwise import tables
-from rankwise.checks import casefold, find_name
+from rankwise.checks import about, casefold, find_name
 from rankwise.files import PathLike
 from rankwise.tables import Table
-from rankwise.toxpi.files.samples import about, check_slice_count, limit_notes, read_inputs, sample_names
+from rankwise.toxpi.files.samples import check_slice_count, limit_notes, read_inputs, sample_names
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import check_unique
 from rankwise.toxpi.transforms import LINEAR, Input, transform_name

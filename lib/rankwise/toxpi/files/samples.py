@@ -1,8 +1,5 @@
 """What plain tables and GUI files share: the samples' names, their inputs, and notes on unusual cells."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 import pandas as pd
 
@@ -10,17 +7,6 @@ from rankwise.checks import listing
 from rankwise.tables import Table
 
 MAX_SLICES = 500  # the time that gaps take grows with the cube of this
-
-
-@contextmanager
-def about(place: str) -> Iterator[None]:
-    """Begin any refusal with a file, a line or a `setting`, unless it names that file or some setting."""
-    try:
-        yield
-    except (ValueError, FileNotFoundError) as error:
-        if ("`" if "`" in place else place) not in str(error):
-            error.args = (f"{place}: {error}",)
-        raise
 
 
 def sample_names(table: Table, column: str) -> pd.Index:

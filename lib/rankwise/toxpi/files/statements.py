@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from rankwise import tables
-from rankwise.checks import casefold, did_you_mean, find_name, listing
+from rankwise.checks import about, casefold, did_you_mean, find_name, listing
 from rankwise.files import PathLike
 from rankwise.toxpi.files.gui import gui_model
-from rankwise.toxpi.files.samples import about
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import by_slice
 

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from rankwise import tables
-from rankwise.checks import casefold, find_name, listing
+from rankwise.checks import about, casefold, find_name, listing
 from rankwise.files import PathLike
 from rankwise.tables import Table
 from rankwise.toxpi.files.gui import gui_model
-from rankwise.toxpi.files.samples import about, check_slice_count, limit_notes, read_inputs, sample_names
+from rankwise.toxpi.files.samples import check_slice_count, limit_notes, read_inputs, sample_names
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.transforms import LINEAR, Input, is_potency, transform_name
 
