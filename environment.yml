@@ -16,6 +16,7 @@ dependencies:
   - jupyter_client
   - jupyterlab>=4.1
   - lazy-loader
+  - markupsafe
   - matplotlib-base>=3.10
   - mistune>=3
   - nbclient

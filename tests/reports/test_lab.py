@@ -42,6 +42,8 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab") / "course"
     for name in ("demo", "reopened"):
         write(folder / f"{name}.ipynb", *LESSON)
+    offers = 'page.offer_fetch("ALL")', 'page.offer_fetch("<b>no such study")'
+    write(folder / "fetching.ipynb", *LESSON[:3], *offers)
     return folder
 
 
@@ -103,6 +105,14 @@ def test_a_change_of_settings_adds_one_line_and_hides_nothing(browser, address):
         assert explorer.locator("img").get_attribute("src") != stamped  # the same bars, without the mark
         expect(page.locator(".provenance")).to_contain_text("size = 3")
         expect(alerts).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_the_download_button_says_how_it_went(browser, address):
+    with lab.ran_notebook(browser, address, "fetching.ipynb") as page:
+        for at, words in enumerate(["Downloaded. Choose Run", "No file or data set is called '<b>no such"]):
+            page.get_by_role("button", name="Download the real data").nth(at).click()
+            expect(page.get_by_text(words)).to_be_visible(timeout=lab.PATIENCE_MS)
 
 
 @pytest.mark.slow

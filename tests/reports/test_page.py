@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from nbformat.v4 import new_code_cell, new_output
 
 from rankwise import drawing
 from rankwise.reports import export, index, markup, notebooks
@@ -97,7 +98,8 @@ def test_the_index_gives_each_result_of_the_papers_its_verdict(tmp_path, capsys)
     page.verdict("toxpi-figure-8", paper="3.1 %", ours="3.1 %", agrees=True)
     page.verdict("toxpi-figure-9", paper="7.5 %", ours="<6.5 %", agrees=False, rule="Within 0.5 points")
     page.verdict("toxpi-figure-10", paper="0.9", not_run="Run rankwise fetch uvcb.")
-    report = export.render("report.html", title="UVCB", body=capsys.readouterr().out)
+    shown = new_output("display_data", {"text/html": capsys.readouterr().out}, metadata={"role": "prose"})
+    report = export.report_html(notebooks.find("uvcb"), [new_code_cell("x", outputs=[shown])], {})
     (tmp_path / "uvcb.html").write_text(report, encoding="utf-8")
     rows = parsed(index.index_html(tmp_path)).select("table > tr")
     assert len(rows) == len(notebooks.paper_items()) == 15

@@ -13,7 +13,8 @@ def save(folder, content, names=("a.csv", "b.json"), reads=()):
     (draft := folder / f".draft-{content}").mkdir()
     for name in names:
         (draft / f"start_{name}").write_text(content, encoding="utf-8")
-    provenance = new_output("display_data", metadata={"inputs": [str(path.resolve()) for path in reads]})
+    facts = {"role": "provenance", "inputs": [str(path.resolve()) for path in reads]}
+    provenance = new_output("display_data", {"text/html": ""}, metadata=facts)
     publish(notebooks.find("start"), [new_code_cell("x", outputs=[provenance])], draft)
 
 

@@ -2,10 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from html import escape
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -18,6 +17,7 @@ from rankwise.apps.fields import KINDS, Field, Worksheet
 from rankwise.apps.work import Settings, Work
 from rankwise.apps.worker import Results, Worker
 from rankwise.reports import markup
+from rankwise.reports.markup import parts
 
 STEPS = yaml.safe_load(Path(__file__).with_name("steps.yaml").read_bytes())
 SETTING = re.compile(r"`(\w+)`")  # as a message names it
@@ -45,9 +45,9 @@ class Form(widgets.VBox):
         self.fields: dict[Field, int] = {}  # with the number of their step
         self.labels: dict[str, str] = {}  # by setting
         steps, boxes = STEPS[self.work.name], []
-        for number, parts in enumerate(steps.values()):
+        for number, fields in enumerate(steps.values()):
             step = []
-            for words in parts:
+            for words in fields:
                 step.append(KINDS[words.get("kind", "Box")](self, **words))
                 self.labels |= step[-1].labels
                 if words.get("kind") == "File":
@@ -76,7 +76,7 @@ class Form(widgets.VBox):
             try:
                 self.settings = self.work.settings
             except (ValueError, OSError) as error:
-                self._heading.value = markup.alert(str(error))
+                self._heading.value = parts.alert(str(error))
                 return
             if (version := (self.settings, self.work.stamps())) != self._version:
                 self._version, self._last_used = version, used or self._last_used
@@ -115,27 +115,25 @@ class Form(widgets.VBox):
                 with suppress(ValueError, OSError):  # the preview says what is wrong with a file
                     field.update()
                 reason = self.in_labels(" ".join(field.refused.values()) or problem * (field is at_fault))
-                field.message.value = markup.alert(reason) if reason else prose(field.hint())
+                field.message.value = parts.alert(reason) if reason else prose(field.hint())
                 if reason and step != self.tabs.selected_index:
-                    alerts += markup.alert(f"Step {step + 1}: {reason}")
+                    alerts += parts.alert(f"Step {step + 1}: {reason}")
             status = self.builder.progress or self.previewer.progress
-            heading = f'<h2>{escape(self.work.folder.name)}</h2><p role="status">{escape(status)}</p>'
-            self._heading.value, self._alerts.value = markup.block(heading, "heading"), alerts
+            self._heading.value, self._alerts.value = parts.heading(self.work.folder.name, status), alerts
 
     def in_labels(self, message: str) -> str:
         message = message.partition(" In a command or in Python,")[0]
         return SETTING.sub(lambda name: f"“{self.labels.get(name[1], name[1])}”", message)
 
 
-def prose(words: str, notes: Iterable[str] = ()) -> str:
-    return markup.block(f"<p>{escape(words)}</p>{markup.bullets(dict.fromkeys(notes))}", "prose")
+prose = parts.prose
 
 
 def table(frame: Any, caption: str) -> str:
     """The first rows of a table. The report has all of them."""
     if len(frame) > ROWS_SHOWN:
         caption += f" The report has all {len(frame):,}, and these are the first."
-    return markup.block(markup.table(frame.head(ROWS_SHOWN), caption), "table")
+    return parts.block("table", markup.table(frame.head(ROWS_SHOWN), caption))
 
 
 def _results(preview: Callable[..., Results], values: Settings) -> Results:

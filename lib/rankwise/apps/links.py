@@ -2,7 +2,6 @@
 
 import json
 from functools import cache
-from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,24 +9,16 @@ import psutil
 from jupyter_core.paths import jupyter_runtime_dir
 
 from rankwise.apps.work import BATCHES, Work
-from rankwise.reports import markup
+from rankwise.reports.markup import parts
 
 
 def report_links(work: Work, problem: str) -> str:
     """Any problem with building, the last report with its files, and the results of every batch."""
     page = work.place(work.settings)[0] / f"{work.name}.html"
-    html = problem and markup.alert(problem)
-    if page.exists():
-        if max(work.stamps().values()) > page.stat().st_mtime_ns:
-            html += "<p><strong>The report is older than your last change, so build it again.</strong></p>"
-        html += (
-            f'<p><a href="{address(page)}" target="_blank">Open the report</a>, or download its files:</p>'
-        )
-    for path in sorted(
-        [*page.parent.glob(f"{work.name}[_.]*"), *work.folder.glob(f"{BATCHES}/*_{work.calls}")]
-    ):
-        html += f'<a href="{address(path)}" download>{escape(str(path.relative_to(work.folder)))}</a><br>'
-    return markup.block(html, "links")
+    is_outdated = page.exists() and max(work.stamps().values()) > page.stat().st_mtime_ns
+    paths = [*page.parent.glob(f"{work.name}[_.]*"), *work.folder.glob(f"{BATCHES}/*_{work.calls}")]
+    files = {path.relative_to(work.folder): address(path) for path in sorted(paths)}
+    return parts.links(problem, address(page) if page.exists() else "", is_outdated, files)
 
 
 def address(file: Path) -> str:

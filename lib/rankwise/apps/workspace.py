@@ -12,7 +12,7 @@ import ipywidgets as widgets
 from rankwise.apps.browser import Style
 from rankwise.apps.fields import Box, options
 from rankwise.apps.form import Form
-from rankwise.reports import markup
+from rankwise.reports.markup import parts
 
 OPENED = ".opened"  # an empty file that is dated whenever its work is opened
 
@@ -84,7 +84,7 @@ class Workspace(widgets.VBox):
         try:
             action(name)
         except (ValueError, OSError) as error:
-            self._message.value = markup.alert(str(error))
+            self._message.value = parts.alert(str(error))
 
 
 @cache

@@ -1,15 +1,11 @@
 """Controls that ipywidgets lacks."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import redirect_stderr, redirect_stdout
-from html import escape
 from typing import Any
 
 import ipywidgets as widgets
 from traitlets import List as ListTrait
 from traitlets import observe
-
-from rankwise.reports import markup
 
 
 class Sliders(widgets.ValueWidget, widgets.VBox):
@@ -70,28 +66,21 @@ class Shares(Sliders):
         return [*super()._values(), 1 - sum(super()._values())]
 
 
-class FetchButton(widgets.VBox):
-    """A button that downloads data sets, above a line that shows its progress or its error."""
+def fetch_button(names: Sequence[str]) -> widgets.VBox:
+    """A button that downloads data sets, above its progress or its error."""
+    button = widgets.Button(description="Download the real data", layout={"width": "max-content"})
+    status = widgets.Output()
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names, self._status = names, widgets.HTML()
-        button = widgets.Button(description="Download the real data", layout={"width": "max-content"})
-        button.on_click(self._fetch)
-        super().__init__([button, self._status])
-        self.add_class("rankwise-live")
-
-    def write(self, text: str) -> None:
-        """Progress bars write here, as to a file."""
-        if line := text.strip().rpartition("\r")[2]:
-            self._status.value = markup.block(f'<pre role="status">{escape(line)}</pre>', "prose")
-
-    def _fetch(self, _: Any) -> None:
+    @button.on_click
+    @status.capture(clear_output=True)
+    def fetch(_: Any) -> None:
         from rankwise.datasets import fetch_all
 
-        self.write("Downloading…")
+        print("Downloading…")
         try:
-            with redirect_stderr(self), redirect_stdout(self):
-                fetch_all(self._names, print)
-            self._status.value = "Downloaded. Choose Run ▸ Run All Cells to use the real data."
-        except Exception as error:  # nothing else would show it: a callback has no cell to fail
-            self._status.value = markup.alert(str(error) or repr(error))
+            fetch_all(names, print)
+            print("Downloaded. Choose Run ▸ Run All Cells to use the real data.")
+        except OSError as error:
+            print(error)
+
+    return widgets.VBox([button, status]).add_class("rankwise-live")

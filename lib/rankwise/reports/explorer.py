@@ -7,22 +7,12 @@ import ipywidgets as widgets
 from IPython.display import HTML, display
 from traitlets import TraitError
 
-from rankwise.reports import markup
-
-# A widget dies with its kernel, while ordinary output is saved. This shows the second when the first is dead.
-STILL_STYLE = """<style>
-.jp-OutputArea:has(.rankwise-live:not(.jupyter-widgets-disconnected)) .rankwise-still { display: none }
-.jp-OutputArea:has(.rankwise-still) .jp-OutputArea-output.jupyter-widgets:not(:has(*)),
-.rankwise-live.jupyter-widgets-disconnected { display: none !important }
-.rankwise-live img, .rankwise-still img { max-width: 100% }
-.rankwise-live .widget-html-content { line-height: 1.4; min-width: 0; overflow-x: auto }
-</style>"""
+from rankwise.reports.markup import parts
 
 
-def still(content: str) -> HTML:
+def still(content: str = "") -> HTML:
     """What stands in a widget's place once its kernel has gone."""
-    rerun = "<p><em>To use the controls, run the cells above and then this cell again.</em></p>"
-    return HTML(STILL_STYLE + markup.block(content + rerun, "rankwise-still"))
+    return HTML(parts.still(content))
 
 
 class Explorer:
@@ -45,7 +35,7 @@ class Explorer:
                 {k: list(v) if isinstance(v, tuple) else v for k, v in values.items()}
             )
         except Exception as error:  # nothing else would show it: a callback has no cell to fail
-            self._view.value = markup.alert(str(error) or repr(error))
+            self._view.value = parts.alert(str(error) or repr(error))
         else:
             self._saved.update(still(self._view.value))
 

@@ -7,35 +7,26 @@ from typing import Any
 from bs4 import BeautifulSoup
 
 from rankwise.reports import export, notebooks
+from rankwise.reports.markup import templates
 
 LESSONS, PAPERS, TOOLS, OTHERS = "Lessons", "The papers, rerun", "Tools for your own data", "Other reports"
 PAPER_REPORTS = ("simulation", "benchmark", "uvcb", "microarray")
+BULK = re.compile(r"(?s)<(table|pre)\b.*?</\1>")  # parsing these would take as long as running a short report
 
 
 def index_html(folder: Path) -> str:
     course = notebooks.course()
-    order = {name: at for at, name in enumerate(course)}
-    groups: dict[str, list[Any]] = {LESSONS: [], PAPERS: [], TOOLS: [], OTHERS: []}
-    verdicts: dict[str, dict[str, str]] = {}
-    for path in sorted(folder.glob("*.html"), key=lambda path: (order.get(path.stem, len(order)), path)):
-        # Parsing whole reports would take as long as running a short one.
-        opening, is_report, rest = (path.read_bytes().decode() if export.is_ours(path) else "").partition(
-            "<nav"
-        )
-        if not is_report:
-            continue
-        page = BeautifulSoup(opening, "html.parser")
-        lead = re.search(r'<div class="lead .*?(<img[^>]*>)', rest)
-        card = (path.name, page.select("h1")[0].get_text(), page.select(".finding"), lead[1] if lead else "")
-        groups[_group(course.get(path.stem))].append(card)
-        for line in re.findall(r'(?s)<p class="against".*?</p>', rest):
-            verdict: Any = BeautifulSoup(line, "html.parser").p
-            facts = {span["class"][0]: span.get_text() for span in verdict.select("span")}
-            verdicts.setdefault(verdict["id"], facts | {"file": path.name, "badge": str(verdict.b)})
+    groups: dict[str, dict[str, Any]] = {LESSONS: {}, PAPERS: {}, TOOLS: {}, OTHERS: {}}
+    verdicts: dict[str, Any] = {}
+    in_order = dict.fromkeys([*(folder / f"{name}.html" for name in course), *sorted(folder.glob("*.html"))])
+    for path in filter(export.is_ours, in_order):
+        page = BeautifulSoup(BULK.sub("", path.read_text(encoding="utf-8")), "html.parser")
+        if page.nav:  # an index has none
+            groups[_group(course.get(path.stem))][path.name] = page
+        for verdict in page.select(".against"):
+            verdicts.setdefault(verdict["id"], (path.name, verdict))
     items = notebooks.paper_items() if groups[LESSONS] or groups[PAPERS] else {}
-    return export.render(
-        "index.html", title="rankwise reports", groups=groups, items=items, verdicts=verdicts
-    )
+    return templates.get_template("index.html").render(groups=groups, items=items, verdicts=verdicts)
 
 
 def _group(notebook: notebooks.Notebook | None) -> str:

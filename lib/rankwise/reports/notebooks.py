@@ -49,13 +49,18 @@ class Notebook:
     def exercises(self) -> int:
         return len(self._sources("solution", "code"))
 
-    def _sources(self, *labels: str) -> list[str]:
-        """The text of the cells that have all these tags or types."""
+    @cached_property
+    def _cells(self) -> list[Any]:
         try:
-            cells = json.loads(self.path.read_bytes())["cells"]
+            return json.loads(self.path.read_bytes())["cells"]
         except (ValueError, KeyError, TypeError):
             raise ValueError(f"{self.path} is not a Jupyter notebook.") from None
-        return ["".join(cell["source"]) for cell in cells if {cell["cell_type"], *tags(cell)} >= {*labels}]
+
+    def _sources(self, *labels: str) -> list[str]:
+        """The text of the cells that have all these tags or types."""
+        return [
+            "".join(cell["source"]) for cell in self._cells if {cell["cell_type"], *tags(cell)} >= {*labels}
+        ]
 
 
 def tags(cell: Any) -> set[str]:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Iterable
 from copy import deepcopy
 from datetime import datetime
 from functools import cached_property
-from html import escape
 from importlib.metadata import version
 from itertools import count, pairwise
 from pathlib import Path
@@ -21,12 +20,10 @@ from rankwise import drawing
 from rankwise.checks import check_choice, listing
 from rankwise.files import PathLike, checksum, free_path, named_files, write_whole
 from rankwise.reports import markup, notebooks, parameters
+from rankwise.reports.markup import parts
 from rankwise.tables import csv_text
 
 PACKAGES = ("rankwise", "numba", "numpy", "pandas", "scipy", "scikit-learn", "statsmodels", "matplotlib")
-# JupyterLab unfolds the output of a cell that runs, so this hides whatever follows it until it is opened.
-FOLD = """<details class="answer"><summary>Answer</summary></details><style>
-.jp-OutputArea-child:has(details.answer:not([open])) ~ .jp-OutputArea-child { display: none }</style>"""
 
 
 class Page:
@@ -72,7 +69,7 @@ class Page:
 
     def title(self, text: str) -> None:
         """Name the report, in place of the notebook's first heading."""
-        self._show(f"<h1>{escape(text)}</h1>", "title", text=text)
+        self._show(parts.title(text), "title", text=text)
 
     def say(self, template: str, /, **values: Any) -> None:
         """Show Markdown whose `{fields}` are filled with values that stay text."""
@@ -85,16 +82,16 @@ class Page:
     def notes(self, lines: Iterable[str]) -> None:
         """Show a list of plain sentences, if there are any."""
         if lines := list(lines):
-            self._show(markup.bullets(lines), "prose")
+            self._show(parts.bullets(lines), "prose")
 
     def mark(self, warning: str) -> None:
         """Put a warning, such as "Simulated data", in the report's title and on every later figure."""
         self._mark = warning
-        self._show(f"<strong>{escape(warning)}</strong>", "mark", text=warning)
+        self._show(parts.mark(warning), "mark", text=warning)
 
     def solution(self) -> None:
         """Fold the rest of this cell's output in JupyterLab, until the reader opens it."""
-        self._show(FOLD, "lab")
+        self._show(parts.answer(), "lab")
 
     def verdict(
         self,
@@ -117,7 +114,7 @@ class Page:
             verdict = "agrees" if agrees else "differs"
         facts = {"paper": paper, "ours": ours, "rule": rule, "why": not_run}
         name = items[check_choice("item", item, list(items))]["name"]
-        self._show(markup.verdict(item, name, verdict, facts), "prose")
+        self._show(parts.verdict(item, name, verdict, facts), "prose")
 
     def figure(
         self, drawn: Any, caption: str, alt: str, lead: bool = False, stamp: str = "", name: str = ""
@@ -158,7 +155,7 @@ class Page:
         def render(state: dict[str, Any]) -> str:
             drawn = draw(**state)
             figure, note = drawn if isinstance(drawn, tuple) else (drawn, "")
-            return markup.with_command(self._picture(figure, caption, alt, stamp), note, self._command(state))
+            return parts.with_command(self._picture(figure, caption, alt, stamp), note, self._command(state))
 
         start = {name: self.values[name] for name in controls}
         if self._in_report or not get_ipython():
@@ -177,7 +174,7 @@ class Page:
         if get_ipython() and not self._in_report:
             from rankwise.reports import controls, explorer
 
-            display(controls.FetchButton(names), explorer.still(""))
+            display(controls.fetch_button(names), explorer.still())
 
     def close(self, unused: Collection[str] = ()) -> None:
         """End with the provenance, which leaves out the `unused` parameters, and name the next lesson."""
@@ -191,12 +188,10 @@ class Page:
         }
         if "_folder" in vars(self) and not self._in_report:
             facts["The files of this run"] = [str(self._folder)]
-        html = "<h2>Provenance</h2>" + markup.definitions(facts)
         lessons = (notebook for notebook in notebooks.course().values() if not notebook.is_tool)
-        for before, after in pairwise(lessons):
-            if before.name == self.name:
-                html += f'<p>Next: <a href="{after.path.name}">{escape(after.title)}</a></p>'
+        following = {before.name: after for before, after in pairwise(lessons)}
         self._notice = ""  # the provenance always says so, if it is not that of the notebook's values
+        html = parts.provenance(facts, following.get(self.name))
         self._show(html, "provenance", inputs=list(map(str, self._sources)))
 
     def _show(self, content: str, role: str, **facts: Any) -> None:
@@ -204,12 +199,12 @@ class Page:
             name for name, value in self.values.items() if _differs(self._namespace.get(name), value)
         )
         if notice and notice != self._notice and not self._in_report:
-            content += markup.alert(f"The value of {notice} has changed. Choose Run ▸ Run All Cells.")
+            content += parts.alert(f"The value of {notice} has changed. Choose Run ▸ Run All Cells.")
         self._notice = notice
         if get_ipython():
-            display(HTML(markup.block(content, role)), metadata={"role": role, **facts})
+            display(HTML(parts.block(role, content)), metadata={"role": role, **facts})
         else:
-            print(markup.block(content, role))
+            print(parts.block(role, content))
 
     def _picture(self, drawn: Any, caption: str, alt: str, stamp: str = "", name: str = "") -> str:
         html = markup.picture(drawn, caption, alt, stamp or self._mark)

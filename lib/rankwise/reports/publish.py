@@ -16,8 +16,7 @@ def publish(notebook: Notebook, cells: list[Any], draft: Path) -> Path:
     folder, files = draft.parent, {file.name: file for file in sorted(draft.iterdir())}
     page = f"{notebook.name}.html"
     write_whole(draft / page, export.report_html(notebook, cells, files))
-    outputs = (output for cell in cells for output in cell.get("outputs", []))
-    inputs = {Path(path) for output in outputs for path in output.get("metadata", {}).get("inputs", [])}
+    inputs = {Path(path) for output in export.by_role(cells)["provenance"] for path in output.metadata.inputs}
     if both := [name for name in files if (folder / name).resolve() in inputs]:
         raise FileExistsError(
             f"This report reads {listing(both)}, and would replace it. Give a copy under another name."
