@@ -1,6 +1,5 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
-import re
 import signal
 import sys
 from pathlib import Path
@@ -21,11 +20,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (ValueError, OSError) as error:
             # The library names a setting in backticks. Here it may have an option of its own.
-            command = self.commands[str(ctx.invoked_subcommand)]
-            options = {
-                f"`{option.name}`": option.opts[0] for option in command.params if option.opts[0][:2] == "--"
-            }
-            message = re.sub(r"`\w+`", lambda name: options.get(name[0], name[0]), str(error))
+            message = str(error)
+            for option in self.commands[str(ctx.invoked_subcommand)].params:
+                if option.opts[0].startswith("--"):
+                    message = message.replace(f"`{option.name}`", option.opts[0])
             raise click.ClickException(message) from None
 
 
@@ -63,7 +61,7 @@ def report(
         entries = parameters.from_file(file).items()
         values = {key: parameters.beside(file.parent, value) for key, value in entries} | values
     # A parameter goes to each notebook that has it, and all are checked before any notebook runs.
-    parameters.check_names(values, {key: None for notebook in chosen for key in notebook.parameters})
+    parameters.check_names(values, sorted({key for notebook in chosen for key in notebook.parameters}))
     jobs = {
         notebook: parameters.checked(
             {key: values[key] for key in values if key in notebook.parameters}, notebook.settings
@@ -74,15 +72,14 @@ def report(
 
     for stop in (signal.SIGINT, signal.SIGTERM):  # either ends the kernels and removes their drafts
         signal.signal(stop, signal.default_int_handler)
-    failed = False
-    for result in build_reports(
-        jobs, out or (file.parent if file else Path("reports/latest")), figures or ""
-    ):
-        failed |= isinstance(result, Exception)
-        click.echo(
-            result if isinstance(result, Path) else f"Error: {result}", err=not isinstance(result, Path)
-        )
-    sys.exit(1 if failed else 0)
+    failed, folder = False, out or (file.parent if file else Path("reports/latest"))
+    for result in build_reports(jobs, folder, figures or ""):
+        if isinstance(result, Path):
+            click.echo(result)
+        else:
+            click.echo(f"Error: {result}", err=True)
+            failed = True
+    sys.exit(failed)
 
 
 @main.command("list")
