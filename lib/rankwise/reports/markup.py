@@ -4,6 +4,8 @@ The HTML itself is in the folder `templates`. Jinja escapes every value there th
 """
 
 import re
+from collections.abc import Iterable
+from html import escape
 from string import Formatter
 from typing import Any
 
@@ -11,7 +13,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader
 from latex2mathml.converter import convert as mathml
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from mistune import HTMLRenderer, create_markdown
 
 PRIVATE_LETTERS = 0xE000  # where Unicode's private area starts
@@ -76,20 +78,24 @@ def table(frame: pd.DataFrame, caption: str = "") -> Markup:
         columns[-1].append(column)
     if len(frame) > ROWS_IN_VIEW:
         caption += f" The table has {len(frame):,} rows."
-    return parts.table([texts[:, part] for part in columns], n_names, caption, _cell)
+    return parts.table([texts[:, part] for part in columns], n_names, caption, _cells)
 
 
 def has_row_names(frame: pd.DataFrame) -> bool:
     return not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None
 
 
-def _cell(tag: str, text: str) -> Markup:
+def _cells(tag: str, texts: Iterable[str]) -> Markup:
     """Only a long word may be broken, at its joints if it has any. A browser would also break 1e-05."""
-    words = text.split()
-    if any(len(word) > LONG_WORD for word in words):
-        return Markup(f'<{tag} class="long">{"<wbr>".join(map(escape, JOINT.split(text)))}</{tag}>')
-    style = ' class="whole"' if len(words) == 1 and not text.isalnum() else ""
-    return Markup(f"<{tag}{style}>{escape(text)}</{tag}>")
+    cells = []  # a loop in the template would be twice as slow
+    for text in texts:
+        words = text.split()
+        if any(len(word) > LONG_WORD for word in words):
+            cells.append(f'<{tag} class="long">{"<wbr>".join(map(escape, JOINT.split(text)))}</{tag}>')
+        else:
+            style = ' class="whole"' if len(words) == 1 and not text.isalnum() else ""
+            cells.append(f"<{tag}{style}>{escape(text)}</{tag}>")
+    return Markup("".join(cells))
 
 
 def _text(value: Any) -> str:
