@@ -17,7 +17,7 @@ BULK = re.compile(r"(?s)<(table|pre)\b.*?</\1>")  # parsing these would take as 
 def index_html(folder: Path) -> str:
     course = notebooks.course()
     groups: dict[str, dict[str, Any]] = {LESSONS: {}, PAPERS: {}, TOOLS: {}, OTHERS: {}}
-    verdicts: dict[str, Any] = {}
+    verdicts: dict[Any, Any] = {}
     in_order = dict.fromkeys([*(folder / f"{name}.html" for name in course), *sorted(folder.glob("*.html"))])
     for path in filter(export.is_ours, in_order):
         page = BeautifulSoup(BULK.sub("", path.read_text(encoding="utf-8")), "html.parser")

@@ -54,7 +54,8 @@ def from_template(template: str, values: dict[str, Any]) -> Markup:
             texts[letter] = escape(format(value, format_spec))
             return chr(letter)
 
-    return from_markdown(Marking().vformat(template, (), values) if values else template).translate(texts)
+    marked = Marking().vformat(template, (), values) if values else template
+    return Markup(from_markdown(marked).translate(texts))
 
 
 def picture(drawn: Any, caption: str, alt: str, stamp: str = "") -> Markup:
