@@ -21,7 +21,8 @@ def check_number(name: str, value: Any, low: float, high: float = inf, whole: bo
     is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
     if not (is_number and low <= value <= high and value < inf):
         bounds = f"from {low:,} to {high:,}" if high < inf else f"of at least {low:,}"
-        raise ValueError(f"`{name}` must be a {'whole ' * whole}number {bounds}; got {value!r}.")
+        kind = "whole number" if whole else "number"
+        raise ValueError(f"`{name}` must be a {kind} {bounds}; got {value!r}.")
     return int(value) if whole else float(value)
 
 

@@ -22,6 +22,7 @@ from rankwise.reports.markup import parts
 STEPS = yaml.safe_load(Path(__file__).with_name("steps.yaml").read_bytes())
 SETTING = re.compile(r"`(\w+)`")  # as a message names it
 ROWS_SHOWN = 200
+prose = parts.prose  # a sentence over a list of notes
 
 
 class Form(widgets.VBox):
@@ -114,7 +115,8 @@ class Form(widgets.VBox):
             for field, step in self.fields.items():
                 with suppress(ValueError, OSError):  # the preview says what is wrong with a file
                     field.update()
-                reason = self.in_labels(" ".join(field.refused.values()) or problem * (field is at_fault))
+                reason = " ".join(field.refused.values())
+                reason = self.in_labels(problem if field is at_fault and not reason else reason)
                 field.message.value = parts.alert(reason) if reason else prose(field.hint())
                 if reason and step != self.tabs.selected_index:
                     alerts += parts.alert(f"Step {step + 1}: {reason}")
@@ -124,9 +126,6 @@ class Form(widgets.VBox):
     def in_labels(self, message: str) -> str:
         message = message.partition(" In a command or in Python,")[0]
         return SETTING.sub(lambda name: f"“{self.labels.get(name[1], name[1])}”", message)
-
-
-prose = parts.prose
 
 
 def table(frame: Any, caption: str) -> str:
