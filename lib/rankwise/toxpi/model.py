@@ -19,7 +19,7 @@ from rankwise.toxpi.ranking import (
     rank_scores,
     weighted_scores,
 )
-from rankwise.toxpi.transforms import Input, Scaling, describe
+from rankwise.toxpi.transforms import Cells, Input, Scaling, describe
 
 GAP_RULES = ("unknown", "zero")
 
@@ -82,16 +82,16 @@ class Model:
     missing: pd.DataFrame
     details: pd.DataFrame
     doubt: pd.DataFrame | None = None
+    outside: pd.DataFrame | None = None  # which scores of new samples lie beyond the range that was learnt
     weighted: bool = False  # whether someone chose the weights; if so, a fit starts from them
     gap_model: GapModel | None = None  # fills unknown gaps; learnt from the slices unless it is given
-    inputs: pd.DataFrame | None = None
-    limits: pd.DataFrame | None = None  # like `inputs`: the 100 of ">100", and NaN in other cells
+    cells: Cells | None = None
     scalings: dict[str, Scaling] = field(default_factory=dict)
     colours: tuple[str, ...] = ()  # "#rrggbb" or "#rrggbbaa" for each slice, where a file gave them
     notes: tuple[str, ...] = ()
     name_column: str = ""  # the heading over the names in a plain table
     gui_ranks: pd.Series | None = None
-    gui_total: float = 0.0  # the sum of the weights as a GUI file typed them
+    gui_total: float = 1.0  # the sum of the weights as a GUI file typed them
 
     def __post_init__(self) -> None:
         check_choice("gaps", self.gaps, GAP_RULES)
@@ -109,46 +109,56 @@ class Model:
         check_unique(slices.columns, "Slice names")
         cells = slices.to_numpy()
         values = pd.to_numeric(cells.ravel(), errors="coerce").astype(float).reshape(cells.shape)
-        blank = pd.isna(cells)
-        wrong = ~(blank | (values >= -ROUNDING) & (values <= 1 + ROUNDING))
+        wrong = pd.notna(cells) & ~(abs(values - 0.5) <= 0.5 + ROUNDING)
         if wrong.any():
             row, column = np.argwhere(wrong)[0]
             raise ValueError(
-                f"Slice scores must be numbers in [0, 1], but sample {str(slices.index[row])!r} has "
-                f"{cells[row, column]} in slice {str(slices.columns[column])!r}. "
+                f"Slice scores must be numbers in [0, 1], but sample '{slices.index[row]}' has "
+                f"{cells[row, column]} in slice '{slices.columns[column]}'. "
                 "Keep names in the index, and put amounts through scale_slices."
             )
-        slices, missing = (
-            pd.DataFrame(part, slices.index, slices.columns, float, False) for part in (values, blank)
-        )
-        shares = check_weights(weights, slices.columns)
-        return cls(
-            slices,
-            shares,
-            gaps,
-            missing,
-            pd.DataFrame(blank[:, :0], slices.index),
-            weighted=weights is not None,
-        )
+        slices = pd.DataFrame(values, slices.index, slices.columns, copy=False)
+        missing = pd.DataFrame(np.isnan(values), slices.index, slices.columns, float)
+        shares, no_details = check_weights(weights, slices.columns), pd.DataFrame(values[:, :0], slices.index)
+        return cls(slices, shares, gaps, missing, no_details, weighted=weights is not None)
 
     @classmethod
-    def from_inputs(
-        cls,
-        inputs: pd.DataFrame,
-        recipes: Mapping[str, tuple[Input, ...]],
-        gaps: str = "unknown",
-        negatives_missing: bool = False,
-        limits: pd.DataFrame | None = None,
-    ) -> Self:
+    def from_inputs(cls, cells: Cells, recipes: Mapping[str, list[Input]], gaps: str = "unknown") -> Self:
         """Make a model with equal weights: transform each column, sum each slice's columns, and scale."""
-        scalings = {
-            name: Scaling.learn(inputs, recipe, gaps, negatives_missing, limits)
-            for name, recipe in recipes.items()
-        }
-        slices, doubt, missing, _ = apply_scalings(scalings, inputs, limits)
-        equal = check_weights(None, slices.columns)
+        scalings = {name: Scaling.learn(cells, recipe, gaps) for name, recipe in recipes.items()}
+        return cls.from_scalings(cells, scalings, check_weights(None, pd.Index(scalings)), gaps)
+
+    @classmethod
+    def from_scalings(
+        cls,
+        cells: Cells,
+        scalings: dict[str, Scaling],
+        weights: pd.Series,
+        gaps: str,
+        gap_model: GapModel | None = None,
+    ) -> Self:
+        """Make a model on scales that were already learnt, from these cells or from others."""
+        notes = _notes(cells, scalings)
+        parts = [np.zeros((len(scalings), len(cells.amounts)), kind) for kind in (float, float, float, bool)]
+        for at, scaling in enumerate(scalings.values()):
+            for part, values in zip(parts, scaling.apply(cells), strict=True):
+                if values.any():  # zeros that are never written take no memory, and most tables have few gaps
+                    part[at] = values
+        slices, doubt, missing, outside = (
+            pd.DataFrame(part.T, cells.amounts.index, list(scalings), copy=False) for part in parts
+        )
         return cls(
-            slices, equal, gaps, missing, slices[[]], doubt, inputs=inputs, limits=limits, scalings=scalings
+            slices,
+            weights,
+            gaps,
+            missing,
+            slices[[]],
+            doubt,
+            outside,
+            gap_model=gap_model,
+            cells=cells,
+            scalings=scalings,
+            notes=notes,
         )
 
     def __repr__(self) -> str:
@@ -171,14 +181,15 @@ class Model:
         missing = (100 * self.missing.mean()).round(1).rename("missing (%)").rename_axis("slice")
         return describe(self.scalings).join(missing) if self.scalings else missing.to_frame()
 
+    @property
+    def inputs(self) -> pd.DataFrame | None:
+        return self.cells and self.cells.amounts
+
     @cached_property
     def x(self) -> Floats:
         """`filled` as the array that the kernels take."""
         values = np.array(self.slices.to_numpy(), order="C")
-        if self.gap_model:
-            return self.gap_model.fill(values)
-        values[np.isnan(values)] = 0
-        return values
+        return self.gap_model.fill(values) if self.gap_model else np.nan_to_num(values, copy=False)
 
     @cached_property
     def filled(self) -> pd.DataFrame:
@@ -213,13 +224,28 @@ class Model:
         return np.sqrt(np.concatenate(variances).clip(0))
 
 
-def apply_scalings(
-    scalings: Mapping[str, Scaling], inputs: pd.DataFrame, limits: pd.DataFrame | None
-) -> list[pd.DataFrame]:
-    """One table for each part of what `Scaling.apply` returns, with one column per slice."""
-    parts = [np.zeros((len(scalings), len(inputs)), kind) for kind in (float, float, float, bool)]
-    for at, scaling in enumerate(scalings.values()):
-        for part, values in zip(parts, scaling.apply(inputs, limits), strict=True):
-            if values.any():  # zeros that are never written take no memory, and most tables have few gaps
-                part[at] = values
-    return [pd.DataFrame(part.T, inputs.index, list(scalings), copy=False) for part in parts]
+def _notes(cells: Cells, scalings: dict[str, Scaling]) -> tuple[str, ...]:
+    """The notes from reading a table, and what its cells count as that are neither numbers nor gaps."""
+    amounts = cells.amounts
+    logged = [
+        source.column
+        for scaling in scalings.values()
+        for source in scaling.inputs
+        if source.takes_logarithm and scaling.gaps == "unknown"
+    ]
+    rules = {
+        "A cell such as <10 or >100 counts as its own limit": cells.sides.notna(),
+        "ND counts as less than any amount that was measured": amounts == -np.inf,
+        "Inf counts as more than any dose that was measured, so it is of the least concern wherever lower is "
+        "worse": amounts == np.inf,
+        "Under a logarithm, 0 counts as half of the smallest positive amount, and so ranks highest wherever "
+        "lower is worse. If it means no response, write Inf instead": amounts.filter(logged) == 0,
+        "A negative input counts as a gap, as in the ToxPi GUI": np.isfinite(amounts)
+        & (amounts < 0)
+        & cells.negatives_missing,
+    }
+    return *cells.notes, *(
+        f"{rule}. This applies to {count:,} of the cells in {listing(found.columns[found.any()])}."
+        for rule, found in rules.items()
+        if (count := np.count_nonzero(found))
+    )

@@ -1,20 +1,18 @@
 """From input columns to slice scores: the ToxPi GUI's transforms, the sum and the min-max scaling.
 
 Whatever a step learns from the table is kept in a `Scaling`, so that a new sample is scored on the old scale.
-Among the inputs, NaN is a gap, -inf lies below a limit (ND, <10) and inf lies above one (Inf, >100). A table
-of `limits` holds the 10 and the 100. An infinite input that has no limit means "no response".
 """
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from rankwise.checks import casefold, did_you_mean, listing
+from rankwise.checks import casefold, listing
 from rankwise.kernels import Floats
 from rankwise.kernels.toxpi.gaps import GapModel
 
@@ -48,7 +46,8 @@ def is_potency(heading: object) -> bool:
     return bool(_POTENCY.search(words)) and not _TURNED.search(words)
 
 
-class Input(NamedTuple):
+@dataclass
+class Input:
     """A column that feeds a slice."""
 
     column: str
@@ -71,7 +70,30 @@ class Input(NamedTuple):
         return (self.transform.startswith("-") or counts_potencies) != self.lower_is_worse
 
 
-class Amounts(NamedTuple):
+class Cells(NamedTuple):
+    """The input columns of a table, with one row per sample.
+
+    Among the `amounts`, NaN is a gap, -inf is ND, inf is no response, and "<10" is 10. In `sides`, that cell
+    is -inf, ">100" is inf, and any other is NaN. A column with no such cell may be absent from `sides`.
+    """
+
+    amounts: pd.DataFrame
+    sides: pd.DataFrame = pd.DataFrame()
+    notes: Sequence[str] = ()  # from reading the table
+    negatives_missing: bool = False  # as in a GUI data file
+
+    def column(self, source: Input, negatives_missing: bool = False) -> Floats:
+        x = self.amounts[source.column].to_numpy(dtype=float)
+        if negatives_missing or self.negatives_missing:
+            x = np.where(np.isfinite(x) & (x < 0), np.nan, x)
+        if source.transform == HIT_COUNT:  # a potency of ">100" is no hit, and nor is an amount of "<1"
+            inactive = self.sides.get(source.column) == (np.inf if source.is_potency else -np.inf)
+            x = np.where(np.isinf(x) | inactive, 0, x)
+        return x
+
+
+@dataclass
+class Amounts:
     """What an input column held when the model was made."""
 
     below: float = 0.0  # the lowest amount
@@ -89,9 +111,9 @@ class Amounts(NamedTuple):
             raise ValueError(f"{source.column!r} has values that are too large to add. Rescale the column.")
         seen = cls(below, above, no_response=(below - abs(below) / 2, above + (abs(above) or 1)))
         if source.takes_logarithm and above > 0:
-            seen = seen._replace(zero=x[x > 0].min() / 2)
+            seen.zero = x[x > 0].min() / 2
         if source.transform == "zscore(x)" and len(x) > 1:
-            seen = seen._replace(mean=x.mean(), deviation=x.std(ddof=1))
+            seen.mean, seen.deviation = x.mean(), x.std(ddof=1)
         return seen
 
 
@@ -115,8 +137,7 @@ def transform_name(typed: str) -> str:
     for name in TRANSFORMS:
         if re.sub(r" |\(x\)", "", name) == re.sub(r" |\(x\)", "", casefold(typed)):
             return name
-    hint = did_you_mean(typed, TRANSFORMS) or f" The transforms are {listing(TRANSFORMS, 10)}."
-    raise ValueError(f"{typed!r} is not a transform.{hint}")
+    raise ValueError(f"{typed!r} is not a transform. The transforms are {listing(TRANSFORMS, 10)}.")
 
 
 class Scaled(NamedTuple):
@@ -128,7 +149,7 @@ class Scaled(NamedTuple):
     outside: np.ndarray  # whether it lies beyond the range that was learnt, and gets the score of its end
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Scaling:
     """How one slice's score follows from a sample's inputs.
 
@@ -136,8 +157,8 @@ class Scaling:
     With "zero", the GUI's rule, it adds nothing to the sum, and neither does the logarithm of 0.
     """
 
-    inputs: tuple[Input, ...]
-    amounts: tuple[Amounts, ...]
+    inputs: list[Input]
+    amounts: list[Amounts]
     gaps: str = "unknown"
     negatives_missing: bool = False  # as in a GUI data file
     gap_model: GapModel | None = None  # of the transformed inputs, if there are several
@@ -145,60 +166,53 @@ class Scaling:
     spread: float = 1.0  # how far above it lies the sum that scores 1; it is 0 for a constant slice
 
     @classmethod
-    def learn(
-        cls,
-        table: pd.DataFrame,
-        inputs: tuple[Input, ...],
-        gaps: str,
-        negatives_missing: bool,
-        limits: pd.DataFrame | None = None,
-    ) -> Self:
-        amounts = tuple(Amounts.of(_column(table, limits, one, negatives_missing), one) for one in inputs)
-        scaling = cls(inputs, amounts, gaps, negatives_missing)
-        values = scaling._transformed(table, limits)
+    def learn(cls, cells: Cells, inputs: list[Input], gaps: str) -> Self:
+        amounts = [Amounts.of(cells.column(source), source) for source in inputs]
+        scaling = cls(inputs, amounts, gaps, cells.negatives_missing)
+        values = scaling._transformed(cells)
         if len(inputs) > 1 and gaps == "unknown":
-            scaling = replace(scaling, gap_model=GapModel.learn(values))
-        low, spread = _range(scaling._sums(values)[0])
-        return replace(scaling, low=low, spread=spread)
+            scaling.gap_model = GapModel.learn(values)
+        scaling.low, scaling.spread = _range(scaling._sums(values)[0])
+        return scaling
 
-    def apply(self, table: pd.DataFrame, limits: pd.DataFrame | None = None) -> Scaled:
-        values = self._transformed(table, limits)
-        sums, deviations = self._sums(values)
-        spread, excess = self.spread or np.inf, np.abs(sums - self.low - self.spread / 2) - self.spread / 2
+    def apply(self, cells: Cells) -> Scaled:
+        values = self._transformed(cells)
+        sums, variances = self._sums(values)
+        heights = sums - self.low
+        inside, spread = heights.clip(0, self.spread), self.spread or np.inf
         return Scaled(
-            scores=((sums - self.low) / spread).clip(0, 1),
-            doubt=deviations / spread,
+            scores=inside / spread,
+            doubt=np.sqrt(variances) / spread,
             missing=np.isnan(values).mean(axis=1),
-            outside=excess > 1e-9 * (abs(self.low) + self.spread),
+            outside=abs(heights - inside) > 1e-9 * (abs(self.low) + self.spread),
         )
 
-    def _transformed(self, table: pd.DataFrame, limits: pd.DataFrame | None) -> Floats:
+    def _transformed(self, cells: Cells) -> Floats:
         """The inputs after their transforms, turned so that higher is worse, with NaN for gaps."""
         columns = []
         for source, seen in zip(self.inputs, self.amounts, strict=True):
-            x = _column(table, limits, source, self.negatives_missing)
-            _check(x, source, seen, self.gaps, table.index)
-            low, high = (0, 0) if source.transform == HIT_COUNT else seen.no_response or seen[:2]
+            x = cells.column(source, self.negatives_missing)
+            _check(x, source, seen, self.gaps, cells.amounts.index)
+            low, high = seen.no_response or (seen.below, seen.above)
             x = np.nan_to_num(x, nan=np.nan, neginf=low, posinf=high)
             if source.takes_logarithm:
                 x[x == 0] = np.nan if self.gaps == "zero" else seen.zero
-            columns.append(TRANSFORMS[source.transform](x, seen) * (-1 if source.lower_is_worse else 1))
+            x = TRANSFORMS[source.transform](x, seen)
+            columns.append(-x if source.lower_is_worse else x)
         return np.array(columns).T
 
     def _sums(self, values: Floats) -> tuple[Floats, Floats]:
-        """Each sample's sum, which is NaN if nothing is measured, and its standard deviation from gaps."""
+        """Each sample's sum, which is NaN if nothing is measured, and the variance that gaps give it."""
         absent = np.isnan(values)
-        sums, variances = (
-            np.where(absent.all(axis=1), np.nan, np.nansum(values, axis=1)),
-            np.zeros(len(values)),
-        )
+        empty, variances = absent.all(axis=1), np.zeros(len(values))
+        sums = np.where(empty, np.nan, np.nansum(values, axis=1))
         if self.gap_model:
-            partial = np.flatnonzero(absent.any(axis=1) & ~absent.all(axis=1))
+            partial = np.flatnonzero(absent.any(axis=1) & ~empty)
             for rows in np.array_split(partial, 1 + len(partial) * len(self.inputs) ** 2 // BLOCK_CELLS):
                 sums[rows] = self.gap_model.fill(values[rows]).sum(axis=1)
                 owners, errors = self.gap_model.errors(values[rows])
                 variances[rows] = np.bincount(owners, errors.sum(axis=1) ** 2, len(rows))
-        return sums, np.sqrt(variances)
+        return sums, variances
 
 
 def describe(scalings: Mapping[str, Scaling]) -> pd.DataFrame:
@@ -236,19 +250,6 @@ def scale_slices(sums: pd.DataFrame) -> pd.DataFrame:
         raise ValueError("scale_slices needs finite numbers or NaN. For a table with Inf, use read_model.")
     low, spread = _range(values)
     return (sums.astype(float) - low) / np.where(spread, spread, np.inf)
-
-
-def _column(
-    table: pd.DataFrame, limits: pd.DataFrame | None, source: Input, negatives_missing: bool
-) -> Floats:
-    """An input's amounts, in which a cell such as ">100" has its limit."""
-    x = table[source.column].to_numpy(dtype=float)
-    if limits is not None and source.column in limits:
-        limit = limits[source.column].to_numpy()
-        if source.transform == HIT_COUNT:  # a potency of "<1" is a hit, and so is an amount of ">100"
-            limit = np.where((x < 0) == source.is_potency, limit, 0 * limit)
-        x = np.where(np.isnan(limit), x, limit)
-    return np.where(np.isfinite(x) & (x < 0), np.nan, x) if negatives_missing else x
 
 
 def _check(x: Floats, source: Input, seen: Amounts, gaps: str, samples: pd.Index) -> None:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from rankwise import toxpi
 from rankwise.toxpi.files.export import whole_weights
-from rankwise.toxpi.transforms import TRANSFORMS, Input
+from rankwise.toxpi.transforms import TRANSFORMS, Cells, Input
 
 DATA = """\
 # Liver!3/2!0xFF0000!linear(x),,,,x,x
@@ -128,7 +128,7 @@ def test_negatives_gaps_shared_inputs_and_odd_names_survive_an_export(seed, tran
     if any("log" in name or "ln" in name or "sqrt" in name for name in transforms):
         inputs = inputs.abs()
     model = toxpi.Model.from_inputs(
-        inputs.where(rng.random((9, 3)) > 0.2), recipes, ["unknown", "zero"][seed % 2]
+        Cells(inputs.where(rng.random((9, 3)) > 0.2)), recipes, ["unknown", "zero"][seed % 2]
     )
     model = model.with_weights(rng.dirichlet(np.ones(len(recipes))))
     assert_round_trip(model)

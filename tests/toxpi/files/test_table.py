@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from rankwise import toxpi
 from rankwise.toxpi.files.samples import MAX_SLICES
-from rankwise.toxpi.transforms import TRANSFORMS, Input, is_potency
+from rankwise.toxpi.transforms import TRANSFORMS, Cells, Input, is_potency
 
 TABLE = """\
 Row,Name,ALT,AST,ER+,Log P,Note,Level
@@ -74,6 +74,7 @@ def test_numbered_levels_never_become_a_slice(saved):
     ("text", "options", "message"),
     [
         (TABLE.replace("2,NA,2", "2,NA,two"), {}, "line 3, column 'ALT'"),
+        (TABLE.replace("2,NA,2", "2,NA,inactive"), {}, "Write Inf .* `left_out`"),
         (TABLE, {"gaps": "drop"}, "`gaps` must be one of"),
         (TABLE, {"columns": ["Name"]}, "holds the names"),
         ("a,b\n0.5,1\n0.7,2\n", {}, "add a column of names"),
@@ -293,7 +294,7 @@ def test_a_missing_input_neither_raises_nor_lowers_concern(options):
     whole = whole.rename(columns=str)
     blanked = whole.assign(**{"0": whole["0"].mask(whole.index % 2 == 0)})
     recipes = {"s": tuple(Input(column, **options) for column in whole)}
-    true, found = (toxpi.Model.from_inputs(table, recipes) for table in (whole, blanked))
+    true, found = (toxpi.Model.from_inputs(Cells(table), recipes) for table in (whole, blanked))
     moved = (found.ranks - true.ranks)[::2] / 400
     assert abs(moved.mean()) < 0.01 and moved.abs().mean() < 0.04
     errors = (found.slices - true.slices)["s"]
@@ -322,11 +323,19 @@ def test_a_slice_is_nan_just_where_nothing_is_measured(seed, transform, turned):
     recipe = tuple(Input(name, transform, turned) for name in inputs)
     if recipe[0].falls and recipe[0].takes_logarithm and (inputs == -np.inf).any(axis=None):
         with pytest.raises(ValueError, match="not detected"):
-            toxpi.Model.from_inputs(inputs, {"s": recipe})
+            toxpi.Model.from_inputs(Cells(inputs), {"s": recipe})
         inputs = inputs.replace(-np.inf, 0.1)
-    model = toxpi.Model.from_inputs(inputs, {"s": recipe})
+    model = toxpi.Model.from_inputs(Cells(inputs), {"s": recipe})
     assert model.slices["s"].isna().equals(inputs.isna().all(axis=1))
     assert model.scores.between(0, 1).all()
+
+
+def test_unusual_cells_are_counted_in_the_notes(saved):
+    path = saved("name,a,b\np,0,<1\nq,0,ND\nr,5,3\n")
+    notes = " ".join(toxpi.read_model(path, transforms={"a": "log10"}).notes)
+    assert re.search(
+        "own limit.* 1 of the cells in 'b'.*ND.* 1 of .*logarithm.* 2 of the cells in 'a'", notes
+    )
 
 
 def test_a_code_for_a_gap_is_not_taken_for_an_amount(saved):

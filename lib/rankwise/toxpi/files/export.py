@@ -2,6 +2,7 @@
 
 import warnings
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,9 @@ from rankwise.files import PathLike, write_whole
 from rankwise.palette import COLOURS
 from rankwise.tables import csv_text
 from rankwise.toxpi.clusters import cluster_profiles
+from rankwise.toxpi.files.samples import called
 from rankwise.toxpi.model import Model
-from rankwise.toxpi.ranking import rank_scores, weighted_scores
-from rankwise.toxpi.transforms import Input, Scaling
+from rankwise.toxpi.transforms import Cells, Input, Scaling, scale_slices
 
 # Whole numbers in R and Java end at 2^31. Each of the last 20 totals rounds the weights in another way.
 TOTALS = (10**6, 10**7, 10**8, 10**9, *range(2**31 - 1000, 2**31 - 2 * 10**7, -1_000_003))
@@ -50,7 +51,9 @@ def write_results(model: Model, path: PathLike, overwrite: bool = False, *, clus
         details.insert(0, model.name_column, details.index)
     source, _ = _take(details, "source", "sid"), _take(details, "row")
     score, tree, means = (_take(details, name) for name in ("toxpi score", "hclust group", "kmeans group"))
-    if not np.allclose(pd.to_numeric(score, errors="coerce"), model.scores, atol=1e-6) or {*tree} == {"NA"}:
+    if not np.allclose(pd.to_numeric(score, errors="coerce"), model.scores, atol=1e-6) or np.all(
+        tree == "NA"
+    ):
         tree, means = (cluster_profiles(model, clusters, method) for method in ("complete", "kmeans"))
     front = pd.DataFrame({"ToxPi Score": model.scores, "HClust Group": tree, "KMeans Group": means})
     details = details.assign(Name=model.slices.index, Source=source)
@@ -86,56 +89,46 @@ def write_gui(model: Model, path: PathLike, overwrite: bool = False) -> None:
     1,NA,NA,A,0.0
     2,NA,NA,B,1.0
     """
-    columns, recipes = {} if model.inputs is None else dict(model.inputs), []
-    for name, scores in model.filled.items():
-        recipe = model.scalings[name].inputs if model.scalings else ()
-        if not _gui_reproduces(columns, recipe, scores):
+    if not np.allclose(scale_slices(model.filled), model.filled, rtol=0, atol=1e-13):
+        return write_results(model, path, overwrite)
+    columns, marks = dict(pd.DataFrame(model.inputs)), {}
+    for heading, (name, scores) in zip(_headings(model), model.filled.items(), strict=True):
+        recipe = model.scalings[name].inputs if model.scalings else []
+        if not (recipe and _gui_reproduces(model.inputs, recipe, scores)):
             column = f"{name} (score)"
             while column in columns:
                 column += "'"
-            columns[column], recipe = scores, (Input(column),)
-            if not _gui_reproduces(columns, recipe, scores):
-                return write_results(model, path, overwrite)
-        recipes.append(recipe)
-    used = {source.column for recipe in recipes for source in recipe}
-    inputs = pd.DataFrame({name: cells for name, cells in columns.items() if name in used})
-    marks = [
-        [
-            f"# {heading}!{recipe[0].transform}",
-            "",
-            "",
-            "",
-            *np.where(inputs.columns.isin([one.column for one in recipe]), "x", ""),
-        ]
-        for heading, recipe in zip(_headings(model), recipes, strict=True)
-    ]
-    details = model.details.copy()
-    front = {"Row": range(1, len(inputs) + 1), "Source": _take(details, "source", "sid")}
-    front |= {"CASRN": _take(details, "casrn"), "Name": inputs.index}
-    table = pd.concat([pd.DataFrame(front), inputs.astype(object).where(inputs.notna(), "NA")], axis=1)
-    text = pd.DataFrame(marks).to_csv(index=False, header=False, lineterminator="\n")
+            columns[column], recipe = scores, [Input(column)]
+        marks[f"# {heading}!{recipe[0].transform}"] = {source.column: "x" for source in recipe}
+    crosses, details = pd.DataFrame(marks).T, model.details.copy()
+    inputs = pd.DataFrame({name: cells for name, cells in columns.items() if name in crosses})
+    front = {
+        "Row": range(1, len(inputs) + 1),
+        "Source": _take(details, "source", "sid"),
+        "CASRN": _take(details, "casrn"),
+        "Name": inputs.index,
+    }
+    table = pd.concat([pd.DataFrame(front, inputs.index), inputs.replace(np.nan, "NA")], axis=1)
+    text = crosses.reindex(columns=["", "", "", *inputs]).to_csv(header=False, lineterminator="\n")
     return write_whole(path, text + csv_text(table, index=False), overwrite)
 
 
 def whole_weights(model: Model) -> list[int]:
     """Whole numbers in the weights' ratio that keep each rank, and each score to 1e-6."""
     weights, small = model.weights.to_numpy(), np.r_[model.gui_total, 1:10_001]
-    exact = small[(small > 0) & (np.abs((np.outer(small, weights) + 0.5) % 1 - 0.5).max(axis=1) < 1e-9)]
-    moved = {}
+    exact = small[np.abs((np.outer(small, weights) + 0.5) % 1 - 0.5).max(axis=1) < 1e-9]
     for total in (*exact[:1], *TOTALS):
-        whole = (weights * total).round()
-        scores = weighted_scores(model.x, whole / whole.sum())
-        if np.abs(scores - model.scores).max() < 5e-7:
-            moved[total] = np.count_nonzero(rank_scores(scores) != model.ranks)
-            if not moved[total]:
-                break
+        whole = (weights * total).round().astype(np.int64)
+        rounded = model.reweighted(whole / whole.sum())
+        moved = (rounded.ranks != model.ranks).sum()
+        if not moved and (rounded.scores - model.scores).abs().max() < 5e-7:
+            break
     else:
-        total = min(moved, key=moved.__getitem__)
-        message = (
-            f"With whole weights under 2^31, {moved[total]:,} samples of nearly equal scores change places."
+        warnings.warn(
+            f"With whole weights under 2^31, {moved:,} samples of nearly equal scores change places.",
+            stacklevel=4,
         )
-        warnings.warn(message, stacklevel=4)
-    return (weights * total).round().astype(np.int64).tolist()
+    return whole.tolist()
 
 
 def _headings(model: Model) -> list[str]:
@@ -146,20 +139,21 @@ def _headings(model: Model) -> list[str]:
     return [f"{name}!{weight}!0x{colour[1:]}" for name, weight, colour in parts]
 
 
-def _take(details: pd.DataFrame, *headings: str) -> pd.Series:
-    """Remove and return the column that has the first of these headings, or else a column of "NA"."""
-    found = [name for heading in headings for name in details if casefold(name) == heading]
-    return details.pop(found[0]) if found else pd.Series("NA", details.index)
+def _take(details: pd.DataFrame, *headings: str) -> Any:
+    """Remove and return the column that has the first of these headings, or else "NA"."""
+    found = [name for heading in headings for name in called(details, heading)]
+    return details.pop(found[0]) if found else "NA"
 
 
-def _gui_reproduces(columns: dict[str, pd.Series], recipe: tuple[Input, ...], scores: pd.Series) -> bool:
+def _gui_reproduces(inputs: pd.DataFrame, recipe: list[Input], scores: pd.Series) -> bool:
     """The GUI has one transform per slice, no "lower is worse", and no word for "no response"."""
-    inputs = pd.DataFrame({source.column: columns[source.column] for source in recipe})
-    if (
-        len({source.transform for source in recipe}) != 1
-        or any(source.lower_is_worse for source in recipe)
-        or np.isinf(inputs).any(axis=None)
-    ):
-        return False
-    made = Scaling.learn(inputs, recipe, "zero", negatives_missing=True).apply(inputs).scores
+    for source in recipe:
+        if (
+            source.lower_is_worse
+            or source.transform != recipe[0].transform
+            or np.isinf(inputs[source.column]).any()
+        ):
+            return False
+    cells = Cells(inputs, negatives_missing=True)
+    made = Scaling.learn(cells, recipe, "zero").apply(cells).scores
     return np.allclose(np.nan_to_num(made), scores, rtol=0, atol=1e-13)

@@ -2,19 +2,18 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
-from itertools import zip_longest
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rankwise import tables
-from rankwise.checks import about, casefold, find_name
+from rankwise.checks import about, find_name
 from rankwise.files import PathLike
 from rankwise.tables import Table
-from rankwise.toxpi.files.samples import check_slice_count, limit_notes, read_inputs, sample_names
+from rankwise.toxpi.files.samples import called, check_slice_count, read_cells, read_details
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import check_unique
 from rankwise.toxpi.transforms import LINEAR, Input, transform_name
@@ -23,11 +22,11 @@ _HEADING = re.compile(
     r"\s*(\S.*?)\s*!([^!]*)!\s*0x([0-9a-f]{6}(?:[0-9a-f]{2})?)\s*", re.IGNORECASE | re.DOTALL
 )
 # The kinds of line, with their cells joined by tabs.
-_SLICE_LINE = re.compile(r"#[^\t]*![^\t]*!")
-_CROSSED = re.compile(r"[^\t].*\t[xX](\t|$)")
-_UNNAMED = re.compile(r"\t")
-_FULL_HEADER = re.compile(r"(?i)row\t[^\t]*\t(casrn|[^\t]*\tname)\t")
-_RESULTS_HEADER = re.compile(r"(?is)(?=(.*\t)?name(\t|$)).*!\s*0x")
+_SLICE_LINE = r"#[^\t]*![^\t]*!"
+_CROSSED = r"[^\t].*\t[xX](\t|$)"
+_UNNAMED, _STACKED = r"\t", r"\t{4}"
+_FULL_HEADER = r"(?i)row\t[^\t]*\t(casrn|[^\t]*\tname)\t"
+_RESULTS_HEADER = r"(?is)(?=(.*\t)?name(\t|$)).*!\s*0x"
 GAPS_DIFFER = (
     "This file has gaps, so our ranks can differ from those of the ToxPi GUI, which stand beside them as "
     "'GUI rank' and use the file's own weights. The GUI counts a gap as 0, and treats the logarithm of 0 as "
@@ -42,7 +41,7 @@ class Slice(NamedTuple):
     name: str
     weight: float
     colour: str
-    inputs: tuple[Input, ...]
+    inputs: list[Input]
 
 
 def read_gui(path: PathLike) -> Model:
@@ -70,7 +69,7 @@ def read_gui(path: PathLike) -> Model:
     if model := gui_model(path):
         return model
     raise ValueError(
-        f"{tables.split_worksheet(path)[0].name} is not a ToxPi GUI file: it has no "
+        f"{Path(path).name} is not a ToxPi GUI file: it has no "
         "'# name!weight!colour!transform' lines, no weights over a 'Row,Source,CASRN,Name' header and no "
         "'name!weight!colour' columns. Read a plain table with read_model."
     )
@@ -82,13 +81,14 @@ def gui_model(path: PathLike, gaps: str = "zero", decimal: str = "") -> Model | 
     first = int((head != "").any().argmax())  # a spreadsheet may add empty columns at the left
     rows = dict(zip(head.index, head.to_numpy()[:, first:].tolist(), strict=True))
 
-    def lines(pattern: re.Pattern[str]) -> list[int]:
-        return [line for line, row in rows.items() if pattern.match("\t".join(row))]
+    def lines(pattern: str) -> list[int]:
+        return [line for line, row in rows.items() if re.match(pattern, "\t".join(row))]
 
-    declared, full, unnamed = lines(_SLICE_LINE), lines(_FULL_HEADER), lines(_UNNAMED)
+    declared, full = lines(_SLICE_LINE), lines(_FULL_HEADER)
     results = [] if declared else lines(_RESULTS_HEADER)
-    header = [*results, *full, *(line for line in unnamed if declared and line > declared[0]), 0][0]
-    stacked = [rows[line] for line in unnamed if line < header and not any(rows[line][:4])]
+    unnamed = [line for line in lines(_UNNAMED) if declared and line > declared[0]]
+    header = min(results or full or unnamed, default=0)
+    stacked = [rows[line] for line in lines(_STACKED) if line < header]
     if not (declared or results or len(stacked) > 1):
         return None
     with about(tables.split_worksheet(path)[0].name):
@@ -104,7 +104,7 @@ def gui_model(path: PathLike, gaps: str = "zero", decimal: str = "") -> Model | 
             slices = [_slice(column, [column]) for column in columns if column.count("!") > 1]
         elif declared:  # a line with a cross counts too, so that a damaged one is refused and not dropped
             marked = sorted(line for line in {*declared, *lines(_CROSSED)} if line < header)
-            slices = [_declared(line, rows[line], columns, name_column) for line in marked]
+            slices = [_declared(line, rows[line], columns) for line in marked]
         else:
             slices = _stacked(columns, *stacked[:2])
         return _model(table, slices, name_column, gaps, bool(results))
@@ -121,17 +121,17 @@ def _weight(text: str) -> float:
 def _slice(heading: str, columns: list[str], transform: str = LINEAR) -> Slice:
     if not (found := _HEADING.fullmatch(heading)):
         raise ValueError(f"{heading!r} is not of the form name!weight!0xRRGGBB.")
-    inputs = tuple(Input(column, transform_name(transform)) for column in columns)
+    inputs = [Input(column, transform_name(transform)) for column in columns]
     return Slice(found[1], _weight(found[2]), f"#{found[3].lower()}", inputs)
 
 
-def _declared(line: int, row: list[str], columns: list[str], name_column: str) -> Slice:
+def _declared(line: int, row: list[str], columns: list[str]) -> Slice:
     """The slice of a line `# name!weight!colour!transform`, which has an x over each of its columns."""
     heading, _, transform = row[0].removeprefix("#").rpartition("!")
-    marks = {column: cell.lower() for column, cell in zip_longest(columns[1:], row[1:]) if cell}
+    crossed = [column for column, cell in zip(columns, row, strict=False) if cell in ("x", "X")]
     with about(f"line {line}"):
-        found = _slice(heading or row[0], list(marks), transform)
-        if set(marks.values()) != {"x"} or marks.keys() & {name_column, None}:
+        found = _slice(heading or row[0], crossed, transform)
+        if not crossed or len(crossed) < np.count_nonzero(row[1:]):
             raise ValueError(f"slice {found.name!r} needs an x over each of its columns, and nothing else.")
     return found
 
@@ -141,10 +141,10 @@ def _stacked(columns: list[str], weights: list[str], names: list[str]) -> list[S
     slices: dict[str, Slice] = {}
     for column, weight, name in zip(columns, weights, names, strict=False):
         if weight or name:
-            found = slices.get(name, Slice(name, _weight(weight), "", ()))
+            found = slices.setdefault(name, Slice(name, _weight(weight), "", []))
             if not name or found.weight != _weight(weight):
                 raise ValueError(f"column {column!r} has no slice, or gives its slice two weights.")
-            slices[name] = found._replace(inputs=(*found.inputs, Input(column)))
+            found.inputs.append(Input(column))
     return list(slices.values())
 
 
@@ -152,36 +152,29 @@ def _model(table: Table, slices: list[Slice], name_column: str, gaps: str, is_re
     check_slice_count(len(slices))
     names, weights, colours, recipes = zip(*slices, strict=True)
     check_unique(pd.Index(names), "Slice names")
-    used = sorted({source.column for recipe in recipes for source in recipe}, key=table.columns.index)
-    inputs, limits = read_inputs(table, used, sample_names(table, name_column))
+    cells = read_cells(table, name_column, {source.column for recipe in recipes for source in recipe}, True)
 
     @cache
     def scored(rule: str) -> Model:
         if is_results:
-            return Model.from_slices(inputs.set_axis(names, axis=1), weights, rule)
-        return Model.from_inputs(
-            inputs, dict(zip(names, recipes, strict=True)), rule, True, limits
-        ).with_weights(weights)
+            return Model.from_slices(cells.amounts.set_axis(names, axis=1), weights, rule)
+        return Model.from_inputs(cells, dict(zip(names, recipes, strict=True)), rule).with_weights(weights)
 
-    gui, notes = scored("zero"), table.notes + limit_notes(inputs, limits)
+    gui, model = scored("zero"), scored(gaps)
+    model.details = read_details(table, name_column, cells)
+    model.colours, model.gui_total = tuple(filter(None, colours)), sum(weights)
     if is_results:
-        notes.append("A results file shows a gap as 0, so gaps cannot be told from the lowest values.")
-        stated = table.numbers([name for name in table.columns if casefold(name) == "toxpi score"])
+        model.notes = (
+            *table.notes,
+            "A results file shows a gap as 0, so gaps cannot be told from the lowest values.",
+        )
+        stated = table.numbers(called(table.columns, "ToxPi Score"))
         for row in np.flatnonzero(stated.sub(gui.scores.to_numpy(), axis=0).abs() > 0.01)[:1]:
             raise ValueError(
                 f"{table.where(row)}: the ToxPi Score is not the weighted mean of the slices. A slice was "
                 "lost or a weight was changed. If that was meant, delete the ToxPi Score column."
             )
-    elif negatives := (np.isfinite(inputs) & (inputs < 0)).sum().sum():
-        notes.append(f"Negative inputs count as gaps, as in the ToxPi GUI. The file has {negatives:,}.")
-    differs = gaps != "zero" and bool(gui.missing.any(axis=None))
-    return replace(
-        scored(gaps),
-        details=table.texts([name for name in table.columns if name not in (name_column, *used)]).set_axis(
-            inputs.index
-        ),
-        colours=tuple(filter(None, colours)),
-        notes=(*notes, *[GAPS_DIFFER] * differs),
-        gui_ranks=gui.ranks if differs else None,
-        gui_total=sum(weights),
-    )
+    if gaps != "zero" and gui.missing.any(axis=None):
+        model.gui_ranks = gui.ranks
+        model.notes += (GAPS_DIFFER,)
+    return model

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -10,17 +10,17 @@ import numpy as np
 import pandas as pd
 
 from rankwise import tables
-from rankwise.checks import casefold, find_name, listing
+from rankwise.checks import find_name, listing
 from rankwise.files import PathLike, write_whole
-from rankwise.kernels import Floats, Ints
+from rankwise.kernels import Ints
 from rankwise.kernels.toxpi.gaps import GapModel
 from rankwise.runs import progress
 from rankwise.toxpi.files.gui import gui_model
-from rankwise.toxpi.files.samples import limit_notes, read_inputs, sample_names
+from rankwise.toxpi.files.samples import called, read_cells
 from rankwise.toxpi.fitting.posterior import Posterior, interval
-from rankwise.toxpi.model import Model, apply_scalings
+from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import check_unique, rank_among
-from rankwise.toxpi.transforms import Amounts, Input, Scaling, describe, transform_name
+from rankwise.toxpi.transforms import Amounts, Cells, Input, Scaling, describe
 
 if TYPE_CHECKING:  # scoring must not wait for numba
     from rankwise.toxpi.fitting.fit import Fit
@@ -29,11 +29,10 @@ NewSamples: TypeAlias = PathLike | pd.DataFrame | pd.Series
 
 FORMAT, VERSION = "rankwise model", 2
 KEPT_SAMPLES = 5000  # of the fitted samples, among which the interval of a new sample's rank is found
-READY = (Amounts(above=1),)  # what stands for the inputs of a slice whose scores were given ready-made
+READY = [Amounts(above=1)]  # what stands for the inputs of a slice whose scores were given ready-made
 DRAWN = "x", "spread", "draws", "cuts", "noise", "wrong"  # the arrays of a Posterior
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class SavedModel:
     """A frozen model, which scores new samples on the scale of the table that it was made from.
 
@@ -73,61 +72,26 @@ class SavedModel:
     new       0.5   2.0
     """
 
-    scalings: dict[str, Scaling]
-    weights: pd.DataFrame
-    level_names: list
-    gap_model: GapModel | None  # None if a gap scores 0
-    ranking: Floats  # the scores of the fitted samples, from the highest
-    posterior: Posterior  # for an evenly spaced part of those samples
-    name_column: str
-    notes: tuple[str, ...]
+    def __init__(
+        self, slices: dict, weights: dict, scorer: dict, holds: str, name_column: str, notes: list, **_: Any
+    ) -> None:
+        """The arguments are the entries of the JSON file."""
+        self.holds, self.name_column, self.notes = holds, name_column, tuple(notes)
+        self.scalings = {name: _scaling(**entry) for name, entry in slices.items()}
+        self.columns = list(
+            dict.fromkeys(one.column for scaling in self.scalings.values() for one in scaling.inputs)
+        )
+        self.weights = pd.DataFrame(weights, dtype=float).T.loc[list(slices)].rename_axis("slice")
+        self.gaps, self.level_names = scorer["gaps"], scorer["levels"]
+        self.gap_model = None if self.gaps == "zero" else GapModel(*_arrays(scorer, GapModel._fields, "gap_"))
+        self.ranking = np.array(scorer["ranking"], float)  # the fitted samples' scores, from the highest
+        self.samples = len(self.ranking)
+        self.posterior = Posterior(*_arrays(scorer, DRAWN))  # for an evenly spaced part of those samples
 
     @classmethod
     def of(cls, model: Model, fit: "Fit | None" = None) -> Self:
         """Freeze a model with the weights of a fit of its slices. Without a fit, it keeps its own weights."""
-        fitted, posterior, level_names = fit.model if fit else model, None, []
-        weights, notes = fitted.weights.to_frame(), ["The weights were given, not fitted."]
-        if fit:
-            # The fit may be of only some of the samples, but its scale must be the model's.
-            slices = model.slices.reindex_like(fit.slices).fillna(0.0)
-            if len(weights) != len(model.weights) or not np.allclose(slices, fit.slices.fillna(0.0), 0, 1e-9):
-                raise ValueError("This fit is not of this model's slices. Give the model to fit_weights.")
-            counts = f"{len(fit.references):,} references and {len(fit.above):,} comparisons"
-            notes = [f"The weights were fitted to {counts}, by the method {fit.method!r}.", *fit.cautions()]
-            if posterior := fit.posterior:
-                weights, level_names = weights.join(fit.weight_interval()), pd.Index(fit.level_names).tolist()
-        posterior = posterior or Posterior.certain(fitted)
-        order = np.argsort(-fitted.scores.to_numpy(), kind="stable")
-        kept = order[_evenly(len(order), KEPT_SAMPLES)]
-        weights = weights.rename(index=str).rename_axis("slice")
-        return cls(
-            # Ready slice scores are their own inputs.
-            {name: model.scalings.get(name, Scaling((Input(name),), READY)) for name in weights.index},
-            weights,
-            level_names,
-            None if fitted.gaps == "zero" else fitted.gap_model or GapModel.learn(fitted.x),
-            fitted.scores.to_numpy()[order],
-            replace(posterior, x=posterior.x[kept], spread=posterior.spread[kept]),
-            model.name_column,
-            tuple(notes),
-        )
-
-    @property
-    def samples(self) -> int:
-        return len(self.ranking)
-
-    @property
-    def gaps(self) -> str:
-        return "unknown" if self.gap_model else "zero"
-
-    @property
-    def holds(self) -> str:
-        return (
-            "The model holds no sample's name or label. It holds the names of slices, columns and levels, "
-            "and each input's extremes, with its mean and some of its values where a transform or a gap "
-            f"needs them. It holds the scores of the {self.samples:,} fitted samples and the slice scores of "
-            f"{len(self.posterior.x):,} of them, in order of rank."
-        )
+        return cls(**_entries(model, fit))
 
     def recipes(self) -> pd.DataFrame:
         """Describe what each slice is made of."""
@@ -155,9 +119,10 @@ class SavedModel:
             `outside` and `outside in` say whether, and in which slices, it lies beyond the original samples;
             it then gets that slice's 0 or 1. Notes are in `attrs["notes"]`.
         """
-        new, outside = self._new_model(samples, name_column, decimal)
+        new = self._new_model(samples, name_column, decimal)
         table, notes = self._placed(new).rename_axis("sample"), list(new.notes)
         table["missing"] = new.missing.mean(axis=1)
+        outside = pd.DataFrame(new.outside)
         table["outside"] = outside.any(axis=1)
         names = np.array(outside.columns)
         table["outside in"] = [", ".join(names[row]) for row in outside.to_numpy()]
@@ -177,101 +142,88 @@ class SavedModel:
 
     def profiles(self, samples: NewSamples, name_column: str = "", *, decimal: str = "") -> pd.DataFrame:
         """Return the slice scores of new samples, with their gaps filled. See `score` for the arguments."""
-        return self._new_model(samples, name_column, decimal)[0].filled
+        return self._new_model(samples, name_column, decimal).filled
 
-    def _new_model(self, samples: Any, name_column: str, decimal: str) -> tuple[Model, pd.DataFrame]:
-        """The new samples on this model's scale, and which of their slices lie outside the fitted range."""
+    def _new_model(self, samples: Any, name_column: str, decimal: str) -> Model:
+        """The new samples on this model's scale."""
         read = self._from_frame if isinstance(samples, pd.DataFrame | pd.Series) else self._from_file
-        inputs, limits, notes = read(samples, name_column, decimal)
-        notes, matched = [*notes, *limit_notes(inputs, limits)], self._matched(inputs.columns)
-        inputs, limits = inputs.rename(columns=matched), pd.DataFrame(limits).rename(columns=matched)
-        if absent := [column for column in self._columns if column not in inputs]:
+        amounts, sides, notes, from_gui = read(samples, name_column, decimal)
+        matched = self._matched(amounts.columns)
+        if absent := [column for column in self.columns if column not in matched.values()]:
             lacks = f"The new samples lack the model's columns {listing(absent, 30)}"
-            if len(absent) == len(self._columns) or self.gaps == "zero":
+            if not matched or self.gaps == "zero":
                 raise ValueError(f"{lacks}. Add them, under these headings.")
-            notes.append(f"{lacks}, which count as gaps.")
+            notes = [*notes, f"{lacks}, which count as gaps."]
             warnings.warn(notes[-1], stacklevel=3)
-        slices, doubt, missing, outside = apply_scalings(
-            self.scalings, inputs.reindex(columns=self._columns), limits
+        cells = Cells(
+            amounts.rename(columns=matched).reindex(columns=self.columns),
+            sides.rename(columns=matched),
+            notes,
+            from_gui,
         )
-        new = Model(
-            slices,
-            self.weights["weight"],
-            self.gaps,
-            missing,
-            slices[[]],
-            doubt,
-            gap_model=self.gap_model,
-            notes=tuple(notes),
-        )
-        return new, outside
+        return Model.from_scalings(cells, self.scalings, self.weights["weight"], self.gaps, self.gap_model)
 
     def _placed(self, new: Model) -> pd.DataFrame:
         """The new samples' scores and ranks with their intervals, and their probabilities of each level."""
         fitted = self.posterior
-        drawn = replace(fitted, x=new.x, spread=new.spread(fitted.draws))
+        spread = new.spread(fitted.draws)
         table = new.scores.to_frame().assign(rank=rank_among(new.scores.to_numpy(), self.ranking))
         draws = fitted.draws[:: 1 + len(fitted.x) // 1500]  # each costs a sort of the fitted samples
         rankings = [-np.sort(-scores) for scores in fitted.drawn_scores(draws)]
         luck = np.random.default_rng(1).standard_normal(len(draws))  # the same for every new sample
         blocks = []
-        for start in progress(range(0, len(table), KEPT_SAMPLES), "Intervals"):
-            rows = slice(start, start + KEPT_SAMPLES)
-            scores = draws @ new.x[rows].T + np.outer(luck, drawn.spread[rows])
+        for rows in progress(np.array_split(range(len(table)), 1 + len(table) // KEPT_SAMPLES), "Intervals"):
+            block, scores = table.iloc[rows], draws @ new.x[rows].T + np.outer(luck, spread[rows])
             ranks = 1 + (np.array(list(map(rank_among, scores, rankings))) - 1) * self.samples / len(fitted.x)
-            parts = [
-                interval(np.sort(values.T), table[name].iloc[rows], 0.9).add_prefix(f"{name} ")
-                for name, values in (("score", scores.clip(0, 1)), ("rank", ranks))
-            ]
-            blocks.append(pd.concat([table.iloc[rows], *parts], axis=1))
+            for name, values in ("score", scores.clip(0, 1)), ("rank", ranks):
+                block = block.join(interval(np.sort(values.T), block[name], 0.9).add_prefix(f"{name} "))
+            blocks.append(block)
         table = pd.concat(blocks)
         if self.level_names:
-            table[[f"P({name})" for name in self.level_names]] = drawn.level_probabilities()
+            table[[f"P({name})" for name in self.level_names]] = replace(
+                fitted, x=new.x, spread=spread
+            ).level_probabilities()
         return table
-
-    @property
-    def _columns(self) -> list[str]:
-        return list(dict.fromkeys(one.column for scaling in self.scalings.values() for one in scaling.inputs))
 
     def _matched(self, headings: Any) -> dict[Any, str]:
         """For each heading that means one of the model's columns, that column."""
-        found = zip(tables.match_names(self._columns, headings), self._columns, strict=True)
+        found = zip(tables.match_names(self.columns, headings), self.columns, strict=True)
         exact_last = sorted(found, key=lambda pair: pair[0] == pair[1])  # in case two differ only in case
         return {heading: column for heading, column in exact_last if heading in headings}
 
-    def _from_file(self, path: Any, name_column: str, decimal: str) -> tuple:
-        """The inputs, the limits of cells such as ">100", and the notes from reading them."""
+    def _from_file(self, path: Any, name_column: str, decimal: str) -> Cells:
         if gui := gui_model(path, decimal=decimal):
-            if gui.inputs is not None:  # in a GUI file, a negative input is a gap
-                return gui.inputs.mask(gui.inputs.abs().lt(np.inf) & gui.inputs.lt(0)), gui.limits, gui.notes
-            if any(scaling.amounts != READY for scaling in self.scalings.values()):
+            if not gui.cells and any(scaling.amounts != READY for scaling in self.scalings.values()):
                 raise ValueError("A results file holds slice scores, but this model needs the measurements.")
-            return gui.slices, None, gui.notes
+            return gui.cells or Cells(gui.slices, notes=gui.notes)
         table = tables.read(path, decimal=decimal, prefer=lambda table: self._matched(table.columns))
-        if not name_column and casefold(self.name_column) in map(casefold, table.columns):
-            name_column = self.name_column
-        samples = sample_names(table, find_name(name_column or table.name_column(), table.columns, "column"))
-        return *read_inputs(table, list(self._matched(table.columns)), samples), table.notes
+        if not name_column:
+            name_column, *_ = called(table.columns, self.name_column) or [table.name_column()]
+        return read_cells(
+            table, find_name(name_column, table.columns, "column"), self._matched(table.columns)
+        )
 
-    def _from_frame(self, frame: Any, name_column: str, decimal: str) -> tuple:
+    def _from_frame(self, frame: Any, name_column: str, decimal: str) -> Cells:
         frame = frame.to_frame().T if isinstance(frame, pd.Series) else frame
         if name_column:
             frame = frame.set_index(find_name(name_column, frame.columns, "column"))
         elif frame.index.dtype.kind == "i" and frame.index.name is None:  # rows that pandas has numbered
-            headings = [one for one in frame if casefold(one) in (casefold(self.name_column), "name")]
+            headings = called(frame, self.name_column, "name")
             frame = frame.set_index(headings[0]) if headings else frame
         if frame.empty:
             raise ValueError("There are no new samples to score.")
         check_unique(frame.index, "Sample names")
         check_unique(frame.columns, "Column names")
-        inputs, limits = {}, {}
-        for heading in self._matched(frame.columns):
-            cells = frame[heading].to_numpy(object, na_value=np.nan)
-            inputs[heading], limits[heading], unread = tables.parse_cells(cells, decimal or ".")
-            if unread.any():
-                at = unread.argmax()
-                raise ValueError(f"{cells[at]!r} is not a number ({heading!r} of {frame.index[at]!r}).")
-        return pd.DataFrame(inputs, frame.index), pd.DataFrame(limits, frame.index), ()
+        headings = pd.Index(self._matched(frame.columns))
+        cells = frame[headings].to_numpy(object, copy=True, na_value=np.nan)
+        *numbers, unread = tables.parse_cells(cells, decimal or ".")
+        if unread.any():
+            row, column = np.argwhere(unread)[0]
+            raise ValueError(
+                f"{cells[row, column]!r} is not a number ({headings[column]!r} of {frame.index[row]!r})."
+            )
+        values, limits = (pd.DataFrame(part, frame.index, headings) for part in numbers)
+        return Cells(limits.fillna(values), values.where(limits.notna()))
 
 
 def save_model(model: Model, fit: "Fit | None", path: PathLike, overwrite: bool = False) -> None:
@@ -297,33 +249,52 @@ def save_model(model: Model, fit: "Fit | None", path: PathLike, overwrite: bool 
     >>> model = toxpi.Model.from_slices(toxpi.simulate(samples=100).slices)
     >>> toxpi.save_model(model, None, "equal_weights.json")
     """
-    saved = SavedModel.of(model, fit)
-    scorer = {"levels": saved.level_names, "gaps": saved.gaps, "ranking": saved.ranking}
-    scorer |= {name: getattr(saved.posterior, name) for name in DRAWN}
-    scorer |= {f"gap_{name}": array for name, array in (_plain(saved.gap_model) or {}).items()}
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
-        "holds": saved.holds,
-        "name_column": saved.name_column,
-        "notes": saved.notes,
-        "weights": saved.weights.to_dict("index"),
-        "slices": {name: vars(scaling) for name, scaling in saved.scalings.items()},
-        "scorer": scorer,
-    }
-    lines = (f'"{key}": {json.dumps(entry, ensure_ascii=False)}' for key, entry in _plain(document).items())
+    lines = (
+        f'"{key}": {json.dumps(entry, ensure_ascii=False, default=np.ndarray.tolist)}'
+        for key, entry in _entries(model, fit).items()
+    )
     write_whole(path, "{\n" + ",\n".join(lines) + "\n}\n", overwrite)
 
 
-def _plain(value: Any) -> Any:
-    """The same value in the types of JSON, with each named tuple as a dict."""
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, dict):
-        return {key: _plain(part) for key, part in value.items()}
-    if isinstance(value, tuple):
-        return list(map(_plain, value))
-    return value.tolist() if isinstance(value, np.ndarray) else value
+def _entries(model: Model, fit: "Fit | None") -> dict[str, Any]:
+    """The entries of the JSON file."""
+    fitted, posterior, levels = fit.model if fit else model, None, []
+    weights, notes = fitted.weights.to_frame(), ["The weights were given, not fitted."]
+    if fit:
+        # The fit may be of only some of the samples or slices, but its scale must be the model's.
+        slices = model.slices.reindex_like(fit.slices).fillna(0.0)
+        if not np.allclose(slices, fit.slices.fillna(0.0), 0, 1e-9):
+            raise ValueError("This fit is not of this model's slices. Give the model to fit_weights.")
+        counts = f"{len(fit.references):,} references and {len(fit.above):,} comparisons"
+        notes = [f"The weights were fitted to {counts}, by the method {fit.method!r}.", *fit.cautions()]
+        if posterior := fit.posterior:
+            weights, levels = weights.join(fit.weight_interval()), pd.Index(fit.level_names).tolist()
+    posterior = posterior or Posterior.certain(fitted)
+    order = np.argsort(-fitted.scores.to_numpy(), kind="stable")
+    kept = order[_evenly(len(order), KEPT_SAMPLES)]
+    scorer = {"levels": levels, "gaps": fitted.gaps, "ranking": fitted.scores.to_numpy()[order]}
+    scorer |= {name: getattr(posterior, name) for name in DRAWN}
+    scorer |= {"x": posterior.x[kept], "spread": posterior.spread[kept]}
+    if fitted.gaps == "unknown":
+        gap_model = fitted.gap_model or GapModel.learn(fitted.x)
+        scorer |= {f"gap_{name}": array for name, array in gap_model._asdict().items()}
+    weights = weights.rename(index=str)
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "holds": "The model holds no sample's name or label. It holds the names of slices, columns and "
+        "levels, and each input's extremes, with its mean and some of its values where a transform or a gap "
+        f"needs them. It holds the scores of the {len(order):,} fitted samples and the slice scores of "
+        f"{len(kept):,} of them, in order of rank.",
+        "name_column": model.name_column,
+        "notes": notes,
+        "weights": weights.to_dict("index"),
+        # Ready slice scores are their own inputs.
+        "slices": {
+            name: _entry(model.scalings.get(name, Scaling([Input(name)], READY))) for name in weights.index
+        },
+        "scorer": scorer,
+    }
 
 
 def load_model(path: PathLike) -> SavedModel:
@@ -351,19 +322,17 @@ def load_model(path: PathLike) -> SavedModel:
     """
     path = Path(path).expanduser()
     try:
-        document = json.loads(path.read_bytes())
-    except (ValueError, RecursionError):
-        raise ValueError(
-            f"{path.name} is not a saved ToxPi model: it is not JSON, or is cut short."
-        ) from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f"{path.name} is not a saved ToxPi model.")
+        document = dict(json.loads(path.read_bytes()))
+    except (TypeError, ValueError):
+        document = {}
+    if document.get("format") != FORMAT:
+        raise ValueError(f"{path.name} is not a saved ToxPi model, or it was cut short.")
     if document.get("version") not in range(1, VERSION + 1):
         raise ValueError(f"{path.name} has version {document.get('version')!r}; upgrade rankwise to open it.")
     try:
-        saved = _restored(**document)
+        saved = SavedModel(**document)
         # Scoring two samples, one of them all gaps, shows whether the parts belong together.
-        trial = saved.score(pd.DataFrame(dict.fromkeys(saved._columns, [1.0, np.nan])))
+        trial = saved.score(pd.DataFrame(dict.fromkeys(saved.columns, [1.0, np.nan])))
         if trial.isna().any(axis=None):
             raise ValueError("a number is missing")
         x, weights = saved.posterior.x, saved.weights["weight"].to_numpy()
@@ -378,32 +347,21 @@ def load_model(path: PathLike) -> SavedModel:
     return saved
 
 
-def _restored(
-    slices: dict, weights: dict, scorer: dict, name_column: str, notes: list, **_: Any
-) -> SavedModel:
-    return SavedModel(
-        {name: _scaling(**entry) for name, entry in slices.items()},
-        pd.DataFrame(weights, dtype=float).T.loc[list(slices)].rename_axis("slice"),
-        scorer["levels"],
-        None if scorer["gaps"] == "zero" else GapModel(**_arrays(scorer, GapModel._fields, "gap_")),
-        np.array(scorer["ranking"], float),
-        Posterior(**_arrays(scorer, DRAWN)),
-        name_column,
-        tuple(map(str, notes)),
-    )
+def _entry(scaling: Scaling) -> dict[str, Any]:
+    return asdict(scaling) | {"gap_model": scaling.gap_model and scaling.gap_model._asdict()}
 
 
 def _scaling(inputs: list, amounts: list, gap_model: Any, **others: Any) -> Scaling:
     return Scaling(
-        tuple(Input(**entry | {"transform": transform_name(entry["transform"])}) for entry in inputs),
-        tuple(Amounts(**entry) for entry in amounts),
-        gap_model=gap_model and GapModel(**_arrays(gap_model, GapModel._fields)),
+        [Input(**entry) for entry in inputs],
+        [Amounts(**entry) for entry in amounts],
+        gap_model=gap_model and GapModel(*_arrays(gap_model, GapModel._fields)),
         **others,
     )
 
 
-def _arrays(entry: dict, names: tuple[str, ...], prefix: str = "") -> dict[str, Any]:
-    return {name: np.array(entry[prefix + name], float) for name in names}
+def _arrays(entry: dict, names: tuple[str, ...], prefix: str = "") -> list[Any]:
+    return [np.array(entry[prefix + name], float) for name in names]
 
 
 def _evenly(total: int, most: int) -> Ints:

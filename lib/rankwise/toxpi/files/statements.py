@@ -12,6 +12,7 @@ from rankwise import tables
 from rankwise.checks import about, casefold, did_you_mean, find_name, listing
 from rankwise.files import PathLike
 from rankwise.toxpi.files.gui import gui_model
+from rankwise.toxpi.files.samples import called
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import by_slice
 
@@ -65,18 +66,17 @@ def read_references(
     """
     samples, notes, found = model.slices.index, list[str](), [pd.Series([], dtype=object)]
     with about("`reference_column`"):
-        if casefold(column) in map(casefold, model.details) or not (file or column in ("", "level")):
+        if called(model.details, column) or not (file or column in ("", "level")):
             found.append(model.details[find_name(column, model.details, "column of levels")])
     with about("`reference_file`"):
         if file:
             found.append(_reference_file(file, column or "level", samples, notes))
-        known = _labelled(pd.concat(found))
-        for name, count in known.groupby(level=0).nunique().nlargest(1).items():
-            if count > 1:
+        levels: dict = {}
+        for name, level in _labelled(pd.concat(found)).items():
+            if levels.setdefault(name, level) != level:
                 raise ValueError(
-                    f"Reference {name!r} has the levels {listing(known[name].unique())}. Give it one."
+                    f"Reference {name!r} has the levels {levels[name]!r} and {level!r}. Give it one."
                 )
-    levels = known.to_dict()
     with about("`labels`"):
         entered = read_labels(labels)
     for name, level in zip(tables.match_names(entered, samples), entered.values(), strict=True):
@@ -170,8 +170,7 @@ def _labelled(labels: pd.Series) -> pd.Series:
 def _reference_file(path: PathLike, column: str, samples: pd.Index, notes: list[str]) -> pd.Series:
     """The levels are in the column that is called so, or else in the only one that could hold them."""
     table = tables.read_about(path, samples)
-    called_so = [name for name in table.columns if casefold(name) == casefold(column)]
-    name_column, names = tables.join(table, samples, besides=called_so)
+    name_column, names = tables.join(table, samples, besides=called(table.columns, column))
     ignored = [name_column, *(table.row_numbers() if len(table.columns) > 2 else ())]
     others = [name for name in table.columns if name not in ignored]
     levels = _labelled(
@@ -192,8 +191,10 @@ def _comparison_file(path: PathLike) -> list[Any]:
     """The names in pairs. The headings must say which is higher, since a guess could reverse them all."""
 
     def columns(table: tables.Table) -> list[str]:
-        by_key = {casefold(column): column for column in table.columns}
-        return next(([by_key[a], by_key[b]] for a, b in COMPARISON_HEADINGS if {a, b} <= set(by_key)), [])
+        for higher, lower in COMPARISON_HEADINGS:
+            if len(found := called(table.columns, higher) + called(table.columns, lower)) == 2:
+                return found
+        return []
 
     table = tables.read(path, prefer=columns)
     if not columns(table):
@@ -209,9 +210,9 @@ def _weights_file(path: PathLike) -> tuple[dict[str, float], dict[str, Any]]:
         return {}, {}
     if published := gui_model(path):
         return published.weights.to_dict(), {}
-    table = tables.read(path, prefer=lambda table: "slice" in map(casefold, table.columns))
+    table = tables.read(path, prefer=lambda table: called(table.columns, "slice"))
     names, known = table.text(find_name("slice", table.columns, "column")), ["weight", "low", "high"]
-    values = table.numbers([column for column in table.columns if casefold(column) in known])
+    values = table.numbers(called(table.columns, *known))
     if values.empty or not names.is_unique:
         raise ValueError(f"{table.name} needs one row per slice, and a column 'weight', 'low' or 'high'.")
     values = values.rename(columns=casefold).set_axis(names).reindex(columns=known)

@@ -3,20 +3,18 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
-import pandas as pd
 
 from rankwise import tables
-from rankwise.checks import about, casefold, find_name, listing
+from rankwise.checks import about, find_name, listing
 from rankwise.files import PathLike
 from rankwise.tables import Table
 from rankwise.toxpi.files.gui import gui_model
-from rankwise.toxpi.files.samples import check_slice_count, limit_notes, read_inputs, sample_names
+from rankwise.toxpi.files.samples import called, check_slice_count, read_cells, read_details
 from rankwise.toxpi.model import Model
-from rankwise.toxpi.transforms import LINEAR, Input, is_potency, transform_name
+from rankwise.toxpi.transforms import LINEAR, Cells, Input, is_potency, transform_name
 
 Slices = Mapping[str, str | Sequence[str]]
 
@@ -87,47 +85,35 @@ def read_model(
         return model
     table = tables.read(path, decimal=decimal, as_text=[name_column, level_column])
     [name_column] = _find("name_column", name_column or table.name_column(), table.columns)
-    samples = sample_names(table, name_column)
-    reserved = [name_column, *_find("left_out", left_out, table.columns), *_alike(table, [level_column])]
+    reserved = [
+        name_column,
+        *_find("left_out", left_out, table.columns),
+        *called(table.columns, level_column),
+    ]
     groups = {
-        name: _find("slices", _split(table, part), table.columns) for name, part in (slices or {}).items()
+        name: _find("slices", split_columns(part, table.columns), table.columns)
+        for name, part in (slices or {}).items()
     }
     for column in _find("columns", columns, table.columns) or ([] if groups else _measured(table, reserved)):
         if groups.setdefault(column, [column]) != [column]:
             raise ValueError(f"{column!r} is in both `columns` and `slices`. Rename the slice.")
     check_slice_count(len(groups))
-    used = [column for column in table.columns if any(column in group for group in groups.values())]
-    if clash := set(used).intersection(reserved):
+    used = set(chain(*groups.values()))
+    if clash := used.intersection(reserved):
         raise ValueError(
             f"{listing(clash)} holds the names or the levels, or is left out, so it cannot feed a slice. "
             "Take it out of `columns` and `slices`."
         )
     try:
-        inputs, limits = read_inputs(table, used, samples)
+        cells = read_cells(table, name_column, used)
     except ValueError as error:
         hint = " Write Inf if no dose gave a response. If the column is not data, choose `left_out` for it."
-        raise ValueError(f"{error}{'' if '`' in str(error) else hint}") from None
-    amounts = inputs.assign(**limits.fillna(inputs))
-    potencies = [
-        name
-        for name in used
-        if _seems_potency(f"{name} {table.units.get(name)}", inputs[name], amounts[name])
-    ]
+        raise ValueError(f"{error}{hint if 'not a number' in str(error) else ''}") from None
+    potencies = [name for name in used if _seems_potency(cells, name, table.units.get(name, ""))]
     recipes = _recipes(groups, potencies, transforms or {}, lower_is_worse, higher_is_worse)
-    model = Model.from_inputs(inputs, recipes, gaps, limits=limits)
-    details = table.texts([column for column in table.columns if column not in (name_column, *used)])
-    notes = table.notes + limit_notes(inputs, limits)
-    logged = {source.column for recipe in recipes.values() for source in recipe if source.takes_logarithm}
-    if gaps == "unknown" and (
-        zeros := [name for name in used if name in logged and (inputs[name] == 0).any()]
-    ):
-        notes.append(
-            f"Under a logarithm, 0 counts as half of the smallest positive amount, in {listing(zeros)}. "
-            "It therefore ranks highest wherever lower is worse. If it means no response, write Inf instead."
-        )
-    return replace(
-        model, inputs=amounts, details=details.set_axis(samples), notes=tuple(notes), name_column=name_column
-    )
+    model = Model.from_inputs(cells, recipes, gaps)
+    model.details, model.name_column = read_details(table, name_column, cells), name_column
+    return model
 
 
 def column_roles(
@@ -141,16 +127,16 @@ def column_roles(
 ) -> dict[str, str]:
     """What `read_model` takes each column for. A form shows this even while the settings are refused."""
     if model := gui_model(path, decimal=decimal):
-        return {
-            name: "level" if casefold(name) == casefold(level_column) else "left out"
-            for name in model.details
-        }
+        return {name: "level" if called([name], level_column) else "left out" for name in model.details}
     table = tables.read(path, decimal=decimal, as_text=[name_column, level_column])
-    names, levels = _alike(table, [name_column]), _alike(table, [level_column])
+    names, levels = called(table.columns, name_column), called(table.columns, level_column)
     with suppress(ValueError):
         names = names or [table.name_column()]
-    chosen = [*columns, *(column for part in slices.values() for column in _split(table, part))]
-    used = _alike(table, chosen) if chosen else _measured(table, [*names, *levels, *_alike(table, left_out)])
+    chosen = [
+        *columns,
+        *(column for part in slices.values() for column in split_columns(part, table.columns)),
+    ]
+    used = called(table.columns, *chosen) if chosen else _measured(table, [*names, *levels, *left_out])
     roles = (("left out", table.columns), ("slice", used), ("level", levels), ("name", names))
     return {column: role for role, group in roles for column in group}
 
@@ -164,24 +150,22 @@ def _find(setting: str, names: str | Iterable[str], known: list[str], kind: str 
     return found
 
 
-def _alike(table: Table, names: Iterable[str]) -> list[str]:
-    keys = set(map(casefold, names))
-    return [column for column in table.columns if casefold(column) in keys]
-
-
-def _split(table: Table, part: str | Sequence[str]) -> Sequence[str]:
+def split_columns(part: str | Sequence[str], columns: Iterable[str]) -> Sequence[str]:
     """The columns of "ALT+AST". A heading such as "ER+" stays whole."""
-    return (_alike(table, [part]) or part.split("+")) if isinstance(part, str) else part or [""]
+    return (called(columns, part) or part.split("+")) if isinstance(part, str) else part or [""]
 
 
 def _measured(table: Table, reserved: list[str]) -> list[str]:
-    return table.measurements(besides=[*reserved, *_alike(table, ["level"])])
+    return table.measurements(besides=called(table.columns, "level", *reserved))
 
 
-def _seems_potency(heading: str, cells: pd.Series, amounts: pd.Series) -> bool:
+def _seems_potency(cells: Cells, column: str, unit: str) -> bool:
     """Tables say that no dose gave a response with Inf, or with ">30" under a unit such as µM."""
-    beyond_top_dose = cells.max() == np.inf and re.search(r"(?<![A-Za-z])[mµμunp]M\b", heading)
-    return bool(is_potency(heading) or amounts.max() == np.inf or beyond_top_dose)
+    heading = f"{column} {unit}"
+    beyond_top_dose = np.any(cells.sides.get(column) == np.inf) and re.search(
+        r"(?<![A-Za-z])[mµμunp]M\b", heading
+    )
+    return bool(is_potency(heading) or cells.amounts[column].max() == np.inf or beyond_top_dose)
 
 
 def _recipes(
@@ -190,7 +174,7 @@ def _recipes(
     transforms: Mapping[str, str],
     lower_is_worse: Sequence[str],
     higher_is_worse: Sequence[str],
-) -> dict[str, tuple[Input, ...]]:
+) -> dict[str, list[Input]]:
     """Each slice's inputs, with the transform and the direction that the settings give them."""
     known = list(dict.fromkeys(chain(groups, *groups.values())))
     with about("`transforms`"):
@@ -213,9 +197,10 @@ def _recipes(
             )
         if potency and not (source.falls or stated in lower or transform == LINEAR):
             unstated[column] = True
-        return source._replace(lower_is_worse=stated in lower and not source.falls)
+        source.lower_is_worse = stated in lower and not source.falls
+        return source
 
-    recipes = {name: tuple(made(name, column) for column in group) for name, group in groups.items()}
+    recipes = {name: [made(name, column) for column in group] for name, group in groups.items()}
     if unstated:
         raise ValueError(
             f"Say which direction is worse in {listing(unstated, 30)}. A heading such as AC50, or a cell "
