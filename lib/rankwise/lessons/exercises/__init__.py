@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from copy import deepcopy
+from inspect import signature
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -37,7 +39,7 @@ def check(
     for case in cases:
         inputs = " and ".join(f"{name} = {_words(value)}" for name, value in case.items())
         try:
-            result = function(*deepcopy(list(case.values())))
+            result = function(*deepcopy(case).values())
         except NotImplementedError:
             result = None
         except Exception as error:
@@ -59,15 +61,17 @@ def check(
     print(f"Correct. Your function passes on all {len(cases)} inputs.")
 
 
+def check_arrays(function: Callable, expected: Callable, *rows: Iterable) -> None:
+    """`check` a function of arrays. Each row holds one call's arguments, named as in `expected`."""
+    names = signature(expected).parameters
+    check(function, (dict(zip(names, map(np.array, row), strict=True)) for row in rows), expected=expected)
+
+
 def _mismatch(result: Any, expected: Any, case: dict[str, Any]) -> str:
     """The right result in words, or "" if the student's is the same."""
-    right = expected(*deepcopy(list(case.values())))
-    ours, theirs = np.asarray(right), np.asarray(result)
-    are_numbers = {ours.dtype.kind, theirs.dtype.kind} <= set("biuf")
-    same = ours.shape == theirs.shape and (
-        np.allclose(theirs, ours) if are_numbers else (ours == theirs).all()
-    )
-    return "" if same else _words(right)
+    right = expected(*deepcopy(case).values())
+    equal = np.allclose if np.asarray(right).dtype.kind in "biuf" else np.array_equal
+    return "" if np.shape(result) == np.shape(right) and equal(result, right) else _words(right)
 
 
 def _words(value: Any) -> str:
@@ -77,6 +81,6 @@ def _words(value: Any) -> str:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        items = ", ".join([*map(_words, value[:12]), "..."][: min(len(value), 13)])
+        items = shorten(", ".join(map(_words, value)), 200, placeholder=" ...")
         return f"[{items}]" if isinstance(value, list) else f"({items})"
     return f"{value:.6g}" if isinstance(value, float) else getattr(value, "__name__", repr(value))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import balanced_accuracy_score
 
-from rankwise.lessons.exercises import check
+from rankwise.lessons.exercises import check, check_arrays
 
 Rule = namedtuple("Rule", "higher lower votes weight")
 
@@ -22,8 +22,8 @@ def check_delta(function: Callable) -> None:
     Not right yet. With a = [...] and b = [...] and classes = [0, 0, 0, 1, 1], your function gave ...
     """
     inputs = np.random.default_rng(1).integers(1, 5, (8, 2, 5))  # small numbers, so that some are tied
-    cases = [{"a": a, "b": b, "classes": np.array([0, 0, 0, 1, 1])} for a, b in inputs]
-    check(function, cases, expected=lambda a, b, classes: np.ptp(pd.Series(a > b).groupby(classes).mean()))
+    rows = [(a, b, [0, 0, 0, 1, 1]) for a, b in inputs]
+    check_arrays(function, lambda a, b, classes: np.ptp(pd.Series(a > b).groupby(classes).mean()), *rows)
 
 
 def check_borrow_gene(function: Callable) -> None:
@@ -78,6 +78,5 @@ def check_balanced_accuracy(function: Callable) -> None:
     >>> check_balanced_accuracy(lambda truth, predicted: np.mean(truth == predicted))
     Not right yet. With truth = ... your function gave 0.75, but we expected 0.5.
     """
-    inputs = {"aaab": "aaaa", "aaaabb": "abbbba", "aabbbc": "aabcab"}
-    cases = [{"truth": np.array([*one]), "predicted": np.array([*other])} for one, other in inputs.items()]
-    check(function, cases, expected=balanced_accuracy_score)
+    rows = [map(list, pair.split()) for pair in ("aaab aaaa", "aaaabb abbbba", "aabbbc aabcab")]
+    check_arrays(function, lambda truth, predicted: balanced_accuracy_score(truth, predicted), *rows)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-from rankwise.lessons.exercises import check
+from rankwise.lessons.exercises import check_arrays
 
 
 def check_resemblance(function: Callable[[NDArray, NDArray], float]) -> None:
@@ -18,11 +18,8 @@ def check_resemblance(function: Callable[[NDArray, NDArray], float]) -> None:
     Not right yet. With training = ... we expected -1.
     """
     rng = np.random.default_rng(0)
-    cases = [{"training": np.array([[1, 2, 3], [10, 20, 30]]), "sample": np.array([9, 5, 4])}]
-    cases += [
-        {"training": rng.choice(99, (3, n), False), "sample": rng.choice(99, n, False)} for n in (4, 5, 6)
-    ]
-    check(function, cases, expected=_resemblance)
+    rows = [(rng.choice(99, (3, n), False), rng.choice(99, n, False)) for n in (4, 5, 6)]
+    check_arrays(function, _resemblance, ([[1, 2, 3], [10, 20, 30]], [9, 5, 4]), *rows)
 
 
 def _resemblance(training: NDArray, sample: NDArray) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rankwise.lessons.exercises import check
+from rankwise.lessons.exercises import check, check_arrays
 
 
 def check_metropolis_step(function: Callable) -> None:
@@ -30,11 +30,12 @@ def check_r_hat(function: Callable) -> None:
     >>> check_r_hat(lambda chains: 1.0)
     Not right yet. With chains = [[0, 2], [4, 6]], your function gave 1, but we expected 2.23607.
     """
-    tables = [[0, 1], [1, 0]], [[0, 2], [4, 6]], [[1, 2, 6], [0, 3, 0]]
-    check(
+    check_arrays(
         function,
-        [{"chains": np.array(table)} for table in tables],
-        expected=lambda chains: chains.std() / np.sqrt(chains.var(axis=1).mean()),
+        lambda chains: chains.std() / np.sqrt(chains.var(axis=1).mean()),
+        [[[0, 1], [1, 0]]],
+        [[[0, 2], [4, 6]]],
+        [[[1, 2, 6], [0, 3, 0]]],
     )
 
 
@@ -45,9 +46,11 @@ def check_chance_of_first(function: Callable) -> None:
     Not right yet. With slices = [[1, 0], [0, 1], [0.6, 0.6]] and draws = [[0.9, 0.1], [0.2, 0.8]], your
     function gave [1, 0, 0], but we expected [0.5, 0.5, 0].
     """
-    slices, draws = np.array([[1, 0], [0, 1], [0.6, 0.6]]), np.array([[0.9, 0.1], [0.2, 0.8], [0.5, 0.5]])
-    check(
+    slices, draws = [[1, 0], [0, 1], [0.6, 0.6]], [[0.9, 0.1], [0.2, 0.8], [0.5, 0.5]]
+    check_arrays(
         function,
-        [{"slices": slices, "draws": draws[:count]} for count in (1, 2, 3)],
-        expected=lambda slices, draws: np.eye(3)[(draws @ slices.T).argmax(axis=1)].mean(axis=0),
+        lambda slices, draws: np.eye(3)[(draws @ slices.T).argmax(axis=1)].mean(axis=0),
+        (slices, draws[:1]),
+        (slices, draws[:2]),
+        (slices, draws),
     )

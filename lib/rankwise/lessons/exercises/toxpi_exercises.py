@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from rankwise.kernels import Floats, Ints
-from rankwise.lessons.exercises import check
+from rankwise.lessons.exercises import check, check_arrays
 from rankwise.lessons.verdicts import equation_1
 from rankwise.toxpi import rank_error
 
@@ -19,8 +19,13 @@ def check_score(function: Callable[..., Any]) -> None:
     Not right yet. With slice_scores = [1, 0] and weights = [3, 1], your function
     gave 0.5, but we expected 0.75.
     """
-    cases = _cases("slice_scores weights", ([1, 0], [3, 1]), ([0.2, 0.9, 0.4], [0.5, 0, 0.5]), ([0.3], [2]))
-    check(function, cases, expected=lambda scores, weights: np.average(scores, weights=weights))
+    check_arrays(
+        function,
+        lambda slice_scores, weights: np.average(slice_scores, weights=weights),
+        ([1, 0], [3, 1]),
+        ([0.2, 0.9, 0.4], [0.5, 0, 0.5]),
+        ([0.3], [2]),
+    )
 
 
 def check_likelihood(function: Callable[..., Any]) -> None:
@@ -34,8 +39,9 @@ def check_likelihood(function: Callable[..., Any]) -> None:
         cuts = np.r_[-np.inf, thresholds, np.inf]
         return np.log(expit(cuts[levels] + totals) - expit(cuts[levels - 1] + totals)).sum()
 
-    inputs = ([0], [1], [0]), ([2, 0], [1, 2], [-1]), ([1, 3, 2, 0], [2, 1, 4, 3], [-2, -1, 1])
-    check(function, _cases("totals levels thresholds", *inputs), expected=expected)
+    check_arrays(
+        function, expected, ([0], [1], [0]), ([2, 0], [1, 2], [-1]), ([1, 3, 2, 0], [2, 1, 4, 3], [-2, -1, 1])
+    )
 
 
 def check_rank_error(function: Callable[..., Any]) -> None:
@@ -44,8 +50,9 @@ def check_rank_error(function: Callable[..., Any]) -> None:
     >>> check_rank_error(lambda ranks, true_ranks: abs(ranks - true_ranks).mean() / len(ranks))
     Correct. Your function passes on all 3 inputs.
     """
-    inputs = ([2, 1], [1, 2]), ([1, 2, 3], [1, 2, 3]), ([1, 3, 2, 4, 5], [4, 1, 2, 5, 3])
-    check(function, _cases("ranks true_ranks", *inputs), expected=rank_error)
+    check_arrays(
+        function, rank_error, ([2, 1], [1, 2]), ([1, 2, 3], [1, 2, 3]), ([1, 3, 2, 4, 5], [4, 1, 2, 5, 3])
+    )
 
 
 def check_ga_step(function: Callable[..., Any]) -> None:
@@ -86,8 +93,15 @@ def check_outcomes(function: Callable[..., Any]) -> None:
     >>> check_outcomes(lambda ordinal, ga: ((ga < ordinal).mean(), (ga > ordinal).mean()))
     Correct. Your function passes on all 2 inputs.
     """
-    cases = _cases("ordinal_errors ga_errors", ([5, 5, 5, 5], [3, 4, 5, 9]), ([2, 7], [2, 7]))
-    check(function, cases, expected=lambda ordinal, ga: (np.mean(ga < ordinal), np.mean(ga > ordinal)))
+    check_arrays(
+        function,
+        lambda ordinal_errors, ga_errors: (
+            np.mean(ga_errors < ordinal_errors),
+            np.mean(ga_errors > ordinal_errors),
+        ),
+        ([5, 5, 5, 5], [3, 4, 5, 9]),
+        ([2, 7], [2, 7]),
+    )
 
 
 def check_fitness(function: Callable[..., Any]) -> None:
@@ -97,9 +111,10 @@ def check_fitness(function: Callable[..., Any]) -> None:
     Not right yet. With ranks = [4] and levels = [1] and sizes = [2, 3], your function
     gave 0, but we expected 2.
     """
-    inputs = ([4], [1], [2, 3]), ([2, 3], [1, 2], [2, 3]), ([9, 1, 5, 6], [1, 3, 3, 2], [2, 3, 5])
-    check(function, _cases("ranks levels sizes", *inputs), expected=equation_1)
-
-
-def _cases(names: str, *inputs: tuple[list, ...]) -> list[dict[str, Floats]]:
-    return [dict(zip(names.split(), map(np.array, values), strict=True)) for values in inputs]
+    check_arrays(
+        function,
+        equation_1,
+        ([4], [1], [2, 3]),
+        ([2, 3], [1, 2], [2, 3]),
+        ([9, 1, 5, 6], [1, 3, 3, 2], [2, 3, 5]),
+    )
