@@ -70,12 +70,19 @@ class Substances:
 
     def measure(self, fits: Mapping[object, Fit]) -> pd.DataFrame:
         """Make a table with one row per fit: its weights, and how well it recovers the true ranking."""
-        true, rows = self.true_ranks.to_numpy(), []
-        for fit in fits.values():
-            agreement = np.corrcoef(fit.ranks, true)[0, 1], 100 * rank_error(fit.ranks, true)
-            rows.append((*fit.weights, fit.fitness, *agreement, np.count_nonzero(fit.scores)))
+        true = self.true_ranks
+        rows = [
+            (
+                *fit.weights,
+                fit.fitness,
+                fit.ranks.corr(true),
+                100 * rank_error(fit.ranks, true),
+                np.count_nonzero(fit.scores),
+            )
+            for fit in fits.values()
+        ]
         columns = [*RINGS, "fitness", "correlation", "error (%)", "non-zero scores"]
-        return pd.DataFrame(rows, pd.Index(list(fits), name="fit"), columns)
+        return pd.DataFrame(rows, pd.Index(fits, name="fit"), columns)
 
 
 def load(data: str = "auto") -> Substances:

@@ -3,7 +3,7 @@
 Each `figure_` function takes the numbers that a figure plots, and returns the arguments of `Page.verdict`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -181,15 +181,20 @@ def figure_7(study: pd.DataFrame, authors: pd.DataFrame | None) -> Verdict:
     >>> figure_7(pd.DataFrame(), authors=None)["agrees"] is None
     True
     """
-    paper = "Patience brings more trials to fitness 0, and takes more time"
-    # Near 100 %, all our data sets may give the same share, which would leave no room for luck.
-    verdict = _within_luck(paper, study, authors, ["converged"], least_luck=0.003)
-    if verdict["agrees"] is not None:
-        both = study.query("patience > 0").merge(authors, on=[*FACTORS, "patience"])
-        times = both.groupby(["factor", "value", "patience"])[["seconds_x", "seconds_y"]].mean()
-        rule = "The times come from different machines, so they need only have a rank correlation above 0.5"
-        _add_test(verdict, rule, times.corr("spearman").iloc[0, 1] > 0.5)
-    return verdict
+    passed = []
+    if authors is not None:
+        both = study[study.patience > 0].merge(authors, on=[*FACTORS, "patience"])
+        times = both.groupby(["factor", "value", "patience"]).mean(numeric_only=True)
+        passed = [times.seconds_x.corr(times.seconds_y, "spearman") > 0.5]
+    return _within_luck(
+        "Patience brings more trials to fitness 0, and takes more time",
+        study,
+        authors,
+        ["converged"],
+        ". The times come from different machines, so they need only have a rank correlation above 0.5",
+        passed,
+        least_luck=0.003,  # near 100 %, all our data sets may give the same share, and leave no room for luck
+    )
 
 
 def figure_8(panels: Mapping[str, pd.DataFrame], authors: pd.DataFrame | None) -> Verdict:
@@ -217,17 +222,19 @@ def figure_9(panels: Mapping[str, pd.DataFrame], authors: pd.DataFrame | None) -
     >>> figure_9({"levels": trials}, authors=None)["agrees"] is None
     True
     """
-    paper = "The GA helps most with few slices, and acts more often with more levels"
-    verdict = _within_luck(paper, _summaries(panels), authors, ["ga_better", "ga_worse"])
-    if verdict["agrees"] is not None:
-        widths = [
-            (trials.ordinal_error - trials.ga_error).replace(0, np.nan).groupby(trials[factor]).std()
-            for factor, trials in panels.items()
-            if factor not in ("samples", "distribution")
-        ]
-        rule = "As the paper says, the shapes must narrow from the first row to the last in panels A, B and D"
-        _add_test(verdict, rule, all(width.iloc[0] > width.iloc[-1] for width in widths))
-    return verdict
+    widths = [
+        (trials.ordinal_error - trials.ga_error).replace(0, np.nan).groupby(trials[factor]).std()
+        for factor, trials in panels.items()
+        if factor not in ("samples", "distribution")
+    ]
+    return _within_luck(
+        "The GA helps most with few slices, and acts more often with more levels",
+        _summaries(panels),
+        authors,
+        ["ga_better", "ga_worse"],
+        ". As the paper says, the shapes must narrow from the first row to the last in panels A, B and D",
+        [width.iloc[0] > width.iloc[-1] for width in widths],
+    )
 
 
 def figure_10(ours: pd.DataFrame, authors: pd.DataFrame | None, searches: pd.DataFrame) -> Verdict:
@@ -266,12 +273,6 @@ def _verdict(paper: str, rule: str = "", items: str = "", passed: Any = (), why_
     return {"paper": paper, "ours": ours, "agrees": all(passed), "rule": rule}
 
 
-def _add_test(verdict: Verdict, rule: str, passed: bool) -> None:
-    verdict["rule"] += f". {rule}"
-    if not passed:
-        verdict.update(agrees=False, ours=verdict["ours"] + ", but the last part of the rule fails")
-
-
 def _summaries(panels: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     by = ["factor", "value", "patience", "data_set", *FACTORS]
     parts = (trials.assign(factor=factor, value=trials[factor].map(str)) for factor, trials in panels.items())
@@ -279,11 +280,18 @@ def _summaries(panels: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _within_luck(
-    paper: str, ours: pd.DataFrame, authors: pd.DataFrame | None, results: list[str], least_luck: float = 0
+    paper: str,
+    ours: pd.DataFrame,
+    authors: pd.DataFrame | None,
+    results: list[str],
+    further_rule: str = "",
+    further: Sequence[bool] = (),
+    least_luck: float = 0,
 ) -> Verdict:
     """Test whether the authors' one data set for each scenario could be one more of ours.
 
-    The averages catch a small bias in every point, as the wrong solver gives.
+    The averages catch a small bias in every point, as the wrong solver gives. `further` holds the results
+    of the figure's other tests, which `further_rule` states.
     """
     if authors is None:
         why = (
@@ -302,7 +310,7 @@ def _within_luck(
             "Run rankwise report benchmark with its default settings"
         )
         return _verdict(paper, why_none=why)
-    passed, limits = [], []
+    passed, limits = [*further], []
     for table in points, points.T.groupby(level=[0, 1]).mean().T:
         sets, tests = table.shape
         limits.append(stats.t.isf(0.025 / tests, sets - 1) * (1 + 1 / sets) ** 0.5)  # Bonferroni's correction
@@ -312,4 +320,4 @@ def _within_luck(
         "points must lie within {:.1f} deviations of our mean, and each of their averages over the figure "
         "within {:.1f}. Luck alone breaks each limit about once in 20 times or less"
     )
-    return _verdict(paper, rule.format(*points.shape, *limits), "points and averages", passed)
+    return _verdict(paper, rule.format(*points.shape, *limits) + further_rule, "tests", passed)
