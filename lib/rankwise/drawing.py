@@ -6,24 +6,28 @@ Figures are made without pyplot, so none is kept alive or shown twice.
 import textwrap
 import warnings
 from base64 import b64encode
+from collections.abc import Collection
 from io import BytesIO
 from itertools import cycle, islice
+from math import ceil
 from typing import Any
+from unicodedata import east_asian_width
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter
-from PIL import Image
 
 from rankwise.palette import COLOURS
 
 DPI = 110
+WIDTH, TALLEST = 7, 9  # inches; a taller figure would not fit a printed page
 FORMATS = ("svg", "pdf")
 
 mpl.rcParams.update(
@@ -50,7 +54,7 @@ class PlainFigure(Figure):
     """A figure in which no text is read as a formula, so that a sample may be named $x^$."""
 
     def draw(self, renderer: Any) -> None:
-        for axis in (axis for axes in self.axes for axis in (axes.xaxis, axes.yaxis)):
+        for axis in self.findobj(Axis):
             if isinstance(axis.get_major_formatter(), LogFormatter):  # its labels are formulas
                 axis.set_major_formatter("{x:,g}")
                 axis.set_minor_formatter(LogFormatter())
@@ -85,10 +89,14 @@ def short(name: object, length: int = 32) -> str:
 def wrap(name: object, width: int = 24) -> str:
     """A name broken into lines of at most `width` letters, for a label or a legend.
 
+    Chinese and Japanese letters are twice as wide as Latin ones, so their lines are half as long.
+
     >>> print(wrap("Health and Environment", 12))
     Health and
     Environment
     """
+    if "W" in map(east_asian_width, str(name)):
+        width //= 2
     return textwrap.fill(str(name), width, max_lines=6, placeholder="…")
 
 
@@ -114,6 +122,58 @@ def figure(
     return made, panels
 
 
+def panel(height: float, margins: Any = None, **labels: Any) -> Any:
+    """The axes of a new `figure` that has one panel. `labels` go to `Axes.set`."""
+    return figure(size=(WIDTH, height), margins=margins, subplot_kw=labels)[1]
+
+
+def panels(items: Collection, height: float, columns: int = 3, **labels: Any) -> list[tuple]:
+    """Pair each item with its axes in a new figure. `height` is that of one row of panels."""
+    rows, columns = ceil(len(items) / columns), min(len(items), columns)
+    made = PlainFigure((WIDTH, 0.5 + rows * height), DPI, layout="constrained")
+    return [(made.add_subplot(rows, columns, at, **labels), item) for at, item in enumerate(items, 1)]
+
+
+def grow(axes: Any, inches: float) -> float:
+    """Make the figure taller, up to a page. Returns the share of the inches for which there was room."""
+    height = axes.figure.get_figheight()
+    axes.figure.set_figheight(min(height + inches, TALLEST))
+    return min(1, (TALLEST - height) / inches)
+
+
+def name_rows(axes: Axes, names: Any, width: int = 44) -> range:
+    """Make room for one row per name, from the top, and return their places. On a full page, names shrink."""
+    labels, rows = [wrap(name, width) for name in names], range(len(names))
+    height = 0.2 + 0.14 * max((label.count("\n") for label in labels), default=0)
+    axes.set_yticks(rows, labels, size=8 * grow(axes, 0.1 + len(rows) * height))
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    return rows
+
+
+@mpl.rc_context({"text.parse_math": False})  # the legend is measured before the figure is drawn
+def with_legend(axes: Any, keys: dict[str, Any] | None = None, title: str = "") -> Figure:
+    """Add a legend under the figure of these axes, and return the figure. A long legend has smaller text.
+
+    It lists what has a label in any panel, or else the artists in `keys`. Users' names need `keys`, since
+    matplotlib skips a label that starts with an underscore.
+    """
+    drawn = axes.figure
+    keys = keys or {
+        label: artist
+        for part in drawn.axes
+        for artist, label in zip(*part.get_legend_handles_labels(), strict=True)
+    }
+    widths = [8 + len(label.encode()) for label in keys]  # in letters, of which the wide ones have more bytes
+    size = 8 / max(1, sum(widths) / 1400) ** 0.5
+    columns = int(120 * drawn.get_figwidth() / size / min(max(widths, default=1), 52))
+    labels = [wrap(label, 44) for label in keys]
+    legend = drawn.legend(
+        keys.values(), labels, loc="outside lower center", ncols=columns, fontsize=size, title=title
+    )
+    grow(axes, legend.get_window_extent().height / DPI)
+    return drawn
+
+
 def diagram(axes: Axes, boxes: dict[str, Any], arrows: list[tuple[int, int, str]]) -> None:
     """Draw a flow chart on `axes`.
 
@@ -122,28 +182,26 @@ def diagram(axes: Axes, boxes: dict[str, Any], arrows: list[tuple[int, int, str]
     >>> drawn, axes = figure()
     >>> diagram(axes, {"Select": (0, 0), "Mutate": (1, 0)}, [(0, 1, "parents")])
     """
-    frame = {"boxstyle": "round,pad=0.5", "facecolor": "#e8f1f8", "edgecolor": COLOURS[0]}
-    places = np.array(list(boxes.values()), float)
-    texts = [axes.text(x, y, name, ha="center", va="center", bbox=frame) for name, (x, y) in boxes.items()]
+    frame = {"boxstyle": "round,pad=0.5", "facecolor": "#e8f1f8", "edgecolor": "C0"}
+    places = np.array(list(boxes.values()))
+    frames = [
+        axes.text(x, y, name, ha="center", va="center", bbox=frame).get_bbox_patch()
+        for name, (x, y) in boxes.items()
+    ]
     for tail, head, label in arrows:
-        ends = {"patchA": texts[tail].get_bbox_patch(), "patchB": texts[head].get_bbox_patch()}
+        arrow = {"arrowstyle": "-|>", "patchA": frames[tail], "patchB": frames[head]}
+        axes.annotate("", places[head], places[tail], arrowprops=arrow)
         axes.annotate(
-            "", places[head], places[tail], arrowprops={"arrowstyle": "-|>", "color": "0.3", **ends}
+            label, (places[tail] + places[head]) / 2, ha="center", va="center", backgroundcolor="white"
         )
-        if label:
-            x, y = 0.55 * places[tail] + 0.45 * places[head]
-            axes.text(x, y, label, ha="center", va="center", bbox={"color": "white", "pad": 1}, zorder=5)
-    (left, bottom), (right, top) = places.min(axis=0) - 0.45, places.max(axis=0) + 0.45
-    axes.set(xlim=(left, right), ylim=(bottom, top))
+    axes.update_datalim([*places - 0.3, *places + 0.3])
+    axes.autoscale()
     axes.set_axis_off()
 
 
 def as_png(drawn: Figure) -> bytes:
-    canvas = FigureCanvasAgg(drawn)
-    canvas.draw()  # savefig would draw twice
     file = BytesIO()
-    pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-    pixels.convert("RGB").save(file, "png", compress_level=3)
+    FigureCanvasAgg(drawn).print_png(file, pil_kwargs={"compress_level": 3})  # savefig would draw twice
     return file.getvalue()
 
 

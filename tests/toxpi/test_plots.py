@@ -78,8 +78,10 @@ def test_the_dendrograms_leaves_hold_every_sample_with_its_cluster_and_profile(m
             groups[leader]
         )
         wedges = axes.collections[row].get_paths()[1:]
-        radii = [np.hypot(*(path.vertices[0] - (0, text.get_position()[1]))) for path in wedges]
-        assert radii == pytest.approx(model.filled.loc[held].mean().tolist())
+        radii = np.array([np.hypot(*(path.vertices[0] - (0, text.get_position()[1]))) for path in wedges])
+        is_rim = radii > 1.1
+        assert radii[~is_rim] == pytest.approx(model.filled.loc[held].mean().tolist())
+        assert is_rim.sum() == model.missing.loc[held].any().sum()
 
 
 @pytest.mark.slow
@@ -101,3 +103,14 @@ def test_long_names_wrap_and_no_figure_is_taller_than_a_page(size):
         assert figure.get_figheight() <= 9 and box.y0 >= 0 <= box.x0 and box.x1 <= figure.get_figwidth()
         assert figure.axes[0].get_position(original=True).height * figure.get_figheight() > 4
         assert any(LONG in " ".join(text.split()) for text in texts) and "…" not in "".join(texts)
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.parametrize(("name", "count"), [("a", 3), ("assay", 90), (LONG, 9), ("多环芳烃的毒性" * 3, 9)])
+def test_a_legend_lies_between_the_profiles_and_the_edges(name, count):
+    weights = pd.Series(1, [f"{name} {number}" for number in range(count)])
+    figure = plots.profile(weights.rename("A"), weights)
+    figure.draw_without_rendering()
+    box = figure.legends[0].get_window_extent()
+    assert 0 <= box.x0 < box.x1 <= figure.bbox.width and 0 <= box.y0 < box.y1 <= figure.axes[0].bbox.y0
+    assert len(figure.legends[0].texts) == count and figure.axes[0].bbox.height > 1.5 * drawing.DPI

@@ -118,8 +118,9 @@ def rule_arrows(models: dict[str, pd.DataFrame], symbols: Symbols = None) -> Fig
     >>> rule_arrows({"A chain": chain}).axes[0].get_title()
     'A chain'
     """
-    figure = drawing.figure(1, len(models), (7.5, 4))[0]
-    for axes, (title, rules) in zip(figure.axes, models.items(), strict=True):
+    for axes, (title, rules) in drawing.panels(
+        models.items(), 3.5, len(models), ylim=(MOST_ARROWS - 0.5, -0.5)
+    ):
         uses = rules[["higher", "lower"]].stack()
         colours = dict(zip(uses[uses.duplicated()], cycle(COLOURS)))
         for row, rule in enumerate(rules.head(MOST_ARROWS).itertuples()):
@@ -127,8 +128,7 @@ def rule_arrows(models: dict[str, pd.DataFrame], symbols: Symbols = None) -> Fig
             for gene, x, side in ((rule.higher, 0.4, "right"), (rule.lower, 0.6, "left")):
                 box = {"boxstyle": "round", "facecolor": colours.get(gene, "0.8"), "alpha": 0.3}
                 name = drawing.wrap(gene_label(gene, symbols), 12)
-                axes.text(x, row, name, ha=side, va="center", size=8, bbox=box, in_layout=False)
-        axes.set(ylim=(MOST_ARROWS - 0.5, -0.5))
+                axes.text(x, row, name, ha=side, va="center", size=7.5, bbox=box, in_layout=False)
         axes.set_title(title if len(rules) <= MOST_ARROWS else f"{title}, first six rules", loc="center")
         axes.set_axis_off()
-    return figure
+    return axes.figure

@@ -49,18 +49,16 @@ def misplaced(fits: Mapping[str, Fit], true_ranks: pd.Series) -> Figure:
     >>> fit = toxpi.fit_weights(data.slices, data.references(), data.shares, method="ordinal")
     >>> figure = misplaced({"Ordinal": fit}, data.ranks)
     """
-    figure, axes = drawing.figure(1, len(fits), (3.7 + 1.9 * len(fits), 4.3), sharey=True, squeeze=False)
-    for panel, (name, fit) in zip(axes.flat, fits.items(), strict=True):
-        _rank_axes(panel, fit, "Fitted rank", "True rank")
+    for axes, (name, fit) in drawing.panels(fits.items(), 3.5, xlabel="Fitted rank", ylabel="True rank"):
+        _draw_levels(axes, fit)
         points, evidence = np.array([fit.ranks, true_ranks]), fit.evidence
         known = points[:, evidence.rows]
-        wrong = level_of_rank(known[0], evidence.sizes) != evidence.levels  # type: ignore[arg-type]
-        panel.plot(*points, ".", color="0.6", ms=2, label="Other samples")
-        panel.plot(*known[:, ~wrong], "o", ms=4, label="Reference in place")
-        panel.plot(*known[:, wrong], "X", ms=8, label="Reference misplaced")
-        panel.set_title(f"{name}: fitness {fit.fitness:g}, error {rank_error(fit.ranks, true_ranks):.1%}")
-    figure.legend(*panel.get_legend_handles_labels(), loc="outside lower center", ncols=3)
-    return figure
+        wrong = level_of_rank(known[0], evidence.sizes) != evidence.levels
+        axes.plot(*points, ".", color="0.6", ms=2, label="Other samples")
+        axes.plot(*known[:, ~wrong], "o", ms=4, label="Reference in place")
+        axes.plot(*known[:, wrong], "X", ms=8, label="Reference misplaced")
+        axes.set_title(f"{name}: fitness {fit.fitness:g}, error {rank_error(fit.ranks, true_ranks):.1%}")
+    return drawing.with_legend(axes)
 
 
 def rank_shifts(
@@ -81,33 +79,35 @@ def rank_shifts(
     >>> fits = [toxpi.fit_weights(data.slices, data.references(), data.shares, m) for m in ("ordinal", "ga")]
     >>> figure = rank_shifts(*fits, data.ranks)
     """
-    size, margins = ((5.2, 4.4), (0.12, 0.11)) if classes is None else ((7.4, 5.2), None)
-    figure, axes = drawing.figure(size=size, margins=margins)
-    _rank_axes(axes, ga, "Rank from PAC content", "Rank in the cell assays")
-    axes.hlines(true_ranks, ordinal.ranks, ga.ranks, color="0.3", lw=0.8)
-    points = np.array([ga.ranks, true_ranks])
-    groups = {"": slice(None)} if classes is None else classes.groupby(classes).indices
-    for (name, at), marker in zip(groups.items(), cycle("os^Dv"), strict=False):
-        axes.plot(*points[:, at], marker, ms=4, label=name)
-    axes.plot(*points[:, ga.evidence.rows], "ko", mfc="none", ms=8, label="Reference")
+    axes = drawing.panel(
+        5,
+        (0.12, 0.11) if classes is None else None,
+        xlabel="Rank from PAC content",
+        ylabel="Rank in the cell assays",
+    )
+    _draw_levels(axes, ga)
+    axes.hlines(true_ranks, ordinal.ranks, ga.ranks, "0.3", lw=0.8)
+    groups = [("", true_ranks)] if classes is None else true_ranks.groupby(classes)
+    for (name, members), marker in zip(groups, cycle("os^Dv")):
+        axes.plot(ga.ranks[members.index], members, marker, ms=4, label=name)
+    known = ga.references.index
+    axes.plot(ga.ranks[known], true_ranks[known], "ko", mfc="none", ms=8, label="Reference")
     if authors is not None:
         axes.plot(authors, true_ranks, "k|", mew=0.6, label="Authors' GA")
     for name, fit, side in ("ordinal", ordinal, "left"), ("GA", ga, "right"):
         count = np.count_nonzero(fit.scores)
         axes.axvline(count + 0.5, color="firebrick", lw=1)
         axes.text(count, 0, f" {count} ({name}) ", color="firebrick", ha=side, va="top")
-    if classes is not None:
-        figure.legend(loc="outside right center")
-    return figure
+    return axes.figure if classes is None else drawing.with_legend(axes)
 
 
-def _rank_axes(axes: Axes, fit: Fit, xlabel: str, ylabel: str) -> None:
+def _draw_levels(axes: Axes, fit: Fit) -> None:
     """Put rank 1 at the top right, and draw the diagonal and a dashed line where each level ends."""
     if fit.evidence.sizes is None:
         raise ValueError("This figure draws the ranks of each level, so the fit needs `shares`.")
-    ticks = [1, *fit.evidence.sizes.cumsum()]
-    limits = 1.03 * ticks[-1], -0.03 * ticks[-1]
-    for draw_lines in axes.vlines, axes.hlines:
-        draw_lines(np.add(ticks[1:-1], 0.5), *limits, color="0.6", ls="--", lw=0.8)
-    axes.plot(limits, limits, color="0.6", lw=0.8)
-    axes.set(xticks=ticks, yticks=ticks, xlim=limits, ylim=limits, xlabel=xlabel, ylabel=ylabel)
+    ends = fit.evidence.sizes.cumsum()
+    axes.plot([1, ends[-1]], [1, ends[-1]], "0.6", lw=0.8)
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_ticks([0.5, *ends + 0.5], ["1", *ends])
+        axis.set_inverted(True)
+    axes.grid(linestyle="--")

@@ -26,9 +26,9 @@ def convergence(study: pd.DataFrame, authors: pd.DataFrame | None = None) -> Fig
     for (left, right), (factor, ours) in zip(axes, study.groupby("factor", sort=False), strict=True):
         for results, style, scale in (ours, ".-", 1000), (_matching(ours, authors), "x--", 1):
             for colour, (value, case) in enumerate(results.groupby(factor)):
-                means = case.groupby("patience").mean(numeric_only=True)
-                left.plot(100 * means.converged, f"C{colour}{style}", label=value if results is ours else "")
-                right.plot(scale * means.seconds, f"C{colour}{style}")
+                means, line = case.groupby("patience").mean(numeric_only=True), f"C{colour}{style}"
+                left.plot(100 * means.converged, line, label=value if results is ours else "")
+                right.plot(scale * means.seconds, line)
         left.set(title=f"A  {WORDS[factor]}", ylabel="Trials at fitness 0 (%)")
         right.set(title="B", ylabel="Time added per trial" + unit)
         left.legend(loc="lower right", ncols=2)
@@ -65,11 +65,10 @@ def one_slice(trials: pd.DataFrame, factor: str) -> Figure:
     >>> from rankwise import toxpi
     >>> figure = one_slice(toxpi.run_benchmark(levels=[2, 3], trials=20), factor="levels")
     """
-    figure, (left, right) = drawing.figure(1, 2, (7.5, 3.3))
+    _, (left, right) = drawing.figure(1, 2, (7.5, 3.1))
     _errors(left, trials, factor)
     _gains(right, trials, factor)
-    figure.legend(loc="outside lower center", ncols=2)
-    return figure
+    return drawing.with_legend(left)
 
 
 def trial_errors(trials: pd.DataFrame) -> Figure:
@@ -85,7 +84,7 @@ def trial_errors(trials: pd.DataFrame) -> Figure:
     left.set(xlabel="Rank error (%)", ylabel="Trials", yticks=[], ymargin=0.3)
     left.legend(loc="upper right")
     right.axline((0, 0), slope=1, color="0.6", lw=0.8)
-    right.plot(*errors.T.to_numpy(), "C2.", ms=3)
+    right.plot("ordinal_error", "ga_error", "C2.", ms=3, data=errors)
     right.set(xlabel="Ordinal error (%)", ylabel="GA error (%)")
     return figure
 
@@ -96,10 +95,9 @@ def error_ranges(trials: pd.DataFrame, factor: str) -> Figure:
     >>> from rankwise import toxpi
     >>> figure = error_ranges(toxpi.run_benchmark(levels=[2, 3], trials=20), factor="levels")
     """
-    figure, axes = drawing.figure(size=(6.5, 3.1), margins=(0.1, 0.15))
+    axes = drawing.panel(3.1, margins=(0.1, 0.24))
     _ranges(axes, summarise(trials, [factor]), factor)
-    figure.legend(loc="upper right", ncols=2)
-    return figure
+    return drawing.with_legend(axes)
 
 
 def _matching(ours: pd.DataFrame, authors: pd.DataFrame | None) -> pd.DataFrame:
@@ -108,15 +106,18 @@ def _matching(ours: pd.DataFrame, authors: pd.DataFrame | None) -> pd.DataFrame:
 
 
 def _panels(draw: Callable, panels: Mapping[str, pd.DataFrame], authors: pd.DataFrame | None) -> Figure:
-    figure, axes = drawing.figure(3, 2, (7.5, 8.2))
-    for panel, letter, (factor, trials) in zip(axes.flat, "ABCDE", panels.items(), strict=False):
-        theirs = _matching(trials, authors).groupby(factor, sort=False).mean(numeric_only=True)
-        draw(panel, trials, factor, theirs.reindex(trials[factor].unique()) if len(theirs) else None)
-        panel.set_title(f"{letter}  {WORDS[factor]}")
-    for panel in axes.flat[len(panels) :]:
-        panel.set_axis_off()
-    panel.legend(*axes[0, 0].get_legend_handles_labels(), loc="center")
-    return figure
+    for letter, (axes, (factor, trials)) in zip(
+        "ABCDE", drawing.panels(panels.items(), 2.55, 2), strict=False
+    ):
+        theirs = _matching(trials, authors).groupby(factor).mean(numeric_only=True)
+        draw(
+            axes,
+            trials,
+            factor,
+            theirs.reindex(trials[factor].unique()).reset_index() if len(theirs) else None,
+        )
+        axes.set_title(f"{letter}  {WORDS[factor]}")
+    return drawing.with_legend(axes)
 
 
 def _ranges(
@@ -144,21 +145,21 @@ def _errors(axes: Axes, trials: pd.DataFrame, factor: str, theirs: pd.DataFrame 
         )
     _ranges(axes, summarise(trials, [factor]), factor)
     if theirs is not None:
-        _ranges(axes, theirs.reset_index(), factor, 0.24, "x", ", the authors")
+        _ranges(axes, theirs, factor, 0.24, "x", ", the authors")
     axes.axhline(5, color="0.6", ls="--", lw=0.8)
 
 
 def _gains(axes: Axes, trials: pd.DataFrame, factor: str, theirs: pd.DataFrame | None = None) -> None:
     gains, summary = 100 * (trials.ordinal_error - trials.ga_error), summarise(trials, [factor])
-    for at, (value, gain) in enumerate(gains.groupby(trials[factor], sort=False)):
+    for at, (_, gain) in enumerate(gains.groupby(trials[factor], sort=False)):
         changes = gain[gain != 0] if gain.any() else gain
         axes.violinplot(changes, [at], widths=1.6, showextrema=False, side="high", orientation="horizontal")
         for x, side, word in (0.01, "left", "worse"), (0.99, "right", "better"):
             text = f"{summary[f'ga_{word}'][at]:.1%} {word}"
             if theirs is not None:
-                text += f" ({theirs[f'ga_{word}'][value]:.1%})"
-            axes.text(x, at + 0.55, text, size=7.5, ha=side, transform=axes.get_yaxis_transform())
+                text += f" ({theirs[f'ga_{word}'][at]:.1%})"
+            axes.text(x, at + 0.55, text, size=7, ha=side, transform=axes.get_yaxis_transform())
     reach = 1.4 * gains.abs().quantile(0.998) + 0.01
     axes.axvline(0, color="black", lw=0.8)
-    axes.set(yticks=summary.index, yticklabels=summary[factor], ylabel=WORDS[factor], xlim=(-reach, reach))
-    axes.set_xlabel("Ordinal error minus GA error (points)")
+    axes.set_yticks(summary.index, summary[factor])
+    axes.set(xlabel="Ordinal error minus GA error (points)", ylabel=WORDS[factor], xlim=(-reach, reach))

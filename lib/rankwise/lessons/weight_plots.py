@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rankwise import drawing
 from rankwise.kernels import Floats
 from rankwise.toxpi import Fit, Model
-from rankwise.toxpi.plots import draw_profiles, legend_entries
+from rankwise.toxpi.plots import profile_grid
 
 CORNERS = np.array([[0, 1, 0.5], [0, 0, 0.866]])  # the x and y of an equilateral triangle
 
@@ -22,16 +22,11 @@ def profiles_and_ranks(model: Model, before: pd.Series) -> Figure:
     >>> model = Model.from_slices(pd.DataFrame({"liver": [1, 0], "skin": [0, 0.5]}, index=["A", "B"]))
     >>> figure = profiles_and_ranks(model.with_weights([1, 3]), before=model.ranks)
     """
-    labels = [
-        f"{name}, rank {rank:g}" + f"\n(was {before[name]:g})" * int(rank != before[name])
+    cells = [
+        ([name], f"{name}, rank {rank:g}\n" + (" " if rank == before[name] else f"(was {before[name]:g})"))
         for name, rank in model.ranks.items()
     ]
-    figure, axes = drawing.figure(size=(7, 1.9), margins=(0, 0))
-    axes.set(xticks=[], yticks=[])  # even hidden ticks take a millisecond each
-    draw_profiles(axes, model, labels, len(labels))
-    keys = legend_entries(model)
-    figure.legend(handles=keys, loc="upper left", ncols=len(keys))
-    return figure
+    return profile_grid(model, cells, len(cells), size=12)
 
 
 def children(tried: pd.DataFrame) -> Figure:
@@ -41,16 +36,14 @@ def children(tried: pd.DataFrame) -> Figure:
 
     >>> figure = children(pd.DataFrame({"A": [0.5, 0.7], "B": [0.5, 0.3], "fitness": [4, 1], "kept": True}))
     """
-    figure, axes = drawing.figure(size=(7.5, 1.2 + 0.27 * len(tried)))
+    axes = drawing.panel(1, xlabel="Weights, end to end", ylabel="Child", xlim=(0, 1))
     tried.drop(columns=["fitness", "kept"]).plot.barh(stacked=True, width=0.75, legend=False, ax=axes)
-    axes.barh(tried.index, ~tried.kept, color="white", alpha=0.7)  # fades the children that were dropped
-    for step, fitness, kept in tried[["fitness", "kept"]].itertuples():
-        fate = "start" if step == 0 else "kept" if kept else "dropped"
-        axes.text(1.02, step, f"fitness {fitness:g}, {fate}", va="center", weight="bold" if kept else None)
-    axes.set(xlabel="Weights, end to end", ylabel="Child", xlim=(0, 1))
-    axes.invert_yaxis()
-    figure.legend(loc="outside lower center", ncols=6)
-    return figure
+    labels = [
+        f"{step}: fitness {fitness:g}, {'start' if step == 0 else 'kept' if kept else 'dropped'}"
+        for step, fitness, kept in tried[["fitness", "kept"]].itertuples()
+    ]
+    axes.barh(drawing.name_rows(axes, labels), ~tried.kept, color="white", alpha=0.7)  # fades those dropped
+    return drawing.with_legend(axes)
 
 
 def triangle_grid(steps: int = 80) -> Floats:
@@ -73,7 +66,7 @@ def weight_triangle(ga: Fit, posterior: Fit, true_weights: ArrayLike) -> Figure:
     >>> fits = [toxpi.fit_weights(data.slices, known, data.shares, method) for method in ("ga", "posterior")]
     >>> figure = weight_triangle(*fits, data.weights)
     """
-    figure, (left, right) = drawing.figure(1, 2, (7.5, 3.9))
+    figure, (left, right) = drawing.figure(1, 2, (7.5, 3.4))
     grid = triangle_grid()
     fitness, places = ga.fitness_of(grid), CORNERS @ grid.T
     for axes in left, right:
@@ -81,12 +74,11 @@ def weight_triangle(ga: Fit, posterior: Fit, true_weights: ArrayLike) -> Figure:
             *places, fitness, cmap="Greys", norm=PowerNorm(0.5, 0, 1.3 * fitness.max() + 1)
         )
         axes.fill(*CORNERS, fill=False, lw=0.8)
-        for x, y, name, side in zip(*CORNERS, ga.weights.index, ("left", "right", "center"), strict=True):
-            axes.text(x, 1.1 * y - 0.06, f"all on {name}", ha=side)
-        (star,) = axes.plot(*CORNERS @ true_weights, "C6*", mec="black", ms=11, zorder=3)
-        axes.set(aspect="equal", ymargin=0.1)
+        for x, y, name in zip(*CORNERS, ga.weights.index, strict=True):
+            axes.text(0.75 * x + 0.125, 1.1 * y - 0.06, f"all on {name}", ha="center")
+        axes.plot(*CORNERS @ true_weights, "C6*", mec="black", ms=11, zorder=3, label="True weights")
+        axes.axis("scaled")
         axes.set_axis_off()
-    star.set_label("True weights")
     path = CORNERS @ ga.path.to_numpy().T
     left.plot(*places[:, fitness == 0], "C2h", ms=3.6, mew=0, label="Fitness 0")
     left.plot(*path, "C0.-", label="GA's path")
@@ -94,9 +86,8 @@ def weight_triangle(ga: Fit, posterior: Fit, true_weights: ArrayLike) -> Figure:
     left.plot(*path[:, -1], "C0o", mec="black", label="GA's end")
     right.plot(*CORNERS @ posterior.sampled().draws.T, "C4.", ms=2.5, mew=0, label="Posterior's draws")
     right.plot(*CORNERS @ posterior.weights, "C14D", mec="white", label="Their mean")
-    figure.colorbar(field, ax=right, label="Fitness (0 is perfect)", shrink=0.7)
-    figure.legend(loc="outside lower center", ncols=4)
-    return figure
+    figure.colorbar(field, label="Fitness (0 is perfect)", shrink=0.7)
+    return drawing.with_legend(left)
 
 
 def spread(runs: Mapping[str, pd.DataFrame], marks: Mapping[str, float]) -> Figure:
@@ -107,15 +98,14 @@ def spread(runs: Mapping[str, pd.DataFrame], marks: Mapping[str, float]) -> Figu
     >>> repeats = pd.DataFrame({"3 rings": [0.2, 0.3], "4 rings": [0.8, 0.7], "error (%)": [9, 10]})
     >>> figure = spread({"Other seeds": repeats}, marks={"equal weights": 15})
     """
-    figure, (top, bottom) = drawing.figure(2, 1, (7.5, 5))
+    _, (top, bottom) = drawing.figure(2, 1, (7.5, 4.8))
     for row, (name, table) in enumerate(runs.items()):
         errors = table["error (%)"]
         top.plot(errors, np.linspace(-0.3, 0.3, len(table)) - row, ".", alpha=0.5)
         top.plot(errors.median(), -row, "k|", ms=30)
-        weights = table.filter(like="rings")
-        low, middle, high = weights.quantile([0.05, 0.5, 0.95]).to_numpy()
-        places = np.arange(len(middle)) + row / 5
-        bottom.errorbar(places, middle, [middle - low, high - middle], fmt="o", label=name)
+        weights = table.filter(like="rings").quantile([0.05, 0.5, 0.95])
+        places = np.arange(weights.shape[1]) + row / 5
+        bottom.errorbar(places, weights.loc[0.5], weights.diff().dropna(), fmt="o", label=name)
     for name, error in marks.items():
         top.axvline(error, color="0.6", ls="--")
         top.text(error, 0.5, name, ha="center")
@@ -123,5 +113,4 @@ def spread(runs: Mapping[str, pd.DataFrame], marks: Mapping[str, float]) -> Figu
     bottom.set(
         xticks=places - row / 10, xticklabels=weights, ylabel="Weight: median, and\n5 % to 95 % of fits"
     )
-    figure.legend(loc="outside lower center", ncols=3)
-    return figure
+    return drawing.with_legend(bottom)

@@ -7,14 +7,13 @@ from matplotlib.figure import Figure
 from rankwise import drawing
 from rankwise.pairs.comparison import averages, by_study
 from rankwise.pairs.significance import RankTest
-from rankwise.palette import COLOURS
 
 LABELS = {"accuracy": "Accuracy (%)", "balanced": "Balanced accuracy (%)"}
 
 
 def _colour(method: str) -> str:
     """Orange for EvoTSP and its options, grey for the baselines as the paper ran them, and otherwise blue."""
-    return COLOURS[1 if method.startswith("EvoTSP") else 7 if "AUREA" in method else 0]
+    return "C1" if method.startswith("EvoTSP") else "C7" if "AUREA" in method else "C0"
 
 
 def methods_ranked(results: pd.DataFrame, measure: str = "balanced", chance: float | None = None) -> Figure:
@@ -45,17 +44,16 @@ def methods_ranked(results: pd.DataFrame, measure: str = "balanced", chance: flo
     figure, (left, right) = drawing.figure(
         1, 2, (7.5, 1.1 + 0.36 * len(means)), sharey=True, width_ratios=(3, 1)
     )
-    for row, (method, mean, genes) in enumerate(means[[measure, "genes"]].itertuples()):
-        colour = _colour(method)
-        left.plot(scores[method], [row] * len(scores), "o", color=colour, alpha=0.4, ms=4, mew=0)
-        left.plot(mean, row, "D", color=colour, mec="white", ms=8)
-        left.text(mean, row + 0.22, f"{mean:.1f}", ha="center", size=8)
-        label = f"{genes:,.{int(genes < 100)}f}".replace("nan", "?")
+    for method, mean, genes in means[[measure, "genes"]].itertuples():
+        colour, row = _colour(method), drawing.wrap(method)
+        left.plot(scores[method], [row] * len(scores), colour + ".", alpha=0.4)
+        left.plot(mean, row, colour + "D")
+        left.annotate(f"{mean:.1f}", (mean, row), (0, 6), textcoords="offset points", ha="center", size=8)
+        label = "?" if np.isnan(genes) else f"{genes:.1f}" if genes < 100 else f"{genes:,.0f}"
         right.bar_label(right.barh(row, np.fmax(genes, 1), 0.5, color=colour), [label], padding=3, size=8)
     if chance is not None:
         left.axvline(chance, color="0.5", ls="--")
-    left.set_yticks(range(len(means)), map(drawing.wrap, means.index))
-    left.set(xlabel=LABELS[measure], ylim=(-0.5, len(means) - 0.3))
+    left.set_xlabel(LABELS[measure])
     right.set(xscale="log", xlabel="Genes used", xticks=[1, 100, 10_000], xlim=(1, 2e6))
     right.minorticks_off()
     return figure
@@ -80,28 +78,23 @@ def critical_difference(test: RankTest) -> Figure:
     >>> critical_difference(rank_test(by_study(datasets.paper_results(), "accuracy"))).axes[0].get_xlabel()
     'Mean rank over 8 studies (1 is best)'
     """
-    ranks, count = test.mean_ranks.to_numpy(), len(test.mean_ranks)
-    # The last method that each one reaches. A bar starts at the first method that reaches it.
-    lasts, firsts = np.unique(np.searchsorted(ranks, ranks + test.critical_difference, "right") - 1, True)
-    bars = ranks[np.column_stack([firsts, lasts])[firsts < lasts]]
-    top, half = 0.8 + 0.4 * len(bars), (count + 1) // 2
-    figure, axes = drawing.figure(size=(7.5, 1.2 + 0.25 * (top + half)))
-    for at, (method, rank) in enumerate(test.mean_ranks.items()):
-        depth, edge, side = (
-            (top + at, 0.9, "right") if at < half else (top + count - 1 - at, count + 0.1, "left")
-        )
-        axes.plot([rank, rank, edge], [0, depth, depth], color=_colour(method))
-        axes.text(edge, depth, f" {method} ({rank:.2f}) ", ha=side, va="center")
-    for row, ends in enumerate(bars):
-        axes.plot(ends, [0.45 + 0.4 * row] * 2, "k|-", lw=3)
-    floor = top + half
-    axes.plot([1, 1 + test.critical_difference], [floor, floor], "k|-")
-    axes.text(1, floor + 0.8, f"Critical difference at {test.level:g}: {test.critical_difference:.2f}")
-    axes.set(
-        xlim=(1 - 0.36 * count, 1.36 * count), ylim=(floor + 1, 0), xticks=range(1, count + 1), yticks=[]
+    ranks, reach = test.mean_ranks, test.critical_difference
+    axes = drawing.panel(
+        1.6 + 0.22 * len(ranks),
+        title=f"Critical difference at {test.level:g}: {reach:.2f}",
+        xlabel=f"Mean rank over {test.n_studies} studies (1 is best)",
+        xticks=range(1, len(ranks) + 1),
+        yticks=[],
     )
-    axes.xaxis.set(ticks_position="top", label_position="top")
-    axes.set_xlabel(f"Mean rank over {test.n_studies} studies (1 is best)")
-    axes.spines[["left", "bottom"]].set_visible(False)
-    axes.spines["top"].set(visible=True, bounds=(1, count))
-    return figure
+    floor, reached = 0.0, 0
+    for rank in ranks:
+        end = ranks[ranks <= rank + reach].max()
+        if end > max(rank, reached):  # otherwise an earlier bar covers this one
+            axes.plot([rank, end], [floor, floor], "k|-", lw=3)
+            floor, reached = floor - 0.6, end
+    for height, (method, rank) in enumerate(ranks[::-1].items(), 1):
+        axes.plot([rank, rank], [height, floor], _colour(method) + "o-", markevery=[0])
+        axes.text(rank, height, f"  {method} ({rank:.2f})", va="center")
+    axes.set(xlim=(0.8, 1.25 * len(ranks)), ylim=(floor, height + 1))
+    axes.spines["left"].set_visible(False)
+    return axes.figure

@@ -12,12 +12,13 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import auc, roc_curve
 
 from rankwise import drawing
-from rankwise.drawing import COLOURS, wrap
 from rankwise.pairs.genes import Symbols, gene_label
 from rankwise.pairs.inputs import aligned
 from rankwise.pairs.validation import MAJORITY, SVM, Permutations, Validation
 
-MOST_LINES, MOST_NAMED = 40, 12  # of a rule map's labels; of the bars, classes or cohorts in one figure
+MOST_LINES = 40  # of the labels of a rule map
+MOST_NAMED = 12  # bars in one panel, or classes whose counts are printed
+OUTCOMES = {"fails": "#F3E6C4", "tie or gap": "0.65", "holds": "C0"}
 
 
 def rule_map(panel: Any, X: pd.DataFrame, y: ArrayLike, symbols: Symbols = None) -> Figure:
@@ -38,26 +39,30 @@ def rule_map(panel: Any, X: pd.DataFrame, y: ArrayLike, symbols: Symbols = None)
     >>> X, y = pd.DataFrame({"a": [1, 1, 3, 3], "b": [2, 2, 2, 2]}), ["well", "well", "ill", "ill"]
     >>> figure = rule_map(TSP().fit(X, y), X, y)
     """
-    names, codes = np.unique(aligned(X, y, "y"), return_inverse=True)
+    names, codes, sizes = np.unique(aligned(X, y, "y"), return_inverse=True, return_counts=True)
     rules, outcomes = panel.comparisons(), panel.outcomes(X)
     genes = rules[["higher", "lower"]].map(gene_label, symbols=panel.symbols_ if symbols is None else symbols)
     toward = (", for " + rules["votes"].astype(str)) if "votes" in rules else pd.Series("", rules.index)
-    labels = (genes["higher"] + " above " + genes["lower"] + toward).apply(wrap, width=56)
-    lines = 1 + labels.str.count("\n").max()
-    shown = labels[sorted(toward.groupby(toward).cumcount().nsmallest(MOST_LINES // lines).index)]
-    figure, axes = drawing.figure(size=(7, 2 + 0.17 * lines * len(shown)))
-    shades = ListedColormap(["#F3E6C4", "0.65", COLOURS[0]])
-    cells = outcomes[np.lexsort((outcomes.sum(axis=1), codes))][:, shown.index].T
-    axes.imshow(cells, shades, vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
-    sizes = np.bincount(codes)
-    edges = np.cumsum(sizes) - 0.5
-    axes.vlines(edges[:-1], -0.5, len(shown) - 0.5, "black")
-    axes.set_xticks(edges - sizes / 2, [wrap(name, 32) for name in names], rotation=90 * (len(names) > 2))
-    axes.set_yticks(range(len(shown)), shown, fontsize=8)
-    axes.set(xlabel="samples, by true class", title=f"{len(shown)} of the {len(rules)} comparisons")
-    keys = [Patch(color=shade) for shade in shades(range(3))]
-    figure.legend(keys, ["fails", "tie or gap", "holds"], loc="outside upper right", ncols=3)
-    return figure
+    labels = genes["higher"] + " above " + genes["lower"] + toward
+    most = MOST_LINES // (1 + labels.str.len().max() // 56)
+    shown = sorted(toward.groupby(toward).cumcount().nsmallest(most).index)
+    axes = drawing.panel(
+        1.6, xlabel="samples, by true class", title=f"{len(shown)} of the {len(rules)} comparisons"
+    )
+    cells = outcomes[np.lexsort((outcomes.sum(axis=1), codes))].T[shown]
+    axes.imshow(
+        cells,
+        ListedColormap(list(OUTCOMES.values())),
+        vmin=-1,
+        vmax=1,
+        aspect="auto",
+        interpolation="nearest",
+    )
+    drawing.name_rows(axes, labels[shown], 56)
+    edges = sizes.cumsum() - 0.5
+    axes.vlines(edges[:-1], -1, len(shown), "black")
+    _name_classes(axes, edges - sizes / 2, names)
+    return drawing.with_legend(axes, {word: Patch(color=shade) for word, shade in OUTCOMES.items()})
 
 
 def confusion_and_roc(result: Validation) -> Figure:
@@ -71,25 +76,16 @@ def confusion_and_roc(result: Validation) -> Figure:
     >>> X = np.random.default_rng(0).normal(size=(12, 5))
     >>> figure = confusion_and_roc(validation.validate(TSP(), X, ["ill", "well"] * 6, folds=2, repeats=1))
     """
-    figure, (left, right) = drawing.figure(1, 2, (7, 4.4))
+    _, (left, right) = drawing.figure(1, 2, (7, 3.3))
     counts = result.confusion()
-    shares, names = (
-        counts.div(counts.sum(axis=1), axis=0).to_numpy(),
-        [wrap(name, 32) for name in counts.index],
-    )
-    left.imshow(shares, "Blues", vmin=0, vmax=1)
-    for (row, column), count in np.ndenumerate(counts) if len(counts) <= MOST_NAMED else ():
-        ink = "white" if shares[row, column] > 0.55 else "black"
-        left.text(column, row, f"{round(count, 1):g}", ha="center", va="center", color=ink, size=8)
-    left.set_xticks(range(len(names)), names, rotation=90 * (len(names) > 2))
-    left.set_yticks(range(len(names)), names)
+    left.imshow(counts.div(counts.sum(axis=1), axis=0), "Blues", vmin=0, vmax=1.6)  # pale enough for text
+    if len(counts) <= MOST_NAMED:
+        for (row, column), count in np.ndenumerate(counts.round(1)):
+            left.text(column, row, f"{count:g}", ha="center", va="center", size=8)
+    _name_classes(left, drawing.name_rows(left, counts.index, 32), counts.index)
     left.set(xlabel="predicted class", ylabel="true class", title="Mean count over repeats")
-    is_class, chances = _against_the_rest(result.confidence().set_axis(result.predictions["truth"]))
-    _roc(
-        right,
-        dict(zip(counts.index[len(names) == 2 :], zip(is_class.T, chances.T, strict=True), strict=True)),
-    )
-    return figure
+    scores = _positive(result.confidence().set_axis(result.predictions["truth"]))
+    return _roc(right, {name: scores[[name]] for name in scores})
 
 
 def roc_by_cohort(scores: dict[str, pd.DataFrame]) -> Figure:
@@ -107,9 +103,7 @@ def roc_by_cohort(scores: dict[str, pd.DataFrame]) -> Figure:
     >>> roc_by_cohort({"Oslo": scores}).legends[0].get_texts()[0].get_text()
     'Oslo (area 1.00)'
     """
-    figure, axes = drawing.figure(size=(7, 4.4))
-    _roc(axes, {name: _against_the_rest(table) for name, table in scores.items()})
-    return figure
+    return _roc(drawing.panel(4.2), scores)
 
 
 def calibration(scores: dict[str, pd.DataFrame]) -> Figure:
@@ -123,17 +117,12 @@ def calibration(scores: dict[str, pd.DataFrame]) -> Figure:
     >>> calibration({"Oslo": scores}).legends[0].get_texts()[0].get_text()
     'Oslo (Brier score 0.050)'
     """
-    figure, axes = drawing.figure(size=(7, 4.4))
-    curves = {
-        f"{name} (Brier score {brier_score(table):.3f})": calibration_curve(
-            *map(np.ravel, _against_the_rest(table))
-        )[::-1]
-        for name, table in scores.items()
-    }
-    _unit_square(
-        axes, curves, "o-", xlabel="predicted probability", ylabel="observed share", title="Calibration"
-    )
-    return figure
+    axes = drawing.panel(4.2, xlabel="predicted probability", ylabel="observed share", title="Calibration")
+    curves = {}
+    for name, table in scores.items():
+        observed, predicted = calibration_curve(*_against_the_rest(table))
+        curves[f"{name} (Brier score {brier_score(table):.3f})"] = predicted, observed, "o-"
+    return _unit_square(axes, curves)
 
 
 def brier_score(probabilities: pd.DataFrame) -> float:
@@ -148,31 +137,40 @@ def brier_score(probabilities: pd.DataFrame) -> float:
     0.125
     """
     is_class, chances = _against_the_rest(probabilities)
-    return float(np.square(chances - is_class).sum(axis=1).mean())
+    return float(np.square(chances - is_class).sum() / len(probabilities))
+
+
+def _positive(scores: pd.DataFrame) -> pd.DataFrame:
+    """The columns of the classes that are tested against the rest. Of two classes, that is the second."""
+    return scores.iloc[:, 1:] if len(scores.columns) == 2 else scores
 
 
 def _against_the_rest(scores: pd.DataFrame) -> tuple[NDArray, NDArray]:
-    """Samples by classes: whether it is the true class, and its score. Of two classes, only the second."""
-    scores = scores.iloc[:, int(scores.shape[1] == 2) :]
-    return scores.index.to_numpy()[:, None] == scores.columns.to_numpy(), scores.to_numpy()
+    """For each sample and class, whether it is the true class, and its score."""
+    scores = _positive(scores)
+    return np.equal.outer(scores.index.to_numpy(), scores.columns.to_numpy()).ravel(), np.ravel(scores)
 
 
-def _roc(axes: Any, cases: dict[str, tuple[NDArray, NDArray]]) -> None:
+def _roc(axes: Any, scores: dict[str, pd.DataFrame]) -> Figure:
+    axes.set(xlabel="false positive rate", ylabel="true positive rate", title="ROC")
     curves = {}
-    for name, (is_class, chances) in cases.items():
+    for name, table in scores.items():
+        is_class, chances = _against_the_rest(table)
         if 0 < is_class.mean() < 1:
-            false, true, _ = roc_curve(is_class.ravel(), chances.ravel())
+            false, true, _ = roc_curve(is_class, chances)
             curves[f"{name} (area {auc(false, true):.2f})"] = false, true
-    _unit_square(axes, curves, "-", xlabel="false positive rate", ylabel="true positive rate", title="ROC")
+    return _unit_square(axes, curves)
 
 
-def _unit_square(axes: Any, curves: dict[str, Any], style: str, **labels: str) -> None:
-    names = list(curves)[:MOST_NAMED]
-    lines = [axes.plot(*curves[name], style)[0] for name in names]
-    axes.figure.legend(lines, [wrap(name, 48) for name in names], loc="outside lower center", ncols=2)
-    axes.figure.set_figheight(4.2 + 0.25 * len(names))
-    axes.plot([0, 1], [0, 1], ":", color="0.5")
-    axes.set(box_aspect=1, **labels)
+def _unit_square(axes: Any, curves: dict[str, Any]) -> Figure:
+    keys = {name: axes.plot(*curve)[0] for name, curve in curves.items()}
+    axes.plot([0, 1], "k:")
+    axes.set_box_aspect(1)
+    return drawing.with_legend(axes, keys)
+
+
+def _name_classes(axes: Any, places: Any, names: Any) -> None:
+    axes.set_xticks(places, [drawing.wrap(name, 32) for name in names], rotation=90 if len(names) > 2 else 0)
 
 
 def accuracy_by_size(result: Validation) -> Figure:
@@ -186,17 +184,15 @@ def accuracy_by_size(result: Validation) -> Figure:
     >>> X, y = np.random.default_rng(0).normal(size=(12, 9)), ["ill", "well"] * 6
     >>> figure = accuracy_by_size(validation.validate(PairPanel(4), X, y, sizes=[2, 4], folds=2, repeats=1))
     """
-    figure, axes = drawing.figure(size=(7, 3.4))
-    curve, balanced = result.by_size().set_index("genes"), result.summary()["balanced"]
-    axes.plot(curve["mean"], "o-", label=result.name)
-    axes.fill_between(curve.index, curve["min"], curve["max"], alpha=0.2, label="its range over repeats")
-    axes.axhline(balanced[SVM], color=COLOURS[1], linestyle="--", label=SVM)
-    axes.axhline(balanced[MAJORITY], color="0.4", linestyle=":", label="chance")
-    axes.set(
-        xlabel="genes used in all", ylabel="balanced accuracy (%)", xticks=curve.index.to_numpy().round()
+    curve, balanced = result.by_size(), result.summary().balanced
+    axes = drawing.panel(
+        3.2, xlabel="genes used in all", ylabel="balanced accuracy (%)", xticks=curve.genes.round()
     )
-    figure.legend(loc="outside upper center", ncols=4)
-    return figure
+    axes.plot("genes", "mean", "o-", label=result.name, data=curve)
+    axes.fill_between("genes", "min", "max", alpha=0.2, label="its range over repeats", data=curve)
+    axes.axhline(balanced[SVM], color="C1", linestyle="--", label=SVM)
+    axes.axhline(balanced[MAJORITY], color="0.4", linestyle=":", label="chance")
+    return drawing.with_legend(axes)
 
 
 def shuffles(test: Permutations) -> Figure:
@@ -206,14 +202,12 @@ def shuffles(test: Permutations) -> Figure:
     --------
     >>> figure = shuffles(Permutations(90.0, np.array([45.0, 50.0, 58.0])))
     """
-    figure, axes = drawing.figure(size=(7, 2.8))
-    axes.hist(
-        test.shuffled, np.arange(0, 101, 2), color="0.6", label="shuffled classes", histtype="stepfilled"
+    axes = drawing.panel(
+        2.6, xlabel="balanced accuracy on held-out samples (%)", ylabel="shuffles", xmargin=0.01
     )
+    axes.hist(test.shuffled, range(0, 101, 2), color="0.6", label="shuffled classes", histtype="stepfilled")
     axes.axvline(test.observed, linewidth=2, label=f"true classes (p = {test.p_value:.2g})")
-    axes.set(xlabel="balanced accuracy on held-out samples (%)", ylabel="shuffles", xlim=(0, 101))
-    figure.legend(loc="outside upper center", ncols=2)
-    return figure
+    return drawing.with_legend(axes)
 
 
 def recurrence(result: Validation, symbols: Symbols = None) -> Figure:
@@ -225,12 +219,10 @@ def recurrence(result: Validation, symbols: Symbols = None) -> Figure:
     >>> X = np.random.default_rng(0).normal(size=(12, 5))
     >>> figure = recurrence(validation.validate(TSP(), X, ["ill", "well"] * 6, folds=2, repeats=1))
     """
-    figure, panels = drawing.figure(2, 1, (7, 6.5), sharex=True)
-    for axes, of in zip(panels, ("genes", "pairs"), strict=True):
+    for axes, of in drawing.panels(["genes", "pairs"], 0.4, 1, xlim=(0, 100)):
         shares = result.recurrence(of, symbols)
-        most = shares.head(MOST_NAMED)[::-1]
-        axes.barh(range(len(most)), most)
-        axes.set_yticks(range(len(most)), [wrap(name, 56) for name in most.index], fontsize=8)
+        most = shares.head(MOST_NAMED)
+        axes.barh(drawing.name_rows(axes, most.index, 50), most)
         axes.set_title(f"The commonest of {len(shares):,} {of} that any fold chose")
-    axes.set(xlabel="training folds that chose it (%)", xlim=(0, 100))
-    return figure
+    axes.set_xlabel("training folds that chose it (%)")
+    return axes.figure

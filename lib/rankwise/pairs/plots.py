@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from rankwise import drawing
 from rankwise.pairs.genes import Symbols, gene_label
 from rankwise.pairs.inputs import aligned
-from rankwise.palette import COLOURS
 
 MOST_PANELS = 12
 
@@ -41,9 +40,8 @@ def pair_scatter(X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols
     >>> pair_scatter(X, ["ill", "ill", "well", "well"], "A", "B").axes[0].get_ylabel()
     'A'
     """
-    figure, axes = drawing.figure(size=(4.8, 4.4), margins=(0.16, 0.2))
-    figure.legend(*_draw_pair(axes, X, y, higher, lower, symbols), loc="lower center", ncols=4)
-    return figure
+    _, axes = drawing.figure(size=(5.5, 4.2), margins=(0.1, 0.22))
+    return drawing.with_legend(axes, _draw_pair(axes, X, y, higher, lower, symbols))
 
 
 def rule_scatters(model: Any, X: Any, y: ArrayLike, symbols: Symbols = None) -> Figure:
@@ -67,18 +65,12 @@ def rule_scatters(model: Any, X: Any, y: ArrayLike, symbols: Symbols = None) -> 
     >>> len(rule_scatters(TSP().fit(X, y), X, y).axes)
     1
     """
-    rules = model.pairs_.head(MOST_PANELS)
-    columns, rows = min(len(rules), 3), (len(rules) + 2) // 3
-    figure = drawing.figure(size=(max(2.5 * columns, 4.4), 2.2 * rows + 0.8))[0]
-    figure.clear()
-    for place, rule in enumerate(rules.itertuples(), 1):
-        axes = figure.add_subplot(rows, columns, place)
-        legend = _draw_pair(axes, X, y, rule.higher, rule.lower, symbols, getattr(rule, "ratio", 1))
-        axes.set_title(drawing.wrap(f"Above: {rule.votes}, weight {rule.weight:.3g}", 28), size=9)
-    figure.legend(*legend, loc="outside lower center", ncols=4)
+    for axes, rule in drawing.panels(model.pairs_.head(MOST_PANELS).to_dict("records"), 2.1):
+        keys = _draw_pair(axes, X, y, rule["higher"], rule["lower"], symbols, rule.get("ratio", 1))
+        axes.set_title(drawing.wrap("Above: {votes}, weight {weight:.3g}".format_map(rule), 26), size=9)
     if len(model.pairs_) > MOST_PANELS:
-        figure.suptitle(f"The first {MOST_PANELS} of {len(model.pairs_)} rules")
-    return figure
+        axes.figure.suptitle(f"The first {MOST_PANELS} of {len(model.pairs_)} rules")
+    return drawing.with_legend(axes, keys)
 
 
 def before_and_after(
@@ -103,31 +95,28 @@ def before_and_after(
     >>> len(before_and_after({"Amounts": X, "Logarithms": np.log2(X)}, y, "A", "B").axes)
     2
     """
-    figure = drawing.figure(1, len(tables), (7.4, 3.7))[0]
-    for axes, (title, X) in zip(figure.axes, tables.items(), strict=True):
-        legend = _draw_pair(axes, X, y, higher, lower, symbols)
+    for axes, title in drawing.panels(tables, 3.1):
+        keys = _draw_pair(axes, tables[title], y, higher, lower, symbols)
         axes.set_title(title)
-    figure.axes[0].legend(*legend)
-    return figure
+    return drawing.with_legend(axes, keys)
 
 
 def _draw_pair(
     axes: Axes, X: Any, y: ArrayLike, higher: Any, lower: Any, symbols: Symbols, ratio: float = 1
-) -> tuple:
-    """Returns the legend's entries, since matplotlib would not collect a class whose name starts with _."""
-    values, classes = pd.DataFrame(X)[[lower, higher]].to_numpy(float), aligned(X, y, "y")
-    names = np.unique(classes)
-    for name, colour, marker in zip(names, cycle(COLOURS), cycle("o^sDvPX")):
-        axes.plot(*values[classes == name].T, marker, color=colour, markersize=4, alpha=0.8)
+) -> dict:
+    """Returns the points of each class, for the legend."""
+    values, keys = pd.DataFrame(X)[[lower, higher]].astype(float), {}
+    for (name, members), marker in zip(values.groupby(aligned(X, y, "y")), cycle("o^sDvPX")):
+        keys[str(name)] = axes.plot(*members.to_numpy().T, marker, markersize=4, alpha=0.8)[0]
     low, high = ends = np.nanquantile(values, [0, 1])
-    axes.plot(ends, ratio * ends, color="0.3", linewidth=1)
+    axes.plot(ends, ratio * ends, "0.3", linewidth=1)
     if 0 < 50 * low < high:  # The same scale on both axes keeps the diagonal, and so the rule.
         axes.loglog()
         axes.locator_params(numticks=5)
         axes.minorticks_off()
-    xlabel, ylabel = (drawing.wrap(gene_label(gene, symbols), 28) for gene in (lower, higher))
+    xlabel, ylabel = (drawing.wrap(gene_label(gene, symbols), 28) for gene in values)
     axes.set(xlabel=xlabel, ylabel=ylabel, box_aspect=1)
-    return axes.lines[: len(names)], list(map(drawing.wrap, names))
+    return keys
 
 
 def fitness_by_generation(model: Any, mark: int | None = None) -> Figure:
@@ -152,12 +141,11 @@ def fitness_by_generation(model: Any, mark: int | None = None) -> Figure:
     'Generation'
     """
     history = model.history_
-    figure, axes = drawing.figure(size=(7, 3.2), margins=(0.1, 0.15))
-    axes.plot(history["best"], drawstyle="steps-post", linewidth=2, label="best individual", zorder=3)
+    axes = drawing.panel(3.2, (0.1, 0.15), xlabel="Generation", ylabel="Fitness", xlim=(0, len(history)))
+    axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+    axes.plot(history["best"], drawstyle="steps-post", linewidth=2, label="best individual")
     axes.plot(history["mean"], linewidth=0.7, label="population mean")
     if mark is not None:
-        axes.axvline(min(mark, history.index[-1]), color="0.3", linestyle="--", linewidth=1)
-    axes.set_xscale("symlog", linthresh=1, linscale=0.3)
-    axes.set(xlabel="Generation", ylabel="Fitness", xlim=(0, len(history)))
+        axes.axvline(min(mark, len(history) - 1), color="0.5", linestyle="--")
     axes.legend(loc="lower right")
-    return figure
+    return axes.figure

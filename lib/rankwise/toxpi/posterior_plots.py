@@ -2,21 +2,16 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from rankwise import drawing
-from rankwise.palette import COLOURS
 from rankwise.toxpi.fitting.assessment import Assessment
 from rankwise.toxpi.model import Model
-from rankwise.toxpi.plots import GAP_COLOUR, TALLEST, WIDTH
+from rankwise.toxpi.plots import GAP_COLOUR
 
 MOST_POINTS = 1500
-BLUE, RED, ORANGE, SKY = (COLOURS[at] for at in (0, 1, 3, 5))
-MARKERS = {"Before the fit": "k|", "Starting rank": "k|", "GUI rank": "rx"}  # the others are blue dots
 RANK = "Rank (1 is the highest)"
 
 
@@ -25,18 +20,20 @@ def gaps(model: Model) -> Figure:
 
     Examples
     --------
-    >>> figure = gaps(Model.from_slices(pd.DataFrame({"Liver": [1, np.nan, 0]})))
+    >>> figure = gaps(Model.from_slices(pd.DataFrame({"Liver": [1, None, 0]})))
     """
     zero = "Scored 0: the file does not say why" if model.inputs is None else "Complete, and scored 0"
-    axes, left = _named_rows(model.weights.index), 0 * model.weights
+    axes, left = drawing.panel(0.9, xlabel="Share of the samples (%)"), 0
+    rows = drawing.name_rows(axes, model.weights.index)
     for label, cells, colour in (
         ("No input measured", model.missing == 1, GAP_COLOUR),
-        ("Some inputs missing", model.missing % 1 > 0, ORANGE),
-        (zero, model.missing + model.slices == 0, SKY),
+        ("Some inputs missing", model.missing % 1 > 0, "C3"),
+        (zero, model.missing + model.slices == 0, "C5"),
     ):
-        axes.barh(range(len(left)), 100 * cells.mean(), left=left, color=colour, label=label)
-        left += 100 * cells.mean()
-    return _finished(axes, "Share of the samples (%)")
+        shares = 100 * cells.mean()
+        axes.barh(rows, shares, left=left, color=colour, label=label)
+        left += shares
+    return drawing.with_legend(axes)
 
 
 def weight_intervals(result: Assessment) -> Figure:
@@ -47,12 +44,14 @@ def weight_intervals(result: Assessment) -> Figure:
     >>> from rankwise import toxpi
     >>> figure = weight_intervals(toxpi.assess(Model.from_slices(pd.DataFrame({"Liver": [1, 0]}))))
     """
-    weights, fit = result.model.weights, result.fit
-    axes = _named_rows(weights.index)
-    if not fit:
-        return _finished(axes, "Weight", {"Not fitted": weights})
-    _intervals(axes, fit.weight_interval())
-    return _finished(axes, "Weight", {"Before the fit": fit.prior_weights, "After the fit": weights})
+    weights, fit, axes = result.model.weights, result.fit, drawing.panel(0.9, xlabel="Weight")
+    rows = drawing.name_rows(axes, weights.index)
+    if fit:
+        axes.hlines(rows, "low", "high", "C5", lw=4, label="90 % interval", data=fit.weight_interval())
+        axes.plot(fit.prior_weights, rows, "k|", label="Before the fit")
+    axes.plot(weights, rows, "o", label="After the fit" if fit else "Not fitted")
+    axes.set_xlim(0)
+    return drawing.with_legend(axes)
 
 
 def top_ranks(ranking: pd.DataFrame, top: int = 20, *, sensitivity: pd.DataFrame | None = None) -> Figure:
@@ -71,18 +70,23 @@ def top_ranks(ranking: pd.DataFrame, top: int = 20, *, sensitivity: pd.DataFrame
     --------
     >>> figure = top_ranks(pd.DataFrame({"rank": [1, 2], "missing": [0, 0.5]}, ["A", "B"]))
     """
-    shown = ranking.nsmallest(top, "rank")
-    axes, complete = _named_rows(shown.index), shown["missing"] == 0
+    shown, axes = ranking.nsmallest(top, "rank"), drawing.panel(0.9, xlabel=RANK)
+    rows = drawing.name_rows(axes, shown.index)
     if sensitivity is not None:
-        _intervals(
-            axes, sensitivity.reindex(shown.index)[["low", "high"]], "With other weights", "#f3d48f", 11
-        )
+        moved = sensitivity.reindex(shown.index)
+        axes.hlines(rows, "low", "high", "#f3d48f", lw=11, label="With other weights", data=moved)
     if "rank low" in shown:
-        _intervals(axes, shown[["rank low", "rank high"]])
-    axes.xaxis.get_major_locator().set_params(integer=True)
-    points = {"Starting rank": shown.get("starting rank"), "GUI rank": shown.get("GUI rank")}
-    points |= {"Fully measured": shown["rank"].where(complete), "Has gaps": shown["rank"].mask(complete)}
-    return _finished(axes, RANK, points)
+        axes.hlines(rows, "rank low", "rank high", "C5", lw=4, label="90 % interval", data=shown)
+    if "starting rank" in shown:
+        axes.plot(shown["starting rank"], rows, "k|", label="Starting rank")
+    if "GUI rank" in shown:
+        axes.plot(shown["GUI rank"], rows, "rx", label="GUI rank")
+    axes.plot(shown["rank"], rows, "o", label="Fully measured")
+    if shown["missing"].any():
+        axes.plot(shown["rank"].where(shown["missing"] > 0), rows, "C0o", mfc="white", label="Has gaps")
+    axes.locator_params("x", integer=True)
+    axes.set_xlim(0)
+    return drawing.with_legend(axes)
 
 
 def rank_plot(
@@ -105,54 +109,24 @@ def rank_plot(
     >>> figure = rank_plot(toxpi.assess(Model.from_slices(pd.DataFrame({"Liver": [1, 0]}))), [0])
     """
     fit, ranks, scores, known = result.fit, result.model.ranks, result.model.scores, result.references
+    axes = drawing.panel(3.8, ylabel="ToxPi score")
     shown = ranks.sort_values().index[:: 1 + len(ranks) // MOST_POINTS]
-    levels = fit.references.groupby(fit.evidence.levels) if fit else known.groupby(known)
-    rows = {f"Level {members.iloc[0]}": ranks[members.index] for _, members in islice(levels, 20)}
-    rows |= {"Label next": ranks[list(suggested)], "New samples": [] if new is None else new["rank"]}
-    rows = {drawing.wrap(label): list(marks) for label, marks in rows.items() if len(marks)}
-    figure, axes = drawing.figure(size=(7, 3.8 + 0.22 * len(rows)))
+    axes.plot(ranks[shown], scores[shown], ".", ms=4, zorder=3)
     if fit:
-        low, high = fit.rank_interval().loc[shown].to_numpy().T
-        axes.hlines(scores[shown], low, high, "0.8", lw=1, label="90 % interval of the rank")
+        ends = fit.rank_interval().loc[shown]
+        axes.hlines(scores[shown], ends.low, ends.high, "0.8", lw=1, label="90 % interval of the rank")
         axes.legend(loc="upper right")
-    axes.plot(ranks[shown], scores[shown], ".", color=BLUE, ms=4)
-    axes.set_ylabel("ToxPi score")
-    if rows:
+    levels = fit.references.groupby(fit.evidence.levels) if fit else known.groupby(known)
+    marks = {f"Level {members.iloc[0]}": ranks[members.index] for _, members in islice(levels, 20)}
+    if len(suggested):
+        marks["Label next"] = ranks[list(suggested)]
+    if new is not None:
+        marks["New samples"] = new["rank"]
+    if marks:
         axes.tick_params(labelbottom=False)
-        axes = axes.inset_axes((0, -0.03 - 0.07 * len(rows), 1, 0.07 * len(rows)), sharex=axes)
-        axes.eventplot(list(rows.values()), lineoffsets=range(len(rows)), linelengths=0.7, colors=RED, lw=1)
-        axes.set(yticks=range(len(rows)), yticklabels=list(rows), ylim=(len(rows) - 0.5, -0.5))
+        height = 0.07 * len(marks)
+        axes = axes.inset_axes((0, -0.03 - height, 1, height), sharex=axes)
+        rows = drawing.name_rows(axes, marks, 24)
+        axes.eventplot(list(marks.values()), lineoffsets=rows, linelengths=0.7, colors="C1", lw=1)
     axes.set_xlabel(RANK)
-    return figure
-
-
-def _named_rows(names: pd.Index) -> Any:
-    """A figure with a row for each name. It grows up to the height of a page, and then the names shrink."""
-    labels = [drawing.wrap(name, 44) for name in names]
-    height = len(labels) * (0.08 + 0.14 * max(label.count("\n") + 1 for label in labels))
-    _, axes = drawing.figure(size=(WIDTH, min(height + 1.2, TALLEST)))
-    axes.set_yticks(range(len(labels)), labels, fontsize=9 * min(1, (TALLEST - 1.2) / height))
-    axes.set_ylim(len(labels) - 0.5, -0.5)
-    return axes
-
-
-def _intervals(
-    axes: Any, ends: pd.DataFrame, label: str = "90 % interval", colour: str = SKY, width: int = 4
-) -> None:
-    axes.hlines(range(len(ends)), *ends.to_numpy().T, colour, lw=width, label=label)
-
-
-def _finished(axes: Any, name: str, points: dict[str, Any] | None = None) -> Figure:
-    """Add each kind of point that has any values, the name of the axis, and the legend."""
-    for label, values in (points or {}).items():
-        if np.any(pd.notna(values)):
-            axes.plot(
-                values,
-                range(len(values)),
-                MARKERS.get(label, "oC0"),
-                label=label,
-                mfc="w" if label == "Has gaps" else None,
-            )
-    axes.set(xlabel=name, xlim=(0, None))
-    axes.figure.legend(loc="outside lower center", ncols=3)
     return axes.figure
