@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rankwise import pairs
+from rankwise.pairs.inputs import Training
 from rankwise.pairs.rules.profile import Profile
 from timing import best, peak_mb, report
 
@@ -57,7 +58,8 @@ with tempfile.TemporaryDirectory() as name:
             f"predict_samples, a list of {size:,} pairs", best(partial(pairs.predict_samples, listed, X), 3)
         )
     for size in (40, 1000):
-        profile = best(partial(Profile.of, X[:size], panel.genes_), 3)
+        study = Training.of(X[:size], classes[:size], None, None, False)
+        profile = best(partial(Profile.of, study, panel.genes_), 3)
         report(f"the profile and fingerprints of {size:,} samples", profile)
 
     rows = (

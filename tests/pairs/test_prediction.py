@@ -114,6 +114,8 @@ def test_external_validation_equals_scikit_learns_measures(panel):
     assert ("class 0", "sensitivity") in one_class and ("overall", "balanced accuracy") not in one_class
     with pytest.raises(ValueError, match="cannot be checked"):
         found.performance(TRUTH + "!")
+    with pytest.raises(ValueError, match="not predicted: 'S3'"):
+        found.performance(TRUTH.rename({"s3": "S3"}))
 
 
 def measured(truth, predicted, **options):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from expression_data import simulated
 from rankwise import datasets, pairs
 from rankwise.pairs.genes import match_genes
+from rankwise.pairs.inputs import Training
 from rankwise.pairs.rules.profile import Profile
 
 
@@ -30,6 +31,10 @@ def rules(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("rules") / "rules.json"
     pairs.save_rules(request.param.fit(X, y), path)
     return path
+
+
+def profile_of(samples, genes):
+    return Profile.of(Training.of(samples, np.arange(len(samples)) % 2, None, None, True), genes)
 
 
 def called(rules, samples):
@@ -104,9 +109,9 @@ def test_log_ratios_have_no_order_to_test():
 @given(st.integers(2, 1000), st.sampled_from([20, 300, 3000]), st.integers(0, 30))
 def test_training_samples_are_recognised_in_any_dress(seed, genes, n_reused):
     (training, _), (other, _) = study(seed, genes=genes), study(1, genes=genes)
-    profile = Profile.of(training, ["g0", "g4"])
+    profile = profile_of(training, ["g0", "g4"])
     dressed = np.log2(pd.concat([other, training.sample(n_reused, random_state=0)])).round(1)
-    seen = profile.seen(dressed[profile.genes].reset_index(drop=True))
+    seen = profile.seen(dressed[profile.genes].to_numpy())
     assert "training" not in seen[:40] and set(seen[40:]) <= {"training", "?"}
     assert genes == 20 or "?" not in seen
 
@@ -117,7 +122,7 @@ def test_validation_leaves_out_the_samples_that_were_seen():
     found, classes = pairs.predict_samples(model, pd.concat([X, NEW])[::-1]), pd.concat([y, TRUTH])
     assert found.seen.value_counts().to_dict() == {"training": 40, "target": 20, "": 20}
     assert found.performance(classes).equals(found.performance(fresh))
-    assert found.test_samples(classes.drop(fresh.index)).index.equals(target.index)
+    assert found.test_samples(classes.drop(fresh.index)).index.equals(target.index[::-1])
     with pytest.raises(ValueError, match="no test"):
         found.performance(y)
 
@@ -129,10 +134,10 @@ def test_all_real_pairs_of_cohorts_resemble_each_other_until_they_are_centred(sh
         cohorts = [datasets.load_study(name).expression for name in datasets.cohort_names(task)]
         for old, new in permutations(cohorts, 2):
             old = old[old.columns.intersection(new.columns)]
-            profile = Profile.of(old, list(old.columns[:2]))
-            values = match_genes(profile.genes, new)[0]
+            profile = profile_of(old, list(old.columns[:2]))
+            values = match_genes(profile.genes, new)[0].to_numpy()
             assert not profile.resemblance(values)[1].any()
-            assert profile.resemblance(values - values.mean())[1].all()
+            assert profile.resemblance(values - np.nanmean(values, axis=0))[1].all()
             assert set(profile.seen(values)) == {""}
             tested += 1
     assert tested == 34
@@ -164,14 +169,14 @@ def test_padding_in_only_some_samples_counts_as_absence_even_in_low_genes():
 
 
 def test_zeros_among_the_lowest_genes_are_values():
-    profile, new = Profile.of(plate(1), ["g0", "g2"]), plate(2)
-    assert profile.undetected_share(new.mask(new < 9, 0)[profile.genes]).min() > 0.25
+    profile, new = profile_of(plate(1), ["g0", "g2"]), plate(2)
+    assert profile.undetected_share(new.mask(new < 9, 0)[profile.genes].to_numpy()).min() > 0.25
 
 
 @pytest.mark.parametrize("genes", [48, 2000])
 def test_training_samples_are_recognised_after_another_normalisation(genes):
     training, rng = plate(1, genes), np.random.default_rng(3)
-    profile = Profile.of(training, ["g0", "g2"])
+    profile = profile_of(training, ["g0", "g2"])
     again = training + rng.normal(0, 0.15, genes) + rng.normal(0, 0.05, training.shape)
-    assert set(profile.seen(again[profile.genes])) == {"training"}
-    assert set(profile.seen(plate(2, genes)[profile.genes])) == {""}
+    assert set(profile.seen(again[profile.genes].to_numpy())) == {"training"}
+    assert set(profile.seen(plate(2, genes)[profile.genes].to_numpy())) == {""}

@@ -40,18 +40,14 @@ def predict(
     """
     from rankwise.expression import read_samples
     from rankwise.files import write_whole
-    from rankwise.pairs.rules.performance import check_prevalence
     from rankwise.pairs.rules.saved import read_rules
     from rankwise.reports.applying import apply_rules
     from rankwise.tables import csv_text
 
     atexit.register(gc.freeze)  # Python's last search for garbage would take a sixth of a short run
-    if out and out.exists() and not overwrite:
-        raise FileExistsError(f"{out} exists. Choose another name, or add --overwrite.")
     if (positive or prevalence is not None) and not class_column:
         raise ValueError("--positive and --prevalence describe a validation, which needs --class-column.")
     saved = read_rules(rules)
-    check_prevalence(prevalence, positive, saved.classes_)
     genes = [*map(str, saved.genes_), *saved.symbols_.values()]
     found = read_samples(samples, not_genes=[class_column, group_column], genes=genes, **reading)
     applied = apply_rules(saved, found, class_column, group_column, positive=positive, prevalence=prevalence)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -42,6 +42,11 @@ def gene_label(gene: Any, symbols: Symbols = None) -> str:
     return f"{name} ({symbol})" if isinstance(symbol, str) and symbol not in name else name
 
 
+def pair_label(pair: Iterable[Any], symbols: Symbols = None) -> str:
+    """Write a comparison of two genes, the higher one first, as "A above B"."""
+    return " above ".join(gene_label(gene, symbols) for gene in pair)
+
+
 def gene_key(name: object) -> str:
     """The form in which two spellings of a gene are equal. GEO's "DDR1 /// MIR4640" counts as its first."""
     key = casefold(name).partition("///")[0].strip()
@@ -66,19 +71,21 @@ def find_genes(
     """For each wanted gene, its places among `names`: by its own name, or else by any other name."""
     if names.is_unique and not any(str(gene).isdigit() for gene in wanted):
         found = names.get_indexer(wanted)
-        if (found >= 0).all():  # the usual case, which need not spell out 50,000 other names
+        if -1 not in found:  # the usual case, which need not spell out 50,000 other names
             return found[:, None].tolist()
     probes = names.tolist()
-    ours, theirs, places = _keys(wanted, symbols), _keys(probes, their_symbols), defaultdict(list)
+    theirs, places = _keys(probes, their_symbols), defaultdict(list)
     for at, probe in enumerate(probes):
         for key in {*theirs[probe]}:
             places[key].append(at)
+    ours = _keys(wanted, symbols)
 
     def look_up(gene: Any) -> list[int]:
         for key in ours[gene]:
-            matches = places[key]
-            if key.isdigit():  # two platforms that number their probes give one number to different genes
-                matches = [at for at in matches if _agree(ours[gene], theirs[probes[at]])]
+            # Two platforms that number their probes give one number to different genes.
+            matches = [
+                at for at in places[key] if not key.isdigit() or _agree(ours[gene], theirs[probes[at]])
+            ]
             if matches:
                 return [at for at in matches if probes[at] == gene] or matches
         return []
@@ -89,7 +96,7 @@ def find_genes(
 def _agree(*keys: list[str]) -> bool:
     """Whether two genes have a symbol in common, or one of them has none."""
     ours, theirs = ({key for key in known if not key.isdigit()} for known in keys)
-    return bool(ours & theirs) or not (ours and theirs)
+    return not (ours and theirs and ours.isdisjoint(theirs))
 
 
 def match_genes(
@@ -126,20 +133,22 @@ def match_genes(
     0        9.5    7.0  NaN
     """
     values, probes = X.to_numpy(float), X.columns.tolist()
-    matched, renamed, collapsed = np.full((len(X), len(wanted)), np.nan, order="F"), [], []
-    for column, places in enumerate(find_genes(wanted, X.columns, symbols, X_symbols)):
+    matched, renamed, collapsed = np.full((len(wanted), len(X)), np.nan), [], []
+    for gene, row, places in zip(
+        wanted, matched, find_genes(wanted, X.columns, symbols, X_symbols), strict=True
+    ):
         for at in places:
-            matched[:, column] = np.fmax(matched[:, column], values[:, at])
-        if places and probes[places[0]] != wanted[column]:
-            renamed.append(wanted[column])
+            np.fmax(row, values[:, at], out=row)
+        if places and probes[places[0]] != gene:
+            renamed.append(gene)
         if len(places) > 1:
-            collapsed.append(wanted[column])
+            collapsed.append(gene)
     sentences = {
         "These genes were found by symbol, or under another spelling": renamed,
         "These genes have several probes, and each sample's highest value was used": collapsed,
     }
     notes = [f"{sentence}: {listing(genes, 50)}." for sentence, genes in sentences.items() if genes]
-    return pd.DataFrame(matched, X.index, pd.Index(wanted), copy=False), notes
+    return pd.DataFrame(matched.T, X.index, wanted, copy=False), notes
 
 
 def centred_by_gene(X: ArrayLike) -> bool:

@@ -2,8 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from rankwise import pairs, tables
-from rankwise.checks import casefold, listing
+from rankwise.checks import about, casefold, listing
 from rankwise.expression import Samples, Study, read_samples
 from rankwise.files import named_files
 from rankwise.pairs import cohorts, comparison, validation
@@ -26,17 +25,6 @@ from rankwise.runs import cached
 
 EXAMPLE = "ALL"
 SIZES = (2, 4, 6, 10, 14, 20)
-
-
-@contextmanager
-def _blaming(setting: str, prefix: str = "", sheet: str = "") -> Iterator[None]:
-    """Make an error name a setting, so that a form can show it beside the right control."""
-    try:
-        yield
-    except (ValueError, OSError) as error:
-        setting = "sheet" if sheet and Path(sheet).name in str(error) else setting
-        message = str(error) if "`" in str(error) else f"{error} Check `{setting}`."
-        raise ValueError(_prefixed(message, prefix)) from None
 
 
 class Analysis:
@@ -87,7 +75,7 @@ class Analysis:
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.settings = SimpleNamespace(**settings)
 
-    @_blaming("classes")
+    @about("`classes`")
     def check(self) -> None:
         """Raise a ValueError for whatever the report would refuse, without training anything."""
         given = self.settings
@@ -101,7 +89,9 @@ class Analysis:
                 )
             if given.method == "SVM" and given.new_samples:
                 raise ValueError("The SVM has no rules to apply to new samples. Choose another `method`.")
-            _ = self._target_values
+            if self.target:
+                with about("`target`"):
+                    Training.of(X, y, None, None, True).for_target(self._target_values)
         _ = self.measuring, self.new
 
     @cached_property
@@ -112,7 +102,7 @@ class Analysis:
         return self._read("study", "", given.sheet, unit=given.unit, platform=given.platform)
 
     @cached_property
-    @_blaming("class_column")
+    @about("`class_column`")
     def study(self) -> Study:
         given = self.settings
         return self.samples.study(given.class_column, given.group_column, given.classes, given.cohort_column)
@@ -141,24 +131,28 @@ class Analysis:
     @cached_property
     def training(self) -> pd.DataFrame:
         X = self.study.expression
-        if self.settings.genes:
-            X = X.iloc[:, sorted(set().union(*self._listed_genes.values()))]
-            _need_two(X, "genes", self.study)
-        return X
+        if not self.settings.genes:
+            return X
+        places = sorted(set().union(*self._listed_genes.values()))
+        if len(places) < 2:
+            raise ValueError(
+                f"A rule needs two genes, but `genes` has only {len(places)} of the study's, which have "
+                f"names such as {listing(X, 2)}."
+            )
+        return X.iloc[:, places]
 
     @cached_property
     def model(self) -> Any:
-        if self.settings.rules:
-            with _blaming("rules"):
-                return pairs.load_rules(self.settings.rules)
+        if rules := self.settings.rules:
+            if not named_files(rules):
+                raise ValueError(f"There is no file {rules}. Check `rules`.")
+            with about("`rules`"):
+                return pairs.load_rules(rules)
         study = self.study
         model, X, y, people = self._problem
-        model.fit(X, y, groups=people, cohorts=study.cohorts, target=self._target_values)
+        model.fit(X, y, people, study.cohorts, self._target_values)
         if self.settings.genes and X.shape[1] < 20:  # a short list of genes could not tell samples apart
-            X, target = study.expression, self._in_target(study.expression)
-            if target is not None:
-                X, target = X.loc[:, target.notna().any()], target.dropna(axis=1, how="all")
-            model.profile_ = Profile.of(X, model.genes_, target)
+            model.profile_ = Profile.of(self._checked.for_target(self._target_values), model.genes_)
         model.symbols_, model.unit_ = study.symbols.dropna().to_dict(), (self.target or study).unit
         model.description_ = f"The rules were learnt from {study.name}: {counts(study.classes)}."
         if absent := [name for name, places in self._listed_genes.items() if not places]:
@@ -169,11 +163,11 @@ class Analysis:
     def rules_table(self) -> pd.DataFrame:
         if isinstance(self.model, pairs.PairPanel):
             return self.model.score_card()
-        return pd.DataFrame({"rule": getattr(self.model, "rules", list)()})
+        return pd.DataFrame({"rule": self.model.rules() if hasattr(self.model, "rules") else []})
 
     @property
     def decision(self) -> str:
-        return getattr(self.model, "decision", str)()
+        return self.model.decision() if hasattr(self.model, "decision") else ""
 
     @cached_property
     def within(self) -> validation.Validation:
@@ -198,21 +192,21 @@ class Analysis:
         return [*found, CENTRED] if centred_by_gene(study.expression) else found
 
     @cached_property
-    @_blaming("new_samples")
+    @about("`new_samples`")
     def applied(self) -> Applied | None:
-        given = self.settings
-        if not self.new:
+        given, new = self.settings, self.new
+        if not new:
             return None
-        present, usual = {*map(casefold, self.new.facts), "none"}, given.class_column or "class"
+        present, usual = {*map(casefold, new.facts), "none"}, given.class_column or "class"
         column = given.new_class_column or (usual if casefold(usual) in present else "")
         people = given.group_column if casefold(given.group_column) in present else ""
-        found = apply_rules(self.model, self.new, column * (column != "none"), people, **self.measuring)
+        found = apply_rules(self.model, new, "" if column == "none" else column, people, **self.measuring)
         if given.class_column and not column:
             found.notes.append(f"The new samples have no column {usual!r}, so the calls are not checked.")
-        return found._replace(warnings=[_prefixed(warning, "new_") for warning in found.warnings])
+        return found._replace(warnings=[line.replace("`unit`", "`new_unit`") for line in found.warnings])
 
     @property
-    @_blaming("positive")
+    @about("`positive`")
     def measuring(self) -> dict[str, Any]:
         given = self.settings
         prevalence, positive = given.prevalence or None, given.positive or None
@@ -229,7 +223,7 @@ class Analysis:
         return [*self.study.expression, *self.study.symbols.dropna()]
 
     @cached_property
-    @_blaming("genes")
+    @about("`genes`")
     def _listed_genes(self) -> dict[str, list[int]]:
         """Each entry of `genes`, or of a file's first column or only row, with its places in the study."""
         names: list[str] = []
@@ -241,15 +235,11 @@ class Analysis:
 
     @cached_property
     def _target_values(self) -> pd.DataFrame | None:
-        return self._in_target(self.training)
-
-    def _in_target(self, X: pd.DataFrame) -> pd.DataFrame | None:
-        """The target's values of the genes of X, under the study's names for them."""
-        if not (target := self.target):
+        """The target's values of the study's genes, under the study's names for them."""
+        study, target = self.study, self.target
+        if not target:
             return None
-        values = match_genes(list(X), target.expression, self.study.aliases, target.aliases)[0]
-        _need_two(values.dropna(axis=1, how="all"), "target", self.study)
-        return values
+        return match_genes(list(study.expression), target.expression, study.aliases, target.aliases)[0]
 
     @cached_property
     def _checked(self) -> Training:
@@ -281,29 +271,18 @@ class Analysis:
         """Read the source that a setting names. The settings that go with it begin with `prefix`."""
         given, source = self.settings, getattr(self.settings, setting)
         facts = [given.class_column, given.group_column, given.cohort_column, *given.not_genes]
+        if prefix:
+            facts.append(given.new_class_column)
         read = cached(read_samples) if named_files(source) else read_samples  # a named study may be replaced
-        with _blaming(setting, prefix, sheet):
+        try:
             return read(
-                source,
-                sheet,
-                not_genes=[*facts, given.new_class_column * bool(prefix)],
-                also_genes=given.also_genes,
-                decimal=given.decimal,
-                **options,
+                source, sheet, not_genes=facts, also_genes=given.also_genes, decimal=given.decimal, **options
             )
-
-
-def _need_two(shared: pd.DataFrame, setting: str, study: Study) -> None:
-    if shared.shape[1] < 2:
-        raise ValueError(
-            f"A rule needs two genes, but `{setting}` has only {shared.shape[1]} of the study's, which have "
-            f"names such as {listing(study.expression, 2)}."
-        )
-
-
-def _prefixed(message: str, prefix: str) -> str:
-    """A reader's message, in the names of the settings for the new samples or the target."""
-    return re.sub("`(unit|sheet|name_column)`", rf"`{prefix}\1`", message)
+        except (ValueError, OSError) as error:
+            message = str(error)
+        if "`" not in message:  # a form shows the message beside the control of the setting that it names
+            message = f"`{'sheet' if sheet and Path(sheet).name in message else setting}`: {message}"
+        raise ValueError(re.sub("`(unit|sheet|name_column)`", rf"`{prefix}\1`", message))
 
 
 def counts(classes: pd.Series) -> str:

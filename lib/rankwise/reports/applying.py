@@ -45,9 +45,8 @@ def apply_rules(
             f"The rules are made for values in the unit {rules.unit_!r}, but these samples are "
             f"{problem if samples.unit else unknown}.",
         )
-    digest = checksum(samples.files[0]) if rules.sources_ else ""
     for role, remark in SEEN.items():
-        if digest and rules.sources_.get(role) == digest:
+        if role in rules.sources_ and rules.sources_[role] == checksum(samples.files[0]):
             found.seen[found.seen == "?"] = role  # rules of version 2 know only the files that they saw
         if len(seen := found.seen.index[found.seen == role]):
             warnings.append(f"{len(seen):,} of the {len(found.seen):,} samples {remark}: {listing(seen)}.")

@@ -183,9 +183,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         self.learn(self.prepare(shared))
         if hasattr(self, "pairs_"):
             self.pairs_ = pd.DataFrame(self.pairs_)
-        samples = pd.DataFrame(shared.values, columns=shared.names, copy=False)
-        target = None if target is None else pd.DataFrame(shared.target, columns=shared.names)
-        self.profile_ = Profile.of(samples if data.rows.all() else samples[data.rows], self.genes_, target)
+        self.profile_ = Profile.of(shared, self.genes_)
         self.n_features_in_, self._columns = len(data.names), getattr(X, "columns", None)
         self._positions = data.names.get_indexer(self.genes_).tolist()  # in X, and not among the candidates
         self.__dict__.pop("feature_names_in_", None)
@@ -221,13 +219,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
             refuse_repeats(X.columns)
             numbers(X, self.missing == "abstain")
             return match_genes(self.genes_, X)[0].to_numpy()
-        values = numbers(X, self.missing == "abstain")
-        if values.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {values.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input. To match genes by name, use DataFrames throughout."
-            )
-        return values[:, self._positions]
+        return self.by_position(numbers(X, self.missing == "abstain"))
 
     def _label(self, gene: Any, symbols: Symbols) -> str:
         return gene_label(gene, self.symbols_ if symbols is None else symbols)

@@ -28,7 +28,6 @@ def performance(
     predicted: ArrayLike,
     confidence: pd.DataFrame,
     groups: ArrayLike | None = None,
-    *,
     positive: Any = None,
     prevalence: float | None = None,
     seed: int = 0,
@@ -51,23 +50,25 @@ def performance(
         """Every measure, for each row of weights on the samples."""
         found = {("overall", "samples with a call"): weights @ called / weights.sum(axis=1)}
         recalls = []
-        for at, name in enumerate(confidence.columns):
-            members, rest = called & (truth == name), called & (truth != name)
-            class_prior, rest_prior = priors[at], priors[at - 1]
-            sensitivity = _share(weights, members, predicted == name, class_prior)
-            specificity = _share(weights, rest, predicted != name, rest_prior)
+        for at, name in enumerate(confidence):
+            in_class = truth == name
+            members, rest = weights * (called & in_class), weights * (called & ~in_class)
+            sensitivity = _share(members, predicted == name, priors[at])
+            specificity = _share(rest, predicted != name, priors[at - 1])
             if members.any():
                 recalls.append(sensitivity)
-            if positive is None or name == positive:
-                common = np.mean(truth == name) if prevalence is None else prevalence
+            if positive in (None, name):
+                common = np.full(len(weights), in_class.mean() if prevalence is None else prevalence)
                 true, false = common * sensitivity, (1 - common) * (1 - specificity)
-                found[name, "sensitivity"], found[name, "specificity"] = sensitivity, specificity
-                found[name, "prevalence"] = np.full(len(weights), common)
-                found[name, "positive predictive value"] = true / (true + false)
-                found[name, "negative predictive value"] = (1 - common - false) / (1 - true - false)
-                found[name, "AUC"] = _area(
-                    weights, members, rest, confidence[name].to_numpy(), class_prior, rest_prior
-                )
+                outranked = _outranked(rest, confidence[name].to_numpy(), priors[at - 1])
+                found |= {
+                    (name, "sensitivity"): sensitivity,
+                    (name, "specificity"): specificity,
+                    (name, "prevalence"): common,
+                    (name, "positive predictive value"): true / (true + false),
+                    (name, "negative predictive value"): (1 - common - false) / (1 - true - false),
+                    (name, "AUC"): _share(members, outranked, priors[at]),
+                }
         if len(recalls) > 1:
             found["overall", "balanced accuracy"] = np.mean(recalls, axis=0)
         return found
@@ -75,38 +76,27 @@ def performance(
     # The Bayesian bootstrap gives each person a random weight. Alone, it makes a perfect score on few samples
     # look certain; the imagined people cure that, but pull a high AUC down. So the interval spans both.
     rng, n_people = np.random.default_rng(seed), people.max() + 1
-    shape = (len(confidence.columns), 2, DRAWS_AT_ONCE)
     draws = []  # by round, without and with the imagined people, by measure and by draw
     with np.errstate(invalid="ignore"):  # a measure of no samples is NaN
-        estimate = pd.DataFrame(measures(np.ones((1, len(truth))), np.zeros(shape)[..., :1])).iloc[0]
         for _ in range(ROUNDS):
             weights = rng.exponential(size=(DRAWS_AT_ONCE, n_people))[:, people]
-            priors = rng.gamma(PRIOR, size=shape) * len(people) / n_people
+            priors = rng.gamma(PRIOR, size=(confidence.shape[1], 2, DRAWS_AT_ONCE)) * len(people) / n_people
             draws.append([[*measures(weights, share * priors).values()] for share in (0, 1)])
+        estimate = pd.DataFrame(measures(np.ones_like(weights), 0 * priors)).iloc[0]
     ends = np.concatenate(np.quantile(draws, [0.025, 0.975], axis=(0, 3)))
     ends += (widen - 1) * (ends - estimate.to_numpy())
     table = pd.DataFrame({"estimate": estimate, "low": ends.min(axis=0), "high": ends.max(axis=0)})
     return 100 * table.rename_axis(["class", "measure"]).dropna().clip(0, 1)
 
 
-def _share(weights: NDArray, among: NDArray, right: NDArray, prior: NDArray) -> NDArray:
-    return (weights @ (among & right) + prior[RIGHT]) / (weights @ among + prior.sum(axis=0))
+def _share(weights: NDArray, right: NDArray, prior: NDArray) -> NDArray:
+    """For each row of weights, the share of it that is on the samples that are right."""
+    return (np.vecdot(weights, right) + prior[RIGHT]) / (weights.sum(axis=1) + prior.sum(axis=0))
 
 
-def _area(
-    weights: NDArray,
-    members: NDArray,
-    rest: NDArray,
-    confidence: NDArray,
-    class_prior: NDArray,
-    rest_prior: NDArray,
-) -> NDArray:
-    """The chance that a sample of the class has more confidence than one of the rest; a tie counts half."""
-    order = np.flatnonzero(rest)[np.argsort(confidence[rest])]
-    below = np.cumsum(np.column_stack([rest_prior[RIGHT], weights[:, order]]), axis=1)
-    first, last = (
-        np.searchsorted(confidence[order], confidence[members], side) for side in ("left", "right")
-    )
-    wins = (weights[:, members] * (below[:, first] + below[:, last]) / 2).sum(axis=1)
-    others = below[:, -1] + rest_prior[WRONG]
-    return (wins + class_prior[RIGHT] * others) / ((weights @ members + class_prior.sum(axis=0)) * others)
+def _outranked(weights: NDArray, confidence: NDArray, prior: NDArray) -> NDArray:
+    """For each row of weights and each sample, the share that has less confidence. A tie counts half."""
+    order = confidence.argsort()
+    below = np.vstack([prior[RIGHT], weights.T[order]]).cumsum(axis=0)
+    both_ends = sum(below[confidence.searchsorted(confidence, side, order)] for side in ("left", "right"))
+    return (both_ends / 2 / (below[-1] + prior[WRONG])).T

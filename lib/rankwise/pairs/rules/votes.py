@@ -4,12 +4,13 @@ Every prediction takes the same two steps: `compare` compares genes, and `judge`
 calls. The classifiers inherit these steps. Saved rules use them alone, with only NumPy and pandas.
 """
 
+from collections.abc import Callable
 from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rankwise.pairs.rules.profile import Profile
 
@@ -31,9 +32,11 @@ class Rules:
     """What all kinds share. Each row of `pairs_` compares `higher` with `lower`, times any `ratio`."""
 
     classes_: NDArray
-    fallback_: Any
+    fallback_: Any = None
     genes_: list
     pairs_: Any  # a DataFrame; inside a fold, the same columns in a dict, which is much quicker
+    n_features_in_: int
+    _positions: Any  # of `genes_` in the training data
     ties_abstain = True  # in files of version 1, a tie fails
     may_rest_on_ties = True  # see `classify`
     # What a saved file says about its rules.
@@ -43,9 +46,16 @@ class Rules:
     description_ = unit_ = ""
     profile_ = Profile()
 
-    def gene_values(self, X: Any) -> NDArray:
-        """The values of `genes_`, one row per sample. A classifier also finds them by name."""
-        return np.asarray(X, float)
+    gene_values: Callable[..., NDArray]  # a classifier's method that finds the values of `genes_` in any X
+
+    def by_position(self, values: NDArray) -> NDArray:
+        """The values of `genes_`, from an array with the columns of the training data."""
+        if values.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {values.shape[1]} features, but rankwise is expecting {self.n_features_in_} features "
+                "as input, as in training. To match genes by name, use DataFrames throughout."
+            )
+        return values[:, self._positions]
 
     def comparisons(self) -> pd.DataFrame:
         return self.pairs_
@@ -64,7 +74,7 @@ class Rules:
         return (higher > lower).astype(np.int8) - fails
 
     def judge(self, outcomes: Outcomes) -> Calls:
-        support, evidence = self.support(outcomes), self.evidence(outcomes)
+        support, evidence = self.tally(outcomes)
         drawn = (support == support.max(axis=1, keepdims=True)).sum(axis=1) > 1
         called = (evidence >= LEAST_EVIDENCE) & ~(drawn & ((evidence < 1) | (self.fallback_ is None)))
         return Calls(self.winners(support), self.confidence(support), evidence, called)
@@ -88,21 +98,17 @@ class Rules:
         """The class of each sample."""
         return self.classify(self.gene_values(X))[0]
 
-    def support(self, outcomes: Outcomes) -> NDArray:
-        """Samples by classes. The class with the most support wins."""
+    def tally(self, outcomes: Outcomes) -> tuple[NDArray, NDArray]:
+        """Each sample's support for each class, of which the greatest wins, and its evidence."""
         raise NotImplementedError
 
     def confidence(self, support: NDArray) -> NDArray:
         return support - support.mean(axis=1, keepdims=True)
 
-    def evidence(self, outcomes: Outcomes) -> NDArray:
-        return np.average(outcomes != 0, axis=1, weights=np.abs(self.pairs_["weight"]))
-
     def winners(self, support: NDArray) -> NDArray:
         """The class with the most support in each row. `fallback_` wins any draw that it is in."""
-        fallback = np.argmax(self.classes_ == self.fallback_)
-        leads = support[:, fallback] == support.max(axis=1)
-        return self.classes_[np.where(leads, fallback, support.argmax(axis=1))]
+        by_priority = np.argsort(self.classes_ != self.fallback_, kind="stable")
+        return self.classes_[by_priority[support[:, by_priority].argmax(axis=1)]]
 
 
 class Vote(Rules):
@@ -111,12 +117,12 @@ class Vote(Rules):
     If `otherwise` is None, a rule that fails takes its weight away from its own class.
     """
 
-    def support(self, outcomes: Outcomes) -> NDArray:
+    def tally(self, outcomes: Outcomes) -> tuple[NDArray, NDArray]:
         weights = np.asarray(self.pairs_["weight"])
-        if_holds = np.asarray(self.pairs_["votes"])[:, None] == self.classes_
-        otherwise = np.asarray(self.pairs_["otherwise"])[:, None] == self.classes_
+        if_holds, otherwise = (_marks(self.pairs_[side], self.classes_) for side in ("votes", "otherwise"))
         if_fails = np.where(otherwise.any(axis=1, keepdims=True), otherwise, -1 * if_holds)
-        return (outcomes > 0) * weights @ if_holds + (outcomes < 0) * weights @ if_fails
+        support = (outcomes > 0) * weights @ if_holds + (outcomes < 0) * weights @ if_fails
+        return support, np.average(outcomes != 0, axis=1, weights=abs(weights))
 
     def decision(self) -> str:
         """How the rules decide, in words."""
@@ -136,14 +142,13 @@ class ScoreCard(Rules):
 
     def earned(self, outcomes: Outcomes) -> NDArray:
         """Points, samples by cards."""
-        on_card = np.asarray(self.pairs_["votes"])[:, None] == self.cards_.index.to_numpy()
+        on_card = _marks(self.pairs_["votes"], self.cards_.index)
         return (1 + outcomes) / 2 * np.asarray(self.pairs_["weight"]) @ on_card
 
-    def support(self, outcomes: Outcomes) -> NDArray:
+    def tally(self, outcomes: Outcomes) -> tuple[NDArray, NDArray]:
         threshold, slope = self.cards_.to_numpy().T
-        support = np.zeros((len(outcomes), len(self.classes_)))
-        support[:, -len(slope) :] = slope * (self.earned(outcomes) - threshold)
-        return support
+        support = slope * (self.earned(outcomes) - threshold) @ _marks(self.cards_.index, self.classes_)
+        return support, np.average(outcomes != 0, axis=1, weights=self.pairs_["weight"])
 
     def confidence(self, support: NDArray) -> NDArray:
         """The softmax, by hand: importing SciPy would slow the start of `rankwise predict`."""
@@ -174,16 +179,13 @@ class Orders(Rules):
     def comparisons(self) -> pd.DataFrame:
         return pd.DataFrame(combinations(self.genes_, 2), columns=["higher", "lower"])
 
-    def support(self, outcomes: Outcomes) -> NDArray:
-        return self.matches(outcomes) @ self.orders_.to_numpy()
+    def tally(self, outcomes: Outcomes) -> tuple[NDArray, NDArray]:
+        return self.matches(outcomes) @ self.orders_.to_numpy(), outcomes.all(axis=1).astype(float)
 
     def matches(self, outcomes: Outcomes) -> NDArray[np.bool_]:
         """Samples by orders: whether the sample's genes stand in that order."""
         places = np.argsort(list(permutations(range(len(self.genes_)))))  # of each gene, in each order
         return (outcomes[:, None] == self.compare(-places)).all(axis=2)
-
-    def evidence(self, outcomes: Outcomes) -> NDArray:
-        return outcomes.all(axis=1).astype(float)
 
 
 class Tree(Rules):
@@ -192,19 +194,18 @@ class Tree(Rules):
     nodes_: pd.DataFrame
     may_rest_on_ties = False
 
-    def walk(self, outcomes: Outcomes) -> NDArray[np.bool_]:
-        """Samples by nodes: whether the sample reaches the node."""
-        reached = np.ones((len(outcomes), len(self.nodes_)), bool)
-        for node, (yes, no) in enumerate(self.nodes_[["yes", "no"]].to_numpy()):
-            if yes != LEAF:  # children come after their parents
-                lead = outcomes @ (self.pairs_["node"].to_numpy() == node).astype(int) * reached[:, node]
-                reached[:, yes], reached[:, no] = lead > 0, lead < 0
-        return reached
+    def tally(self, outcomes: Outcomes) -> tuple[NDArray, NDArray]:
+        """A sample stops at a leaf, which has no rules, or at a test that is drawn."""
+        reached, on_path = np.zeros(len(outcomes), int), np.zeros_like(outcomes, bool)
+        for node in self.nodes_.itertuples():  # children come after their parents
+            asked = np.outer(reached == node.Index, self.pairs_["node"] == node.Index)
+            lead = outcomes.sum(axis=1, where=asked)
+            reached[lead > 0], reached[lead < 0] = node.yes, node.no
+            on_path |= asked
+        support = _marks(self.nodes_["predicts"], self.classes_)[reached]
+        return support, np.mean(outcomes != 0, axis=1, where=on_path)
 
-    def support(self, outcomes: Outcomes) -> NDArray:
-        last = (self.walk(outcomes) * np.arange(len(self.nodes_))).max(axis=1)
-        return (self.nodes_["predicts"].to_numpy()[last, None] == self.classes_).astype(float)
 
-    def evidence(self, outcomes: Outcomes) -> NDArray:
-        asked = self.walk(outcomes)[:, self.pairs_["node"].to_numpy()]
-        return (asked & (outcomes != 0)).sum(axis=1) / asked.sum(axis=1).clip(1)
+def _marks(names: ArrayLike, classes: ArrayLike) -> NDArray[np.bool_]:
+    """Names by classes: whether the name is that of the class."""
+    return np.asarray(names)[:, None] == np.asarray(classes)
