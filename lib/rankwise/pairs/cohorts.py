@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.stats import chi2_contingency
 
 from rankwise.checks import listing
-from rankwise.pairs.genes import Symbols, gene_label
+from rankwise.pairs.genes import Symbols, pair_label
 from rankwise.pairs.inputs import aligned
 
 BATCH_NAME = re.compile(
@@ -45,11 +45,10 @@ def batch_warning(classes: ArrayLike, batches: ArrayLike, name: str = "batch") -
     confounded = []
     for label, members in counts.items():
         rest = counts.sum(axis=1) - members
-        if rest.any():
-            balanced = np.maximum(members / members.sum(), rest / rest.sum()).sum() / 2
-            # Many small batches separate any classes by luck, which the test of independence allows for.
-            if balanced >= COINCIDES and chi2_contingency([members, rest], correction=False).pvalue < 0.05:
-                confounded.append(label)
+        balanced = np.maximum(members / members.sum(), rest / rest.sum()).sum() / 2
+        # Many small batches separate any classes by luck, which the test of independence allows for.
+        if balanced >= COINCIDES and chi2_contingency([members, rest], correction=False).pvalue < 0.05:
+            confounded.append(label)
     if not confounded:
         return ""
     return (
@@ -101,17 +100,11 @@ def rule_survival(
     [[100.0, 0.0, 1.0]]
     """
     classes, cohorts = aligned(expression, classes, "classes"), aligned(expression, cohorts, "cohorts")
-    rules, holds = model.comparisons(), 50.0 * (1 + model.outcomes(expression))
-    if "votes" in rules:
-        toward = rules["votes"].to_numpy()
-    else:  # a comparison in an order or a tree counts toward the class in which it holds most
-        toward = pd.DataFrame(holds).groupby(classes).mean().idxmax().to_numpy()
-    in_class = classes[:, None] == toward
-    within = pd.DataFrame(holds).where(in_class).groupby(cohorts).mean()
-    outside = pd.DataFrame(holds).mask(in_class).groupby(cohorts).mean()
-    sides = zip(rules["higher"], rules["lower"], strict=True)
-    names = [f"{gene_label(higher, symbols)} above {gene_label(lower, symbols)}" for higher, lower in sides]
-    table = (within - outside).T.set_axis(
-        pd.MultiIndex.from_arrays([names, toward], names=["rule", "toward"])
-    )
-    return table.assign(**{"survives in": (table >= SURVIVES).sum(axis=1)})
+    rules, holds = model.comparisons(), pd.DataFrame(50.0 * (1 + model.outcomes(expression)))
+    # A comparison in an order or a tree counts toward the class in which it holds most.
+    toward = rules.get("votes", holds.groupby(classes).mean().idxmax())
+    in_class = classes[:, None] == toward.to_numpy()
+    table = (holds.where(in_class).groupby(cohorts).mean() - holds.mask(in_class).groupby(cohorts).mean()).T
+    names = rules[["higher", "lower"]].apply(pair_label, axis=1, symbols=symbols)
+    table["survives in"] = (table >= SURVIVES).sum(axis=1)
+    return table.set_index([names, toward]).rename_axis(["rule", "toward"])

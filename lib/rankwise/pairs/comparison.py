@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from rankwise.checks import find_name
+from rankwise.checks import about, find_name
 from rankwise.pairs.classifiers.base import RuleClassifier
 from rankwise.pairs.classifiers.evotsp import EvoTSP
 from rankwise.pairs.classifiers.panel import PairPanel
@@ -142,14 +142,12 @@ def compare(
             raise ValueError(f"Two studies have the name {study.name!r}.")
         if not able:
             continue
-        try:
+        with about(study.name):
             data = read_study(able, study.expression, study.classes, study.groups)
             if not by_person:
                 data = replace(data, people=np.arange(len(data.people)), notes=[])
             split = make_folds(data.labels, data.people, folds, repeats, seed)
             tested = Trial(able, data, seed).cross_validate(split, study.name, **running)
-        except ValueError as error:
-            raise ValueError(f"{study.name}: {error}") from error
         by_method = tested.scores().drop(columns="repeat").groupby("method", sort=False)
         tables[study.name] = table = by_method.mean()
         table.insert(1, "deviation", by_method["accuracy"].std())

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from itertools import chain, compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,7 @@ from rankwise.pairs.inputs import Training, aligned
 from rankwise.runs import run_units
 
 MOST_LISTED = 1000  # genes of one fit
+CALLS = ["sample", "truth", "predicted", "score"]  # what a fit has for each held-out sample
 
 
 def make_folds(
@@ -51,31 +54,27 @@ def make_folds(
         raise ValueError("Every sample needs a class, and a group if any has one.")
     counts = np.zeros((people.max() + 1, len(labels)))
     np.add.at(counts, (people, codes), 1)
-    if len(lonely := labels[(counts > 0).sum(axis=0) < 2]):
-        raise ValueError(
-            f"The class {listing(lonely)} has only one sample, or one group of samples, so it "
-            "cannot be both learnt and tested. Leave it out, or merge it with another."
-        )
     folds, rarity = np.empty((repeats, len(counts)), np.intp), counts / counts.sum(axis=0) ** 2
-    for fold_of, repeat_seed in zip(folds, np.random.SeedSequence(seed).spawn(repeats), strict=True):
-        order = np.random.default_rng(repeat_seed).permutation(len(counts))
-        filled = np.zeros((min(n_folds, len(counts)), len(labels)))
+    for fold_of, rng in zip(folds, np.random.default_rng(seed).spawn(repeats), strict=True):
+        order, filled = rng.permutation(len(counts)), np.zeros_like(counts[:n_folds])
         # Large groups go first, each to the fold that is shortest of its classes, rare ones counting most.
         for person in order[np.argsort(-counts[order].sum(axis=1), kind="stable")]:
-            fold_of[person] = np.lexsort((filled.sum(axis=1), filled @ rarity[person]))[0]
-            filled[fold_of[person]] += counts[person]
+            fold_of[person] = fold = np.lexsort((filled.sum(axis=1), filled @ rarity[person]))[0]
+            filled[fold] += counts[person]
+        if lonely := listing(labels[np.count_nonzero(filled, axis=0) < 2]):
+            raise ValueError(
+                f"The class {lonely} has only one sample, or one group of samples, or too few to be in two "
+                "folds. So it cannot be both learnt and tested. Leave it out, or merge it with another."
+            )
     return folds[:, people]
 
 
 def inner_folds(data: Training, count: int = 5) -> list[NDArray[np.bool_]]:
     """Masks that divide the training samples. There are none if one would hold a whole class."""
-    fold_of, classes = np.full(len(data.codes), -1), set(data.codes[data.rows])
-    try:
+    fold_of = np.full(len(data.codes), -1)
+    with suppress(ValueError):
         fold_of[data.rows] = make_folds(data.codes[data.rows], data.people[data.rows], count)[0]
-    except ValueError:  # a class has only one person
-        return []
-    folds = [fold_of == fold for fold in range(fold_of.max() + 1)]
-    return folds if all(set(data.codes[data.rows & ~held]) == classes for held in folds) else []
+    return [fold_of == fold for fold in range(fold_of.max() + 1)]
 
 
 @dataclass(frozen=True)
@@ -86,25 +85,14 @@ class CrossValidation:
     fits: pd.DataFrame
     notes: list[str]
 
-    def scores(self) -> pd.DataFrame:
-        """One row per method and repeat: `accuracy` and `balanced` in percent, `genes` and `seconds`."""
-        keys, rows = ["method", "repeat"], self.predictions
+    def scores(self, by: str = "repeat") -> pd.DataFrame:
+        """Per method and repeat (or "fold"): `accuracy` and `balanced` in percent, `genes`, `seconds`."""
+        keys, rows = ["method", by], self.predictions
         rows = rows.assign(accuracy=100.0 * (rows["truth"] == rows["predicted"]))
         table = rows.groupby(keys, sort=False)[["accuracy"]].mean()
         table["balanced"] = rows.groupby([*keys, "truth"])["accuracy"].mean().groupby(keys).mean()
         table[["genes", "seconds"]] = self.fits.groupby(keys)[["size", "seconds"]].mean()
         return table.reset_index()
-
-
-class Outcome(NamedTuple):
-    """What one method did with one fold."""
-
-    predicted: NDArray
-    confidence: NDArray
-    size: float
-    seconds: float
-    genes: list
-    pairs: list
 
 
 class Trial:
@@ -130,18 +118,22 @@ class Trial:
             running["cache"] = False
         return run_units(work, units, label=label, shared=(self,), **running)
 
-    def hold_out(self, unit: tuple[int, int, NDArray], codes: NDArray | None = None) -> dict[str, Outcome]:
-        """Fit each method without the people of one (repeat, fold, samples), and predict those samples."""
-        repeat, fold, test = unit
-        data, codes = self.data, self.data.codes if codes is None else codes
+    def hold_out(self, unit: tuple[int, int, NDArray, NDArray]) -> list[dict[str, Any]]:
+        """Fit each method without the people of one fold, and predict its samples. Each method gets a row.
+
+        The unit has the number of the repeat and of the fold, a mask of the fold, and the classes' codes.
+        """
+        repeat, fold, test, codes = unit
+        data, rows = self.data, []
         train = ~np.isin(data.people, data.people[test])
-        if len(lost := np.delete(data.classes, codes[train])):
-            raise ValueError(f"Fold {fold} holds all of the class {listing(lost)}. Use more `folds`.")
-        outcomes, seed = {}, int(np.random.SeedSequence([self.seed, repeat, fold]).generate_state(1)[0])
+        if lost := listing(np.delete(data.classes, codes[train])):
+            raise ValueError(f"Fold {fold} holds all of the class {lost}. Use more `folds`.")
         for name, method in self.methods.items():
             model, started = deepcopy(method), time.thread_time()
             if hasattr(model, "random_state"):
-                model.random_state = seed
+                model.random_state = (
+                    np.random.SeedSequence([self.seed, repeat, fold]).generate_state(1).item()
+                )
             if getattr(model, "n_jobs", None):  # the folds already share the cores
                 model.n_jobs = 1
             part = replace(self.prepared.get(name, data), codes=codes, weights=1.0 * train)
@@ -149,46 +141,44 @@ class Trial:
                 calls, names = model.learn(part).test(part, test), {}
             else:
                 calls, names = _fit_and_predict(model, part, test), dict(enumerate(data.names))
-            outcomes[name] = Outcome(*calls, *_describe(model, time.thread_time() - started, names))
-        return outcomes
+            rows.append(
+                {
+                    "method": name,
+                    "repeat": repeat,
+                    "fold": fold,
+                    "sample": list(compress(data.samples, test)),
+                    "truth": part.labels[test],
+                    "predicted": calls[0],
+                    "score": calls[1].tolist(),
+                    "seconds": time.thread_time() - started,
+                    **_describe(model, names),
+                }
+            )
+        return rows
 
     def cross_validate(self, folds: Any, label: str = "Cross-validating", **running: Any) -> CrossValidation:
         """Hold out every fold of every repeat."""
         units = [
-            (repeat, fold, np.flatnonzero(row == fold))
+            (repeat, fold, row == fold, self.data.codes)
             for repeat, row in enumerate(folds)
             for fold in np.unique(row).tolist()
         ]
-        results = self.run(Trial.hold_out, units, label, **running)
-        predictions, fits, samples, truth = [], [], self.data.samples, self.data.labels
-        for method in self.methods:
-            for (repeat, fold, test), outcomes in zip(units, results, strict=True):
-                predicted, confidence, *fit = outcomes[method]
-                fits.append((method, repeat, fold, *fit))
-                for at, call, score in zip(test, predicted, confidence.tolist(), strict=True):
-                    predictions.append((method, repeat, fold, samples[at], truth[at], call, score))
-        return CrossValidation(
-            pd.DataFrame(
-                predictions, columns=["method", "repeat", "fold", "sample", "truth", "predicted", "score"]
-            ),
-            pd.DataFrame(fits, columns=["method", "repeat", "fold", *Outcome._fields[2:]]),
-            self.data.notes,
-        )
+        by_method = zip(*self.run(Trial.hold_out, units, label, **running), strict=True)
+        rows = pd.DataFrame(chain(*by_method))
+        predictions = rows[["method", "repeat", "fold", *CALLS]].explode(CALLS, ignore_index=True)
+        return CrossValidation(predictions.infer_objects(), rows.drop(columns=CALLS), self.data.notes)
 
 
-def _describe(model: Any, seconds: float, names: dict) -> tuple:
-    """The last fields of an `Outcome`. `names` has the name of each position, if the model saw an array."""
-    genes, pairs = (
-        pd.unique(np.array(getattr(model, "genes_", []), object).ravel()),
-        getattr(model, "pairs_", {}),
-    )
+def _describe(model: Any, names: dict) -> dict[str, Any]:
+    """What a fitted model uses. `names` has the name of each position, if the model saw an array."""
+    genes = pd.unique(np.array(getattr(model, "genes_", []), object).ravel())
+    pairs = getattr(model, "pairs_", {})
     sides = zip(pairs["higher"], pairs["lower"], strict=True) if "higher" in pairs else ()
-    return (
-        len(genes) or np.nan,
-        seconds,
-        [names.get(gene, gene) for gene in genes] if len(genes) <= MOST_LISTED else [],
-        [(names.get(a, a), names.get(b, b)) for a, b in dict.fromkeys(sides)],
-    )
+    return {
+        "size": len(genes) or np.nan,
+        "genes": [names.get(gene, gene) for gene in genes] if len(genes) <= MOST_LISTED else [],
+        "pairs": [(names.get(a, a), names.get(b, b)) for a, b in dict.fromkeys(sides)],
+    }
 
 
 def _fit_and_predict(model: Any, data: Training, test: NDArray) -> tuple[NDArray, NDArray]:

@@ -67,11 +67,10 @@ def rank_test(scores: pd.DataFrame, level: float = 0.05) -> RankTest:
     # Rounding keeps equal accuracies tied, whatever order their sums were taken in.
     ranks = scores.dropna().round(9).rank(axis=1, ascending=False)
     n, k = ranks.shape
-    all_tied = (ranks == (k + 1) / 2).all(axis=None)
-    statistic, p = (0, 1) if all_tied else stats.friedmanchisquare(*ranks.to_numpy().T)
+    statistic, p = stats.friedmanchisquare(*ranks.to_numpy().T) if ranks.var(axis=1).any() else (0.0, 1.0)
     means = ranks.mean().sort_values(kind="stable")
-    error, comparisons = np.sqrt(k * (k + 1) / (6 * n)), k * (k - 1) / 2
-    z = np.abs(np.subtract.outer(means.to_numpy(), means.to_numpy())) / error
-    dunn = pd.DataFrame(np.minimum(2 * stats.norm.sf(z) * comparisons, 1), means.index, means.index)
-    critical = float(stats.norm.isf(level / 2 / comparisons) * error)
-    return RankTest(n, means, float(statistic), float(p), dunn, level, critical)
+    # Under the null hypothesis the difference of two mean ranks is normal, and each has two tails to test.
+    difference, tails = stats.norm(scale=np.sqrt(k * (k + 1) / (6 * n))), k * (k - 1)
+    apart = means.apply(means.sub).abs()
+    dunn = (tails * apart.apply(difference.sf)).clip(upper=1)
+    return RankTest(n, means, float(statistic), float(p), dunn, level, difference.isf(level / tails))

@@ -4,7 +4,6 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any
 
 import joblib
@@ -17,7 +16,7 @@ from rankwise.checks import check_choice, check_number
 from rankwise.pairs.cohorts import batch_warning
 from rankwise.pairs.comparison import can_learn, classifier
 from rankwise.pairs.folds import CrossValidation, Trial, make_folds, read_study
-from rankwise.pairs.genes import Symbols, gene_label
+from rankwise.pairs.genes import Symbols, gene_label, pair_label
 from rankwise.pairs.rules.performance import performance
 
 SVM, MAJORITY = "SVM on all genes", "Always the largest class"
@@ -67,18 +66,15 @@ class Validation:
     """
 
     name: str
-    run: CrossValidation = field(repr=False)
+    predictions: pd.DataFrame = field(repr=False)
+    people: NDArray = field(repr=False)  # of each row of `predictions`
+    run: CrossValidation = field(repr=False)  # of the classifier, its other sizes and the yardsticks
     shown: list[str]  # the methods of `run` that the tables show
     sizes: dict[int, str]  # the method of `run` that has each value of max_genes
     has_probabilities: bool
-    people: NDArray = field(repr=False)  # of each row of `predictions`
     cohorts: list
     notes: list[str]
     warnings: list[str]
-
-    @property
-    def predictions(self) -> pd.DataFrame:
-        return self.run.predictions[self.run.predictions["method"] == self.name]
 
     def summary(self) -> pd.DataFrame:
         """Accuracy and balanced accuracy in percent, the latter's deviation over repeats, and mean genes.
@@ -103,9 +99,10 @@ class Validation:
         training samples. So each interval is widened 1.7 times, which in simulated studies is enough to hold
         the true accuracy of the rules that are fitted to all samples.
         """
-        rows = self.predictions
-        settings = {"positive": positive, "prevalence": prevalence, "seed": seed, "widen": WIDENING}
-        return performance(rows["truth"], rows["predicted"], self.confidence(), self.people, **settings)
+        truth, predicted = self.predictions["truth"], self.predictions["predicted"]
+        return performance(
+            truth, predicted, self.confidence(), self.people, positive, prevalence, seed, WIDENING
+        )
 
     def by_size(self) -> pd.DataFrame:
         """For each `max_genes`: the `mean`, `min` and `max` balanced accuracy over repeats, and `genes`.
@@ -122,19 +119,16 @@ class Validation:
             raise ValueError(
                 f"No cohort was left out. {' '.join(self.warnings) or 'Give validate the cohorts.'}"
             )
-        rows = self.run.predictions
-        rows = rows.assign(right=100 * (rows["truth"] == rows["predicted"]))
-        recall = rows.pivot_table("right", ["cohort", "truth"], "method")
-        table = recall.groupby("cohort").mean().loc[self.cohorts, self.shown]
-        table.insert(0, "samples", self.predictions["cohort"].value_counts())
-        return table.rename_axis(columns=None)
+        table = self.run.scores("fold").pivot_table("balanced", "fold", "method")[self.shown]
+        table.insert(0, "samples", self.predictions["fold"].value_counts())
+        return table.set_axis(self.cohorts).rename_axis(index="cohort", columns=None)
 
     def by_sample(self) -> pd.DataFrame:
         """One row per sample: its class, commonest call, share of right calls and any mean probabilities."""
-        rows = self.predictions.set_index("sample")
-        calls = rows.groupby(["sample", "predicted"]).size().unstack(fill_value=0)
-        table = rows.loc[~rows.index.duplicated(), ["truth"]].assign(predicted=calls.idxmax(axis=1))
-        table["right (%)"] = 100 * (rows["truth"] == rows["predicted"]).groupby("sample").mean()
+        samples, truth, predicted = (self.predictions[name] for name in ("sample", "truth", "predicted"))
+        table = truth.groupby(samples, sort=False).first().to_frame()
+        table["predicted"] = pd.crosstab(samples, predicted).idxmax(axis=1)
+        table["right (%)"] = 100 * (truth == predicted).groupby(samples).mean()
         if self.has_probabilities:
             table = table.join(self.confidence().groupby("sample").mean().rename(columns="P({})".format))
         return table
@@ -159,14 +153,11 @@ class Validation:
 
     def recurrence(self, of: str = "genes", symbols: Symbols = None) -> pd.Series:
         """The percentage of training folds whose rules have each of the "genes" or "pairs"."""
-        chosen = self.run.fits.loc[
-            self.run.fits["method"] == self.name, check_choice("of", of, ("genes", "pairs"))
-        ]
-        counts = Counter(chain.from_iterable(chosen)).most_common()
-        items = ([item] if of == "genes" else item for item, _ in counts)
-        names = [" above ".join(gene_label(gene, symbols) for gene in item) for item in items]
-        shares = [100 * count / len(chosen) for _, count in counts]
-        return pd.Series(shares, pd.Index(names, name=of[:-1]), name="percent of folds")
+        fits, label = self.run.fits, gene_label if of == "genes" else pair_label
+        chosen = fits.loc[fits["method"] == self.name, check_choice("of", of, ("genes", "pairs"))]
+        counts = Counter(label(item, symbols) for items in chosen for item in items).most_common()
+        shares = 100 * pd.Series(dict(counts), dtype=float, name="percent of folds") / len(chosen)
+        return shares.rename_axis(of[:-1])
 
 
 def validate(
@@ -226,8 +217,8 @@ def validate(
     name = name or (panel if isinstance(panel, str) else type(model).__name__)
     methods = {name: model}
     for other in yardsticks:
-        if can_learn(classifier(other), expression, classes):
-            methods.setdefault(other, classifier(other))
+        if can_learn(yardstick := classifier(other), expression, classes):
+            methods.setdefault(other, yardstick)
     methods[SVM] = classifier("SVM")
     shown, by_size = list(methods), {}
     for size in sorted(sizes) if hasattr(model, "max_genes") else ():
@@ -235,25 +226,34 @@ def validate(
         methods.setdefault(by_size[size], _uncalibrated(model).set_params(max_genes=size))
 
     data = read_study(methods, expression, classes, groups, cohorts)
-    classes, people, notes = data.labels, data.people, data.notes
-    split, left_out, cautions = make_folds(classes, people, folds, repeats, seed), [], []
+    labels, people = data.labels, data.people
+    split, left_out, cautions = make_folds(labels, people, folds, repeats, seed), [], []
     if cohorts is not None:
-        cohorts = data.cohorts
-        cautions = [*filter(None, [batch_warning(classes, cohorts, "cohort")])]
-        if all({*classes[~np.isin(people, people[cohorts == one])]} == {*classes} for one in set(cohorts)):
-            split, left_out = pd.factorize(cohorts)[0][None], pd.unique(cohorts).tolist()
-        else:
+        if caution := batch_warning(labels, data.cohorts, "cohort"):
+            cautions.append(caution)
+        cohort_of, names = pd.factorize(data.cohorts)
+        if any({*labels[~np.isin(people, people[cohort_of == at])]} < {*labels} for at in set(cohort_of)):
             cautions.append("A class is in only one cohort, so ordinary folds replace leaving cohorts out.")
+        else:
+            split, left_out = cohort_of[None], names.tolist()
     for caution in cautions:
         warnings.warn(caution, CohortWarning, stacklevel=2)
     workers = int(np.clip(CELLS_AT_ONCE // data.values.size, 1, joblib.cpu_count()))
     run = Trial(methods, data.for_target(target), seed).cross_validate(split, n_jobs=workers)
-    held_out = np.argsort(split, kind="stable").ravel()
+    rows, held_out = run.predictions[run.predictions["method"] == name], split.argsort(kind="stable").ravel()
     if cohorts is not None:
-        run.predictions["cohort"] = np.tile(cohorts[held_out], len(methods))
-    has_probabilities = hasattr(model, "predict_proba")
+        rows = rows.assign(cohort=data.cohorts[held_out])
     return Validation(
-        name, run, shown, by_size, has_probabilities, people[held_out], left_out, notes + cautions, cautions
+        name,
+        rows,
+        people[held_out],
+        run,
+        shown,
+        by_size,
+        hasattr(model, "predict_proba"),
+        left_out,
+        data.notes + cautions,
+        cautions,
     )
 
 
@@ -341,7 +341,6 @@ def _score_shuffle(trial: Trial, number: int) -> float:
     right = np.zeros(len(codes))
     for fold in np.unique(fold_of):
         test = fold_of == fold
-        right[test] = (
-            trial.hold_out((number, fold, test), codes)["tested"].predicted == data.classes[codes[test]]
-        )
-    return float(100 * np.mean(np.bincount(codes, right) / np.bincount(codes)))
+        (row,) = trial.hold_out((number, fold, test, codes))
+        right[test] = row["predicted"] == row["truth"]
+    return 100 * np.mean(np.bincount(codes, right) / np.bincount(codes))
