@@ -80,6 +80,29 @@ def test_the_table_of_columns_sets_roles_directions_and_transforms(assays):
     assert not assays.wait().messages() and list(assays.rows("Lowest share")) == ["ALT"]
 
 
+def test_an_edit_that_changes_no_slice_keeps_their_order(oils):
+    slices = {
+        "Persistence": "half-life",
+        "Exposure": "Exposure",
+        "Activity": "Receptor activity+Cytotoxicity",
+    }
+    oils.form.work.update(slices=slices, columns=["log kow"])
+    oils.form.refresh()
+    before = ToxPiJob(oils.wait().form.work.values).model
+    oils.edit("Exposure", "Direction", "higher_is_worse")
+    after = ToxPiJob(oils.wait().form.work.values).model
+    assert oils.form.settings["higher_is_worse"] == ["Exposure"]
+    assert after.slices.equals(before.slices) and after.recipes().equals(before.recipes())
+
+
+def test_columns_whose_names_differ_only_in_case_stay_apart(user):
+    air = user(ToxPiForm, "air")
+    air.upload("Table", "air.csv", "name,CO,Co,Pb\np,1,2,3\nq,2,1,5\n")
+    air.wait().edit("Co", "Role", "left out")
+    air.wait().edit("Pb", "Direction", "lower_is_worse")
+    assert list(air.wait().rows("Lowest share")) == ["CO", "Pb"] and air.rows("Role")["Co"][0] == "left out"
+
+
 def test_a_column_that_a_corrected_table_lacks_can_be_left_out(assays):
     assays.edit("AC50", "Transform", "-log10(x)")
     assays.upload("Table", "assays.csv", ASSAYS.replace("AST", "GGT"))

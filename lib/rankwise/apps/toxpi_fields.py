@@ -10,8 +10,9 @@ import pandas as pd
 
 from rankwise import files, tables
 from rankwise.apps.fields import Button, Field, Rows, State, Table
-from rankwise.checks import casefold
+from rankwise.apps.work import Settings
 from rankwise.toxpi.files.statements import bound_ends, read_labels, samples_named
+from rankwise.toxpi.files.table import named_feeds
 
 DIRECTIONS = ("higher_is_worse", "lower_is_worse")
 Labels = dict[str, str]  # each sample's level
@@ -27,45 +28,44 @@ class Columns:
 
     def __init__(self, form: Any) -> None:
         settings, self.roles, self.work = form.settings, form.found["roles"], form.work
-        spelling = {casefold(name): name for name in [*settings["slices"], *self.roles]}
-
-        def spell(name: str) -> str:
-            return spelling.get(casefold(name), name)
-
-        self.transforms = {spell(name): value for name, value in settings["transforms"].items()}
-        self.directions = {spell(name): way for way in DIRECTIONS for name in settings[way]}
-        self.feeds = defaultdict(list)  # the slices of each column
-        for name, parts in [
-            *((spell(name), [name]) for name in settings["columns"]),
-            *settings["slices"].items(),
-        ]:
-            if isinstance(parts, str):
-                parts = [parts] if spell(parts) in self.roles else parts.split("+")
-            for column in map(spell, parts):
-                self.feeds[column].append(name)
-                self.roles.setdefault(column, "slice")  # if the table has lost it, it can still be left out
+        self.saved = named_feeds(settings["slices"], settings["columns"], list(self.roles))
+        self.feeds = self.saved.copy()
+        for column in self.feeds:  # if the table has lost it, it can still be left out
+            self.roles.setdefault(column, "slice")
+        spelt = partial(tables.match_names, samples=settings["slices"] | self.roles)
+        transforms = settings["transforms"]
+        self.transforms = dict(zip(spelt(transforms), transforms.values(), strict=True))
+        self.directions = {name: way for way in DIRECTIONS for name in spelt(settings[way])}
 
     def with_role(self, role: str) -> list[str]:
         return [column for column in self.roles if self.roles[column] == role]
 
+    def fed(self) -> dict[str, list[str]]:
+        """The slices of each column that has that role."""
+        return {column: self.feeds.get(column, [column]) for column in self.with_role("slice")}
+
     def slices(self) -> dict[str, list[str]]:
         slices = defaultdict(list)
-        for column in self.with_role("slice"):
-            for name in self.feeds[column] or [column]:
+        for column, names in self.fed().items():
+            for name in names:
                 slices[name].append(column)
         return slices
 
     def save(self) -> None:
         """The settings name every slice. With none, all columns are left out, or else all would be slices."""
         slices = self.slices()
-        used = dict.fromkeys([*slices, *self.with_role("slice")])
+        used = slices | self.fed()
+        changes: Settings = {
+            way: [name for name in used if self.directions.get(name) == way] for way in DIRECTIONS
+        }
+        if self.fed() != self.saved:  # otherwise the slices keep their order, on which a fit's draws depend
+            changes["columns"] = [name for name in slices if slices[name] == [name]]
+            changes["slices"] = {name: parts for name, parts in slices.items() if parts != [name]}
         self.work.update(
             name_column="".join(self.with_role("name")),
-            columns=[name for name in slices if slices[name] == [name]],
-            slices={name: parts for name, parts in slices.items() if parts != [name]},
             left_out=[] if slices else list(self.roles),
             transforms={name: self.transforms[name] for name in used if self.transforms.get(name)},
-            **{way: [name for name in used if self.directions.get(name) == way] for way in DIRECTIONS},
+            **changes,
         )
 
     def leave_out(self, role: str) -> None:
@@ -78,25 +78,31 @@ class ColumnTable(Table):
         if "roles" not in self.form.found:  # an edit would save a part of the table as the whole
             return
         columns = Columns(self.form)
-        slices = columns.slices()
+        fed, slices = columns.fed(), columns.slices()
         for name in columns.roles | slices:
-            role = columns.roles.get(name)
-            feeds = "; ".join(columns.feeds[name] or [name]) if role == "slice" else None
+            feeds = "; ".join(fed[name]) if name in fed else None
             meaning = columns.directions.get(name, ""), columns.transforms.get(name, "")
-            yield [name, role, feeds, *(meaning if feeds or name in slices else [None, None])]
+            yield [
+                name,
+                columns.roles.get(name),
+                feeds,
+                *(meaning if feeds or name in slices else [None, None]),
+            ]
 
     def edit(self, row: str, heading: str, value: str) -> None:
         columns = Columns(self.form)
-        if heading == "Role" and "level" in (value, columns.roles[row]):  # else it may be in another file
-            self.work.update(reference_column=row if value == "level" else "")
         if heading == "Slice":
             columns.feeds[row] = [name.strip() or row for name in value.split(";")]
+        elif heading == "Direction":
+            columns.directions[row] = value
+        elif heading == "Transform":
+            columns.transforms[row] = value
         else:
+            if "level" in (value, columns.roles[row]):  # else the column of levels may be in another file
+                self.work.update(reference_column=row if value == "level" else "")
             if value in ("name", "level"):
                 columns.leave_out(value)
-            {"Role": columns.roles, "Direction": columns.directions, "Transform": columns.transforms}[
-                heading
-            ][row] = value
+            columns.roles[row] = value
         columns.save()
 
 

@@ -106,6 +106,10 @@ def test_too_many_slices_are_refused(saved):
         toxpi.read_model(saved(wide.to_csv()))
 
 
+def test_cobalt_stays_when_carbon_monoxide_is_left_out(saved):
+    assert list(toxpi.read_model(saved("name,CO,Co\np,1,2\nq,3,1\n"), left_out=["CO"]).slices) == ["Co"]
+
+
 def test_nitric_oxide_is_a_slice(saved):
     assert toxpi.read_model(saved("name,NO,NO2\np,1,2\nq,3,1\n")).slices.columns.tolist() == ["NO", "NO2"]
 

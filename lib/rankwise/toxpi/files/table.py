@@ -91,7 +91,7 @@ def read_model(
         *called(table.columns, level_column),
     ]
     groups = {
-        name: _find("slices", split_columns(part, table.columns), table.columns)
+        name: _find("slices", _split(part, table.columns) or [""], table.columns)
         for name, part in (slices or {}).items()
     }
     for column in _find("columns", columns, table.columns) or ([] if groups else _measured(table, reserved)):
@@ -132,13 +132,19 @@ def column_roles(
     names, levels = called(table.columns, name_column), called(table.columns, level_column)
     with suppress(ValueError):
         names = names or [table.name_column()]
-    chosen = [
-        *columns,
-        *(column for part in slices.values() for column in split_columns(part, table.columns)),
-    ]
-    used = called(table.columns, *chosen) if chosen else _measured(table, [*names, *levels, *left_out])
-    roles = (("left out", table.columns), ("slice", used), ("level", levels), ("name", names))
-    return {column: role for role, group in roles for column in group}
+    reserved = [*names, *levels, *tables.match_names(left_out, table.columns)]
+    used = named_feeds(slices, columns, table.columns) or _measured(table, reserved)
+    roles = {column: "slice" if column in used else "left out" for column in table.columns}
+    return roles | dict.fromkeys(levels, "level") | dict.fromkeys(names, "name")
+
+
+def named_feeds(slices: Slices, columns: Sequence[str], known: list[str]) -> dict[str, list[str]]:
+    """The slices that the settings give each column. A column that the table has lost is kept."""
+    feeds = {column: [column] for column in tables.match_names(columns, known)}
+    for name, part in slices.items():
+        for column in tables.match_names(_split(part, known), known):
+            feeds.setdefault(column, []).append(name)
+    return feeds
 
 
 def _find(setting: str, names: str | Iterable[str], known: list[str], kind: str = "column") -> list[str]:
@@ -150,13 +156,13 @@ def _find(setting: str, names: str | Iterable[str], known: list[str], kind: str 
     return found
 
 
-def split_columns(part: str | Sequence[str], columns: Iterable[str]) -> Sequence[str]:
+def _split(part: str | Sequence[str], columns: list[str]) -> Sequence[str]:
     """The columns of "ALT+AST". A heading such as "ER+" stays whole."""
-    return (called(columns, part) or part.split("+")) if isinstance(part, str) else part or [""]
+    return (called(columns, part) or part.split("+")) if isinstance(part, str) else part
 
 
 def _measured(table: Table, reserved: list[str]) -> list[str]:
-    return table.measurements(besides=called(table.columns, "level", *reserved))
+    return table.measurements(besides=reserved + called(table.columns, "level"))
 
 
 def _seems_potency(cells: Cells, column: str, unit: str) -> bool:
