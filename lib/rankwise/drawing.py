@@ -164,7 +164,8 @@ def with_legend(axes: Any, keys: dict[str, Any] | None = None, title: str = "") 
         for artist, label in zip(*part.get_legend_handles_labels(), strict=True)
     }
     widths = [8 + len(label.encode()) for label in keys]  # in letters, of which the wide ones have more bytes
-    size = 8 / max(1, sum(widths) / 1400) ** 0.5
+    size = 8 / max(1, sum(widths) / 1400) ** 0.5  # 1,400 letters of 8 points take a third of a page
+    # An inch holds 120 letters of 1 point. A column is as wide as the longest line with its mark.
     columns = int(120 * drawn.get_figwidth() / size / min(max(widths, default=1), 52))
     labels = [wrap(label, 44) for label in keys]
     legend = drawn.legend(
@@ -191,9 +192,8 @@ def diagram(axes: Axes, boxes: dict[str, Any], arrows: list[tuple[int, int, str]
     for tail, head, label in arrows:
         arrow = {"arrowstyle": "-|>", "patchA": frames[tail], "patchB": frames[head]}
         axes.annotate("", places[head], places[tail], arrowprops=arrow)
-        axes.annotate(
-            label, (places[tail] + places[head]) / 2, ha="center", va="center", backgroundcolor="white"
-        )
+        place = 0.55 * places[tail] + 0.45 * places[head]
+        axes.annotate(label, place, ha="center", va="center", backgroundcolor="white")
     axes.update_datalim([*places - 0.3, *places + 0.3])
     axes.autoscale()
     axes.set_axis_off()
@@ -208,7 +208,8 @@ def as_png(drawn: Figure) -> bytes:
 def as_vector(drawn: Figure, kind: str) -> bytes:
     """The figure as an SVG or PDF file whose text can be edited."""
     undated = {"Date" if kind == "svg" else "CreationDate": None}
-    drawn.savefig(file := BytesIO(), format=kind, metadata=undated)
+    file = BytesIO()
+    drawn.savefig(file, format=kind, metadata=undated)
     return file.getvalue()
 
 

@@ -114,3 +114,10 @@ def test_a_legend_lies_between_the_profiles_and_the_edges(name, count):
     box = figure.legends[0].get_window_extent()
     assert 0 <= box.x0 < box.x1 <= figure.bbox.width and 0 <= box.y0 < box.y1 <= figure.axes[0].bbox.y0
     assert len(figure.legends[0].texts) == count and figure.axes[0].bbox.height > 1.5 * drawing.DPI
+
+
+def test_rims_go_with_their_samples_in_any_order(model):
+    name = model.missing.sum(axis=1).idxmax()
+    for missing in model.missing, model.missing[::-1], model.missing.loc[[name]]:
+        figure = plots.ranked_profiles(model.filled, model.weights, samples=[name], missing=missing)
+        assert len(figure.axes[0].collections[0].get_paths()) == 6 + (model.missing.loc[name] > 0).sum() > 6

@@ -12,7 +12,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import auc, roc_curve
 
 from rankwise import drawing
-from rankwise.pairs.genes import Symbols, gene_label
+from rankwise.pairs.genes import Symbols, pair_label
 from rankwise.pairs.inputs import aligned
 from rankwise.pairs.validation import MAJORITY, SVM, Permutations, Validation
 
@@ -41,9 +41,9 @@ def rule_map(panel: Any, X: pd.DataFrame, y: ArrayLike, symbols: Symbols = None)
     """
     names, codes, sizes = np.unique(aligned(X, y, "y"), return_inverse=True, return_counts=True)
     rules, outcomes = panel.comparisons(), panel.outcomes(X)
-    genes = rules[["higher", "lower"]].map(gene_label, symbols=panel.symbols_ if symbols is None else symbols)
+    symbols = panel.symbols_ if symbols is None else symbols
     toward = (", for " + rules["votes"].astype(str)) if "votes" in rules else pd.Series("", rules.index)
-    labels = genes["higher"] + " above " + genes["lower"] + toward
+    labels = rules[["higher", "lower"]].apply(pair_label, axis=1, symbols=symbols) + toward
     most = MOST_LINES // (1 + labels.str.len().max() // 56)
     shown = sorted(toward.groupby(toward).cumcount().nsmallest(most).index)
     axes = drawing.panel(
