@@ -5,7 +5,6 @@ from __future__ import annotations
 import filecmp
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -79,9 +78,7 @@ class ToxPiJob:
 
     @cached_property
     def simulated(self) -> bool:
-        return [filecmp.cmp(path, EXAMPLE, shallow=False) for path in files.named_files(self.source)] == [
-            True
-        ]
+        return any(filecmp.cmp(path, EXAMPLE, shallow=False) for path in files.named_files(self.source))
 
     @cached_property
     def roles(self) -> dict[str, str]:
@@ -90,13 +87,11 @@ class ToxPiJob:
 
     @cached_property
     def model(self) -> Any:
+        if self.settings["model"]:
+            return None
         meaning = self._pick("transforms", "lower_is_worse", "higher_is_worse", "gaps")
         with about("`data`"):
-            return (
-                None
-                if self.settings["model"]
-                else cached(toxpi.read_model)(self.source, **self._layout, **meaning)
-            )
+            return cached(toxpi.read_model)(self.source, **self._layout, **meaning)
 
     @cached_property
     def references(self) -> pd.Series:
@@ -127,19 +122,19 @@ class ToxPiJob:
     def scores(self) -> Any:
         """With a saved model and no `new_samples`, it is `data` that is scored."""
         setting = "new_samples" if self.model or self.settings["new_samples"] else "data"
-        return (
-            self._read(self.saved.score, setting).sort_values("rank", kind="stable")
-            if self.settings[setting]
-            else None
-        )
+        if not self.settings[setting]:
+            return None
+        return self._read(self.saved.score, setting).sort_values("rank", kind="stable")
 
     @cached_property
     def neighbours(self) -> pd.DataFrame | None:
-        known = self.model.filled if self.model else ()
-        if self.settings["data"] and not self.model:
-            with suppress(ValueError):  # beside a saved model, `data` may be some other table
-                known = self._read(self.saved.profiles, "data")
-        if not self.settings["new_samples"] or len(known) != self.saved.samples:
+        if not self.settings["new_samples"]:
+            return None
+        try:
+            known = self.model.filled if self.model else self._read(self.saved.profiles, "data")
+        except (ValueError, FileNotFoundError):  # beside a saved model, `data` may be blank or another table
+            return None
+        if len(known) != self.saved.samples:
             return None
         new = self._read(self.saved.profiles, "new_samples").loc[self.scores.index]
         return toxpi.nearest_neighbours(new, known, self.saved.weights["weight"])
@@ -156,12 +151,9 @@ class ToxPiJob:
 
     def _arguments(self) -> dict[str, Any]:
         """The arguments of `assess`."""
-        known = {
-            "model": self.model,
-            "references": self.references,
-            "firmness": self.settings["firmness"] or None,
-        }
-        return known | self._pick("levels", "shares", "seed") | self.statements._asdict()
+        known = self.statements._asdict() | self._pick("levels", "shares", "seed")
+        firmness = self.settings["firmness"] or None
+        return dict(known, model=self.model, references=self.references, firmness=firmness)
 
     def _read(self, method: Callable[..., pd.DataFrame], setting: str) -> pd.DataFrame:
         """What a method of the saved model gives for the table in `data` or `new_samples`."""

@@ -1,7 +1,6 @@
 """`rankwise score`. It imports pandas and little else, so that one sample is scored at once."""
 
 import warnings
-from pathlib import Path
 
 import click
 
@@ -10,12 +9,10 @@ import click
 @click.argument("model", type=click.Path(exists=True, dir_okay=False))
 @click.argument("table")
 @click.option("--name-column", default="", help="The column of names, if it is not the model's.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is unclear.")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A new CSV file to write.")
+@click.option("--decimal", default="", metavar="MARK", help="The decimal mark, if it is unclear.")
+@click.option("--out", type=click.Path(dir_okay=False), help="A new CSV file to write.")
 @click.option("--overwrite", is_flag=True, help="Replace that file if it exists.")
-def score(
-    model: str, table: str, name_column: str, decimal: str | None, out: Path | None, overwrite: bool
-) -> None:
+def score(model: str, table: str, name_column: str, decimal: str, out: str | None, overwrite: bool) -> None:
     """Score the samples of TABLE with a saved ToxPi MODEL.
 
     The result is CSV, with one row per sample. Notes go to the standard error.
@@ -25,7 +22,7 @@ def score(
     from rankwise.toxpi import load_model
 
     with warnings.catch_warnings(action="ignore"):  # the notes say the same
-        scores = load_model(model).score(table, name_column, decimal=decimal or "")
+        scores = load_model(model).score(table, name_column, decimal=decimal)
     for note in scores.attrs["notes"]:
         click.echo(f"Note: {note}", err=True)
     if out:

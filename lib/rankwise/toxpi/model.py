@@ -138,7 +138,6 @@ class Model:
         gap_model: GapModel | None = None,
     ) -> Self:
         """Make a model on scales that were already learnt, from these cells or from others."""
-        notes = _notes(cells, scalings)
         parts = [np.zeros((len(scalings), len(cells.amounts)), kind) for kind in (float, float, float, bool)]
         for at, scaling in enumerate(scalings.values()):
             for part, values in zip(parts, scaling.apply(cells), strict=True):
@@ -158,7 +157,7 @@ class Model:
             gap_model=gap_model,
             cells=cells,
             scalings=scalings,
-            notes=notes,
+            notes=_notes(cells, scalings),
         )
 
     def __repr__(self) -> str:
@@ -225,7 +224,7 @@ class Model:
 
 
 def _notes(cells: Cells, scalings: dict[str, Scaling]) -> tuple[str, ...]:
-    """The notes from reading a table, and what its cells count as that are neither numbers nor gaps."""
+    """The notes from reading a table, and what its unusual cells count as."""
     amounts = cells.amounts
     logged = [
         source.column
@@ -233,19 +232,16 @@ def _notes(cells: Cells, scalings: dict[str, Scaling]) -> tuple[str, ...]:
         for source in scaling.inputs
         if source.takes_logarithm and scaling.gaps == "unknown"
     ]
-    rules = {
-        "A cell such as <10 or >100 counts as its own limit": cells.sides.notna(),
-        "ND counts as less than any amount that was measured": amounts == -np.inf,
-        "Inf counts as more than any dose that was measured, so it is of the least concern wherever lower is "
-        "worse": amounts == np.inf,
+    unusual = {
+        "A cell such as <10 or >100 counts as its own limit. ND counts as less than any amount that was "
+        "measured, and Inf as more.": np.isinf(cells.sides),
         "Under a logarithm, 0 counts as half of the smallest positive amount, and so ranks highest wherever "
-        "lower is worse. If it means no response, write Inf instead": amounts.filter(logged) == 0,
-        "A negative input counts as a gap, as in the ToxPi GUI": np.isfinite(amounts)
-        & (amounts < 0)
-        & cells.negatives_missing,
+        "lower is worse. If it means no response, write Inf instead.": amounts.filter(logged) == 0,
     }
+    if cells.negatives_missing:
+        unusual["A negative input is a gap, as in the ToxPi GUI."] = np.isfinite(amounts) & (amounts < 0)
     return *cells.notes, *(
-        f"{rule}. This applies to {count:,} of the cells in {listing(found.columns[found.any()])}."
-        for rule, found in rules.items()
+        f"{rule} This applies to {count:,} of the cells in {listing(found.columns[found.any()])}."
+        for rule, found in unusual.items()
         if (count := np.count_nonzero(found))
     )

@@ -73,8 +73,8 @@ class Input:
 class Cells(NamedTuple):
     """The input columns of a table, with one row per sample.
 
-    Among the `amounts`, NaN is a gap, -inf is ND, inf is no response, and "<10" is 10. In `sides`, that cell
-    is -inf, ">100" is inf, and any other is NaN. A column with no such cell may be absent from `sides`.
+    Among the `amounts`, NaN is a gap, -inf is ND, inf is no response, and "<10" is 10. `sides` repeats the
+    columns that have such cells, with -inf for "<10" and inf for ">100".
     """
 
     amounts: pd.DataFrame

@@ -337,9 +337,7 @@ def test_a_slice_is_nan_just_where_nothing_is_measured(seed, transform, turned):
 def test_unusual_cells_are_counted_in_the_notes(saved):
     path = saved("name,a,b\np,0,<1\nq,0,ND\nr,5,3\n")
     notes = " ".join(toxpi.read_model(path, transforms={"a": "log10"}).notes)
-    assert re.search(
-        "own limit.* 1 of the cells in 'b'.*ND.* 1 of .*logarithm.* 2 of the cells in 'a'", notes
-    )
+    assert re.search("own limit.*ND.* 2 of the cells in 'b'.*logarithm.* 2 of the cells in 'a'", notes)
 
 
 def test_a_code_for_a_gap_is_not_taken_for_an_amount(saved):

@@ -30,9 +30,9 @@ def read_cells(table: Table, name_column: str, used: Collection[str], from_gui: 
             f"{table.name} repeats the sample {name!r}, on lines {first} and {second}. Rename or remove one."
         )
     values = table.numbers([column for column in table.columns if column in used]).set_axis(names)
-    limits = table.limits([column for column in values if np.isinf(values[column]).any()]).set_axis(names)
-    amounts, sides = values.assign(**limits.fillna(values)), values[limits.columns].where(limits.notna())
-    return Cells(amounts, sides, table.notes, from_gui)
+    sides = values.loc[:, np.isinf(values).any()]
+    limits = table.limits(list(sides)).set_axis(names)
+    return Cells(values.assign(**limits.fillna(sides)), sides, table.notes, from_gui)
 
 
 def read_details(table: Table, name_column: str, cells: Cells) -> pd.DataFrame:

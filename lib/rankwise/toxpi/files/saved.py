@@ -178,18 +178,16 @@ class SavedModel:
             for name, values in ("score", scores.clip(0, 1)), ("rank", ranks):
                 block = block.join(interval(np.sort(values.T), block[name], 0.9).add_prefix(f"{name} "))
             blocks.append(block)
-        table = pd.concat(blocks)
+        table, drawn = pd.concat(blocks), replace(fitted, x=new.x, spread=spread)
         if self.level_names:
-            table[[f"P({name})" for name in self.level_names]] = replace(
-                fitted, x=new.x, spread=spread
-            ).level_probabilities()
+            table[[f"P({name})" for name in self.level_names]] = drawn.level_probabilities()
         return table
 
     def _matched(self, headings: Any) -> dict[Any, str]:
         """For each heading that means one of the model's columns, that column."""
-        found = zip(tables.match_names(self.columns, headings), self.columns, strict=True)
-        exact_last = sorted(found, key=lambda pair: pair[0] == pair[1])  # in case two differ only in case
-        return {heading: column for heading, column in exact_last if heading in headings}
+        found = dict(zip(tables.match_names(self.columns, headings), self.columns, strict=True))
+        # If the model has both CO and Co, a heading that is one of them must not stand for the other.
+        return {name: name if name in self.columns else found[name] for name in headings if name in found}
 
     def _from_file(self, path: Any, name_column: str, decimal: str) -> Cells:
         if gui := gui_model(path, decimal=decimal):
@@ -223,7 +221,7 @@ class SavedModel:
                 f"{cells[row, column]!r} is not a number ({headings[column]!r} of {frame.index[row]!r})."
             )
         values, limits = (pd.DataFrame(part, frame.index, headings) for part in numbers)
-        return Cells(limits.fillna(values), values.where(limits.notna()))
+        return Cells(limits.fillna(values), values)
 
 
 def save_model(model: Model, fit: "Fit | None", path: PathLike, overwrite: bool = False) -> None:
@@ -272,9 +270,17 @@ def _entries(model: Model, fit: "Fit | None") -> dict[str, Any]:
     posterior = posterior or Posterior.certain(fitted)
     order = np.argsort(-fitted.scores.to_numpy(), kind="stable")
     kept = order[_evenly(len(order), KEPT_SAMPLES)]
-    scorer = {"levels": levels, "gaps": fitted.gaps, "ranking": fitted.scores.to_numpy()[order]}
-    scorer |= {name: getattr(posterior, name) for name in DRAWN}
-    scorer |= {"x": posterior.x[kept], "spread": posterior.spread[kept]}
+    scorer = {
+        "levels": levels,
+        "gaps": fitted.gaps,
+        "ranking": fitted.scores.to_numpy()[order],
+        "x": posterior.x[kept],
+        "spread": posterior.spread[kept],
+        "draws": posterior.draws,
+        "cuts": posterior.cuts,
+        "noise": posterior.noise,
+        "wrong": posterior.wrong,
+    }
     if fitted.gaps == "unknown":
         gap_model = fitted.gap_model or GapModel.learn(fitted.x)
         scorer |= {f"gap_{name}": array for name, array in gap_model._asdict().items()}
