@@ -139,7 +139,7 @@ def test_odd_probe_names_keep_their_rows(read, kind):
 
 @pytest.mark.parametrize("block", [2**24, 1000])
 def test_sample_that_starts_with_1500_gaps(read, monkeypatch, block):
-    monkeypatch.setattr(body, "BLOCK_BYTES", block)
+    monkeypatch.setattr(body, "BLOCK_CELLS", block)
     table = np.arange(4000).reshape(2000, 2) / 4
     table[:1500, 1] = np.nan
     np.testing.assert_array_equal(read(matrix(table)).expression.T, table)
@@ -200,9 +200,7 @@ def result_or_own_error(read, content):
         assert study.expression.columns.is_unique and study.symbols.index.is_unique
         assert study.samples.index.equals(study.expression.index)
     except ValueError as error:
-        # read_geo puts the file's name before each message; the error under that must be ours too.
-        named = str(error).startswith("study.txt: ")
-        raised_at = (error.__context__ if named else error).__traceback__
+        raised_at = error.__traceback__
         while raised_at.tb_next:
             raised_at = raised_at.tb_next
         assert raised_at.tb_frame.f_globals["__name__"].startswith("rankwise.")

@@ -10,15 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rankwise import tables
-from rankwise.tables import body, columns, reading, source
+from rankwise.tables import body, reading, source
 
 ROWS = "".join(f"{n}\t{n % 900}\t7.5\n" for n in range(1200))
 
 
-@pytest.fixture(autouse=True, params=[1, 2**20], ids=["many blocks", "one block"])
+@pytest.fixture(autouse=True, params=[0, 2**20], ids=["many blocks", "one block"])
 def large(request, monkeypatch):
-    monkeypatch.setattr(columns, "SMALL_BYTES", 0)
-    monkeypatch.setattr(body, "BLOCK_BYTES", request.param)
+    monkeypatch.setattr(body, "BLOCK_CELLS", request.param)
 
 
 def read(folder, last_rows, encoding="utf-8"):
@@ -53,9 +52,8 @@ def test_late_accents_limits_and_totals(tmp_path, encoding):
 
 
 @given(st.lists(st.text('ab,"\n é', min_size=1).map(lambda text: f"<{text}>"), min_size=4, max_size=8))
-def test_a_block_may_end_inside_a_cell(tmp_path, monkeypatch, names):
-    monkeypatch.setattr(columns, "HEADER_WITHIN", 2)
-    monkeypatch.setattr(body, "BYTES_PER_COLUMN", 3)
+def test_a_cell_may_hold_quotes_separators_and_line_breaks(tmp_path, monkeypatch, names):
+    monkeypatch.setattr(body, "BLOCK_ROWS", 1)
     frame = pd.DataFrame({"name": names, "a": np.arange(len(names)) / 4, "b": 2.0})
     frame.to_csv(tmp_path / "t.csv", index=False)
     table = tables.read(tmp_path / "t.csv")
@@ -107,11 +105,16 @@ def test_late_whole_numbers_may_leave_the_mark_in_doubt(tmp_path):
         tables.read(tmp_path / "t.csv").numbers(["a"])
 
 
-def test_rows_of_words_leave_the_columns_as_numbers(tmp_path):
+def test_rows_of_words_above_the_numbers(tmp_path):
     (tmp_path / "t.tsv").write_text(f'name\ta\tb\n\t"mg\nkg"\t%\n\nclass\till\tNA\n{ROWS}')
     table = tables.read(tmp_path / "t.tsv")
-    assert table.cells["a"].dtype == float and table.units == {"a": "mg\nkg", "b": "%"}
+    assert table.parsed(["a"])[0][-1] == 299 and table.units == {"a": "mg\nkg", "b": "%"}
     assert table.texts(table.columns)[:2].to_numpy().tolist() == [["class", "ill", "NA"], ["0", "0", "7.5"]]
     assert table.line(1) == 6
     with pytest.raises(ValueError, match="line 5, column 'a': 'ill'"):
         table.numbers(["a", "b"])
+
+
+def test_late_cells_keep_their_spelling_and_their_lines(tmp_path):
+    table = read(tmp_path, '"two\nlines"\t007\t1.0\nx\t1\t2\n')
+    assert table.cells[-2:].T.to_dict("list") == {1202: ["two\nlines", "007", "1.0"], 1204: ["x", "1", "2"]}

@@ -11,7 +11,7 @@ from openpyxl import Workbook
 
 from rankwise import tables
 from rankwise.expression import read_samples
-from rankwise.tables import columns, reading
+from rankwise.tables import body, reading
 
 NAMES = ["007", "NA", "1-Mar", "50-00-0"]
 VALUES = [[0.5, 1234.5], [np.nan, -2], [3e-4, 7], [1, 0.125]]
@@ -75,10 +75,10 @@ def assert_clean(path):
         np.testing.assert_array_equal(found, VALUES)
 
 
-@pytest.fixture(params=["as a small file", "as a large file"])
+@pytest.fixture(params=[1, 300], ids=["many blocks", "one block"])
 def either_way(request, monkeypatch):
-    if "large" in request.param:
-        monkeypatch.setattr(columns, "is_large", lambda head: head[-1].cells[0].strip() == "1-Mar")
+    monkeypatch.setattr(body, "BLOCK_CELLS", 0)
+    monkeypatch.setattr(body, "BLOCK_ROWS", request.param)
 
 
 @pytest.mark.parametrize("form", FORMS)

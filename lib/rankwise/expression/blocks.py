@@ -34,7 +34,10 @@ def split(table: Table, corner: str, not_genes: Collection[str], also_genes: Col
     def may_be_data(names: Collection[str]) -> NDArray:
         return np.array([settled.get(name.casefold(), kind(name) in _DATA_KINDS) for name in names], bool)
 
-    names, others = table.text(corner).to_numpy(), table.cells.columns.drop([corner, *table.row_numbers()])
+    names, others = (
+        table.text(corner).to_numpy(),
+        pd.Index(table.columns).drop([corner, *table.row_numbers()]),
+    )
     n_beside, n_above = _check_gct(table)
     is_data = may_be_data(names)
     is_column = may_be_data(others) | (len(others) == 1)  # a lone sample may be headed "patient"
@@ -74,7 +77,7 @@ def _check_gct(table: Table) -> list[int]:
     if len(table.above) != 2 or table.above[0][0] not in GCT:
         return [0, 0]
     n_genes, n_samples, n_beside, n_above, *_ = [*map(int, filter(str.isdecimal, table.above[1])), 1, 0, 0, 0]
-    if table.cells.shape != (n_above + n_genes, 1 + n_beside + n_samples):
+    if (len(table), len(table.columns)) != (n_above + n_genes, 1 + n_beside + n_samples):
         raise ValueError(
             f"{table.name}: line 2 declares {n_genes:,} genes and {n_samples:,} samples, but the table has "
             "another size. The file was cut short or edited."

@@ -33,9 +33,7 @@ def read_matrix(
 ) -> Samples:
     """The samples of a matrix. The arguments are those of `read_samples`, but `sheet` is not joined."""
     not_genes = [*not_genes, name_column] if name_column else not_genes
-    table = tables.read(
-        path, decimal=decimal, as_text=not_genes, prefer=_is_numeric, keep_rows=also_genes, is_matrix=True
-    )
+    table = tables.read(path, decimal=decimal, prefer=_is_numeric, keep_rows=also_genes, is_matrix=True)
     notes = table.notes
     if casefold(name_column) in map(casefold, table.columns):
         corner = find_name(name_column, table.columns, "column")

@@ -12,7 +12,6 @@ import pandas as pd
 from rankwise.checks import casefold, find_name, listing
 from rankwise.expression.groups import find_groups
 from rankwise.tables import unify_case
-from rankwise.tables.cells import tidy
 from rankwise.tables.headings import kind
 
 # Letter case counts here: Na may be a treatment, and null may be a genotype.
@@ -141,7 +140,8 @@ class Samples:
     def column(self, name: str) -> pd.Series:
         """A column of `facts` or of the matrix, without its blanks and with one spelling of each value."""
         if not self._has(name) and (genes := self._genes_called(name)):
-            values = tidy(self.expression[genes[0]] * (-1 if self.unit == "ct" else 1) + 0)
+            numbers = self.expression[genes[0]] * (-1 if self.unit == "ct" else 1) + 0
+            values = numbers.dropna().astype(str).str.removesuffix(".0")
         elif self.facts.columns.empty:
             raise ValueError(f"{self.name} has no column or row {name!r}. Give a `sheet` that has it.")
         else:

@@ -5,9 +5,9 @@ import re
 import warnings
 from pathlib import Path
 
-from rankwise.checks import listing
+from rankwise.checks import about, listing
 from rankwise.downloads import DownloadError, NotOnServer, download, find, is_cached, request
-from rankwise.geo.layout import Record, of_kind, platforms, read_records
+from rankwise.geo.layout import GeoFile, read_file
 
 PLATFORM = re.compile("GPL[0-9]+")
 SERVED = re.compile(r"(GDS\d+\.soft|GPL\d+\.annot|GSE\d+(-GPL\d+)?_series_matrix\.txt)\.gz")
@@ -32,20 +32,21 @@ def locate(name: str) -> Path:
         return path
     accession, _, platform = name.partition("-")
     if not platform and (part := find(f"geo/{accession}-GPL*_series_matrix.txt*")):
-        raise choose_platform(accession, of_kind(whole_records(part), "series")[0].all("platform_id"))
+        raise choose_platform(accession, read_whole(part).values("!series_platform_id"))
     path = _download(f"{accession}.soft.gz") if "GDS" in accession else _download_series(accession, platform)
     fetch_annotations(path)
     return path
 
 
-def whole_records(path: Path) -> list[Record]:
-    """The records of a file. A download of ours that is cut or damaged is replaced first."""
+def read_whole(path: Path) -> GeoFile:
+    """Read a file. A download of ours that is cut or damaged is replaced first."""
     try:
-        return read_records(path)
-    except ValueError as error:
+        with about(path.name):
+            return read_file(path)
+    except ValueError:
         if not (is_cached(path) and SERVED.fullmatch(path.name)):
-            raise ValueError(f"{path.name}: {str(error).removeprefix(path.name).lstrip()}") from None
-    return read_records(_download(path.name, ending=".new").replace(path))
+            raise
+    return read_file(_download(path.name, ending=".new").replace(path))
 
 
 def choose_platform(accession: str, known: list[str], asked: str = "") -> ValueError:
@@ -65,14 +66,14 @@ def find_annotation(platform: str, beside: Path) -> Path | None:
 
 def fetch_annotations(path: Path) -> list[Path]:
     """The annotations of a file's platforms. A study can be used without them, so a failure only warns."""
-    records = whole_records(path)
-    if of_kind(records, "platform"):  # a family file carries its own
+    file = read_whole(path)
+    if file.fields["^platform"]:  # a family file carries its own
         return []
     found = []
-    for platform in filter(PLATFORM.fullmatch, platforms(records)):
+    for platform in filter(PLATFORM.fullmatch, file.platforms()):
         try:
             annotation = find_annotation(platform, path) or _download(f"{platform}.annot.gz")
-            whole_records(annotation)
+            read_whole(annotation)
             found.append(annotation)
         except NotOnServer:  # GEO annotates only some platforms
             pass
@@ -90,7 +91,7 @@ def _address(name: str) -> str:
 
 
 def _download(file: str, ending: str = "") -> Path:
-    return download(_address(file) + file, f"geo/{file}{ending}", check=read_records)
+    return download(_address(file) + file, f"geo/{file}{ending}", check=read_file)
 
 
 def _download_series(accession: str, platform: str) -> Path:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from rankwise.checks import listing
+from rankwise.checks import about, listing
 from rankwise.files import PathLike
 from rankwise.geo.archive import (
     PLATFORM,
@@ -15,10 +15,10 @@ from rankwise.geo.archive import (
     find_annotation,
     is_accession,
     locate,
-    whole_records,
+    read_whole,
 )
-from rankwise.geo.layout import Record, of_kind, platforms
-from rankwise.geo.values import heading, read_symbols, read_values
+from rankwise.geo.layout import GeoFile, heading
+from rankwise.geo.values import read_symbols, read_values
 from rankwise.runs import progress
 from rankwise.tables.names import repeats
 
@@ -66,11 +66,9 @@ class GeoStudy:
     @cached_property
     def symbols(self) -> pd.Series:
         """The gene symbol of each probe: from the platform's annotation or else from this file."""
-        table = b""
-        for record in whole_records(find_annotation(self.platform, self.path) or self.path):
-            if record.kind in ("annotation", "dataset") or record.name == self.platform:
-                table = record.table or table
-        symbols = read_symbols(table)
+        tables = read_whole(find_annotation(self.platform, self.path) or self.path).tables
+        # The record of an annotation has no name.
+        symbols = read_symbols(tables.get(self.platform) or tables.get(self.accession) or tables.get("", b""))
         return symbols[symbols.index.isin(self.expression.columns)]
 
 
@@ -111,86 +109,82 @@ def read_geo(source: PathLike, platform: str | None = None) -> GeoStudy:
         accession, _, named = str(source).strip().upper().partition("-")
         platform = platform or named
         path = locate(f"{accession}-{platform}")
-    records = whole_records(path)
-    try:
-        return _study(path, records, platform)
-    except ValueError as error:
-        raise ValueError(f"{path.name}: {error}") from None
+    with about(path.name):
+        return _study(path, read_whole(path), platform)
 
 
-def _study(path: Path, records: list[Record], platform: str) -> GeoStudy:
-    main = next(iter(of_kind(records, "dataset") or of_kind(records, "series")), None)
-    if main is None:
+def _study(path: Path, file: GeoFile, platform: str) -> GeoStudy:
+    accession = next(iter(file.values("^dataset", "^series")), None)
+    if accession is None:
         raise ValueError("the file holds no series or data set. Give a GSE or GDS file")
-    known = platforms(records) or main.all("platform_id")[:1]
+    known = file.platforms() or file.values("!series_platform_id")[:1]
     if (platform not in known) if platform else len(known) > 1:
-        raise choose_platform(main.name, known, platform)
-    platform = platform or "".join(known)
-    samples = [one for one in of_kind(records, "sample") if one.first("platform_id") in (platform, "")]
-    if main.kind == "dataset":
-        samples = _dataset_samples(main, of_kind(records, "subset"))
-    names, notes = pd.Index([sample.name for sample in samples], name="sample"), list[str]()
+        raise choose_platform(accession, known, platform)
+    platform, table = platform or "".join(known), file.tables.get(accession, b"")
+    headed = heading(table)[1:]
+    if file.fields["^dataset"]:
+        _add_samples(file, [name for name in headed if name.upper().startswith("GSM")])
+    others = {name for name, measured_on in file.fields["!sample_platform_id"] if measured_on != platform}
+    names = pd.Index([name for name in file.values("^sample") if name not in others], name="sample")
     if names.has_duplicates:
         raise ValueError(f"the samples {repeats(names)} appear more than once")
-    if tabled := [sample for sample in samples if sample.table]:
-        columns = {
-            sample.name: _sample_values(sample, notes) for sample in progress(tabled, "Reading samples")
-        }
+    values, notes = pd.DataFrame(), list[str]()
+    if tabled := [name for name in names if name in file.tables]:
+        columns = {name: _sample_values(file, name, notes) for name in progress(tabled, "Reading samples")}
         values = pd.concat(columns, axis=1, sort=False).reindex(columns=names)
-    else:
-        headed = {name for name in heading(main.table)[1:] if name in names or name.startswith("GSM")}
-        if main.table and (odd := listing(sorted(headed ^ set(names)))):
+    elif table and len(names):
+        listed = {name for name in headed if name in names or name.startswith("GSM")}
+        if odd := listing(sorted(listed.symmetric_difference(names))):
             raise ValueError(f"the table's heading and the list of samples disagree on {odd}")
-        values = read_values(main.table, list(names), notes) if headed else pd.DataFrame()
+        values = read_values(table, list(names), notes)
     if values.empty:
-        files = listing(value for key, value in main.fields if key.startswith("supplementary_file"))
+        files = listing(file.values("!series_supplementary_file")) or "none is named"
         raise ValueError(
-            f"{main.name} has no table of values. They are in its supplementary files on GEO "
-            f"({files or 'none is named'}). Download those, and give them as your own matrix."
+            f"{accession} has no table of values. They are in its supplementary files on GEO ({files}). "
+            "Download those, and give them as your own matrix."
         )
-    expression, facts = values.T.set_axis(names), _describe(samples).reindex(names)
-    return GeoStudy(main.name, main.first("title"), platform, path, expression, facts, tuple(notes[:1]))
+    title = " ".join(file.values("!dataset_title", "!series_title"))
+    facts = _describe(file).reindex(names).dropna(axis=1, how="all")
+    return GeoStudy(accession, title, platform, path, values.T.set_axis(names), facts, tuple(notes[:1]))
 
 
-def _dataset_samples(dataset: Record, subsets: list[Record]) -> list[Record]:
+def _add_samples(dataset: GeoFile, samples: list[str]) -> None:
     """A data set has no sample records. Its subsets and the notes on its columns stand in for them."""
-    samples, notes = [], dict(dataset.fields)
-    for name in heading(dataset.table)[1:]:
-        if name.upper().startswith("GSM"):
-            title, _, source = (
-                notes.get(f"#{name}", "").removeprefix(f"Value for {name}: ").partition("; src: ")
-            )
-            samples.append(Record("sample", name, [("title", title), ("source_name_ch1", source)]))
-    for subset in subsets:
-        members = re.findall(r"\w+", ",".join(subset.all("sample_id")))
-        characteristic = f"{subset.first('type')}: {subset.first('description')}"
-        for sample in samples:
-            if sample.name in members:
-                sample.fields.append(("characteristics_ch1", characteristic))
-    return samples
+    fields = dataset.fields
+    for name in samples:
+        note = "".join(dataset.values(f"#{name.lower()}"))
+        title, _, source = note.removeprefix(f"Value for {name}: ").partition("; src: ")
+        for key, value in ("^sample", name), ("!sample_title", title), ("!sample_source_name_ch1", source):
+            fields[key].append((name, value))
+    kinds, labels = dict(fields["!subset_type"]), dict(fields["!subset_description"])
+    for subset, members in fields["!subset_sample_id"]:
+        for name in re.findall(r"\w+", members):
+            characteristic = f"{kinds.get(subset, '')}: {labels.get(subset, '')}"
+            fields["!sample_characteristics_ch1"].append((name, characteristic))
 
 
-def _sample_values(sample: Record, notes: list[str]) -> pd.Series:
+def _sample_values(file: GeoFile, sample: str, notes: list[str]) -> pd.Series:
     """Each sample of a family file has its own table, with the probes in its own order."""
-    first, *others = heading(sample.table)
+    first, *others = heading(file.tables[sample])
     columns = [name for name in others if name.upper() == "VALUE"]
     if len(columns) != 1 or first.upper() != "ID_REF":
-        raise ValueError(f"the table of {sample.name} needs the columns ID_REF, first, and VALUE")
-    return read_values(sample.table, columns, notes).iloc[:, 0]
+        raise ValueError(f"the table of {sample} needs the columns ID_REF, first, and VALUE")
+    return read_values(file.tables[sample], columns, notes).iloc[:, 0]
 
 
-def _describe(samples: list[Record]) -> pd.DataFrame:
+def _describe(file: GeoFile) -> pd.DataFrame:
     """A column for the key of each characteristic, and then GEO's own fields."""
     keyed: dict[str, dict[str, str]] = {}
     plain: dict[str, dict[str, str]] = {}
     spelling: dict[str, str] = {}
-    for sample in samples:
-        for key, value in sample.fields:
+    for geo_key, entries in file.fields.items():
+        for sample, value in entries if geo_key.startswith("!sample_") else ():
+            key = geo_key.removeprefix("!sample_")
             if found := key.startswith("characteristics") and KEYED.fullmatch(value):
-                key, value = found[1].strip() + " (ch2)" * key.endswith("ch2"), found[2].strip()
+                key, value = found[1].strip() + (" (ch2)" if key.endswith("ch2") else ""), found[2].strip()
                 key = spelling.setdefault(key.casefold(), key)
             if value:
                 cells = (keyed if found else plain).setdefault(key, {})
-                cells[sample.name] = f"{cells[sample.name]}; {value}" if sample.name in cells else value
+                cells[sample] = f"{cells[sample]}; {value}" if sample in cells else value
     plain = {f"Sample_{key}" if key in spelling else key: cells for key, cells in plain.items()}
     return pd.DataFrame(keyed | plain, dtype=object)

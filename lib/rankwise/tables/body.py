@@ -1,56 +1,77 @@
-"""The body of a large table, parsed by pandas in blocks so that every core is used."""
+"""From rows to columns, as text or as numbers.
 
+A row is one string, with SEPARATOR between its cells. That is as compact as the file, and it keeps every cell
+as it was typed. Columns are known by their places, counted from 0.
+"""
+
+import csv
 import io
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
-from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rankwise.runs import progress
+from rankwise.tables.cells import GAPS, as_typed, parse_cells
 
-BLOCK_BYTES = 2**23
-BYTES_PER_COLUMN = 2000  # gives each block of a wide table a few hundred rows
+SEPARATOR = "\x1f"  # ASCII's unit separator. `str.strip` takes it for a space, so it strips empty cells too.
+BLOCK_CELLS, BLOCK_ROWS = 2**19, 300  # pandas parses about this many cells at once, or this many wide rows
 
 
-def parse_body(
-    content: bytes,
-    start: int,
-    separator: str,
-    width: int,
-    as_text: Collection[int],
-    n_blank: int = 0,
-    **options: Any,
-) -> pd.DataFrame:
-    """The rows from the byte `start` onwards. A row with more than `width` cells is a ParserError.
+def count_cells(row: str) -> int:
+    return row.count(SEPARATOR) + 1
 
-    A column holds numbers if all its cells are plain numbers or gaps, unless its place is in `as_text`.
-    The first `n_blank` rows of the result are left empty for the caller to fill.
-    The `options` go to `pandas.read_csv`.
+
+def cells_at(rows: Iterable[str], places: Sequence[int]) -> Iterator[str]:
+    """The cells at these places, row by row. A short row has blanks at its end."""
+    reach = max(places, default=0) + 1
+    for row in rows:
+        cells = (row + SEPARATOR * reach).split(SEPARATOR, reach)
+        for place in places:
+            yield as_typed(cells[place])
+
+
+def text_at(rows: Collection[str], places: Sequence[int]) -> NDArray:
+    """The same cells as an array."""
+    return np.fromiter(cells_at(rows, places), object).reshape(len(rows), len(places))
+
+
+def numbers_at(
+    rows: Sequence[str], places: list[int], mark: str = ".", gaps: Collection[str] = GAPS
+) -> tuple[NDArray, NDArray]:
+    """The values that `parse_cells` would find in `text_at`, and its mask of other text, but faster.
+
+    pandas parses blocks of rows, on every core. Only a column of a block that has words is left as text.
     """
-    edges = [start]
-    while edges[-1] < len(content):
-        end = content.find(b"\n", edges[-1] + max(BLOCK_BYTES, BYTES_PER_COLUMN * width)) + 1
-        edges.append(end or len(content))
-    # pandas would take the surplus of a long first row for an index, so each block starts with a dummy row.
-    dummy = f"{separator.join('0' * width)}\n".encode()
+    values = np.empty((len(rows), len(places)), order="F")
+    unread, reach = np.zeros(values.shape, bool), max(places, default=0) + 1
 
-    def parse(ends: tuple[int, int]) -> pd.DataFrame:
+    def parse(start: int, end: int) -> None:
+        # A first row of zeros gives pandas the width, and keeps it from reading True and False as numbers.
+        lines = [SEPARATOR.join("0" * reach), *(row.replace("\n", " ") for row in rows[start:end])]
         block = pd.read_csv(
-            io.BytesIO(dummy + b"\n" * n_blank * (ends[0] == start) + memoryview(content)[slice(*ends)]),
-            sep=separator,
+            io.BytesIO("\n".join(lines).encode()),
+            sep=SEPARATOR,
+            lineterminator="\n",
+            quoting=csv.QUOTE_NONE,
             header=None,
-            converters=dict.fromkeys(as_text, " ".__add__),  # the space keeps the name NA from being a gap
+            usecols=places or [0],
+            decimal=mark,
             na_values=["", "NA", "NaN", "nan", "null"],
             keep_default_na=False,
-            skip_blank_lines=False,
             low_memory=False,
-            **options,
-        )
-        return block.copy().iloc[1:]  # the copy joins the columns into one array, which later steps need
+        ).copy()[places][1:]  # the copy joins the columns into one array
+        is_text = np.array([dtype.kind == "O" for dtype in block.dtypes], bool)
+        values[start:end, ~is_text] = block.loc[:, ~is_text]
+        text = block.loc[:, is_text].to_numpy(object)
+        values[start:end, is_text], _, unread[start:end, is_text] = parse_cells(text, mark, gaps)
 
+    # The first block is small, since a row of classes at its top turns all its columns into text.
+    step = max(BLOCK_ROWS, BLOCK_CELLS // reach)
+    edges = [0, *range(BLOCK_CELLS // 100 // reach or step, len(rows), step), len(rows)]
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-        parts = progress(pool.map(parse, pairwise(edges)), "Reading the table", len(edges) - 1)
-        return pd.concat(list(parts) or [parse((start, start))], ignore_index=True)
+        list(progress(pool.map(parse, edges, edges[1:]), "Reading the table", len(edges) - 1))
+    return values, unread

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection
+from statistics import mode
 
 import numpy as np
 import pandas as pd
@@ -26,22 +27,17 @@ _WITH_MARK = {
 is_amount = _AMOUNT.fullmatch  # whether a cell was meant as a measurement, even if it cannot be read as one
 
 
-def as_typed(cell: str | float) -> str:
+def as_typed(cell: str) -> str:
     """A cell without stray spaces, or the apostrophe that `csv_text` puts before a formula."""
-    if not isinstance(cell, str):  # a number in a large table
-        return "" if np.isnan(cell) else str(cell).removesuffix(".0")
     cell = cell.strip()
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell).replace("\u00a0", " ")
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
-tidy = np.frompyfunc(as_typed, 1, 1)  # the same for each cell of an array
-
-
-def marks(cell: str) -> list[str]:
+def marks(cell: str) -> str:
     """The decimal marks under which a cell is a number. Text has none, and `1,234` has both."""
-    return [mark for mark, pattern in _WITH_MARK.items() if pattern.fullmatch(cell.strip())]
+    return "".join([mark for mark, pattern in _WITH_MARK.items() if pattern.fullmatch(cell)])
 
 
 def parse_cells(cells: NDArray, mark: str = ".", gaps: Collection[str] = GAPS) -> tuple[NDArray, ...]:
@@ -50,15 +46,14 @@ def parse_cells(cells: NDArray, mark: str = ".", gaps: Collection[str] = GAPS) -
     A value is NaN for a gap, -inf below a limit (ND, <10) and inf above one (Inf, >100). The limit is the 10
     of "<10", and NaN for a cell that states none.
     """
-    flat = cells.ravel("F")
-    values, limits, unread = np.full(flat.size, np.nan), np.full(flat.size, np.nan), np.zeros(flat.size, bool)
+    values, limits = np.full((2, *cells.shape), np.nan)
     if mark == ".":
-        values[:] = pd.to_numeric(flat, errors="coerce")
-    others = np.isnan(values)
-    codes, distinct = pd.factorize(flat[others], use_na_sentinel=False)
+        values.flat = pd.to_numeric(cells.ravel(), errors="coerce")
+    others, unread = np.isnan(values), np.zeros(cells.shape, bool)
+    codes, distinct = pd.factorize(cells[others], use_na_sentinel=False)
     parsed = np.array([_parse(cell, mark, gaps) for cell in distinct], float).reshape(-1, 3)
     values[others], limits[others], unread[others] = parsed[codes].T
-    return tuple(part.reshape(cells.shape, order="F") for part in (values, limits, unread))
+    return values, limits, unread
 
 
 def _parse(cell: str | float, mark: str, gaps: Collection[str]) -> tuple[float, float, bool]:
@@ -66,11 +61,8 @@ def _parse(cell: str | float, mark: str, gaps: Collection[str]) -> tuple[float, 
         return cell, np.nan, False
     text = as_typed(cell).strip('"').lower()
     if _WITH_MARK[mark].fullmatch(text):
-        return (
-            float(re.sub(rf"[^\d{mark}e+-]", "", text.replace("\u2212", "-")).replace(",", ".")),
-            np.nan,
-            False,
-        )
+        plain = re.sub(rf"[^\d{mark}e+-]", "", text.replace("\u2212", "-"))
+        return float(plain.replace(",", ".")), np.nan, False
     if censored := _CENSORED.fullmatch(text):
         limit, _, unread = _parse(censored[2] or "", mark, gaps)
         return -np.inf if censored[1] in "<≤" else np.inf, limit, unread
@@ -83,47 +75,24 @@ def _parse(cell: str | float, mark: str, gaps: Collection[str]) -> tuple[float, 
     return 0 if marks(text) else np.nan, np.nan, True  # a number with the other mark is not a word
 
 
-def parse_frame(
-    cells: pd.DataFrame, mark: str = ".", gaps: Collection[str] = GAPS
-) -> tuple[NDArray, NDArray]:
-    """The values of a DataFrame whose columns hold numbers or text, and a mask of the other text."""
-    is_text, unread = [dtype.kind not in "fiu" for dtype in cells.dtypes], np.zeros(cells.shape, bool)
-    if not any(is_text):
-        values = cells.to_numpy(float)
-        values.flags.writeable = True  # pandas lends its own array, which saves a copy of a large matrix
-        return values, unread
-    values, plain = np.empty(cells.shape, order="F"), np.logical_not(is_text)
-    values[:, plain] = cells.loc[:, plain]
-    values[:, is_text], _, unread[:, is_text] = parse_cells(
-        cells.loc[:, is_text].to_numpy(object), mark, gaps
-    )
-    return values, unread
+def decimal_mark(cells: NDArray, usual: str, notes: list[str]) -> tuple[str, str]:
+    """The decimal mark of a table's cells, and a number such as `2.298` if it leaves the mark in doubt.
 
-
-def decimal_mark(columns: Iterable[Sequence[str]], separator: str, notes: list[str]) -> tuple[str, str]:
-    """The decimal mark of these columns, and a number such as `2.298` if it leaves the mark in doubt.
-
-    Such a number is in doubt when it stands among whole numbers such as 738, which hint at thousands, or when
-    its mark is not the usual one for the separator.
+    Such a number is in doubt when its column has whole numbers such as 738, which hint at thousands, or when
+    its mark is not the `usual` one for the file's separator.
     """
-    usual, example, among_whole = "," if separator == ";" else ".", "", False
-    for cells in columns:
-        if not re.search("[.,]", "".join(cells)):
-            continue
-        marked = []
-        for cell in cells:
-            fitting = marks(cell) if "," in cell or "." in cell else []
-            if len(fitting) == 1:
-                return fitting[0], ""
-            marked += [cell] if fitting else []
-        whole = [cell for cell in cells if cell.isdigit() and len(cell) > 1] if marked else []
-        if whole and max(map(len, whole)) > 3:  # thousands are not marked, so these are decimals
-            return "," if "," in marked[0] else ".", ""
-        example, among_whole = example or "".join(marked[:1]), among_whole or bool(whole)
-    if among_whole and "," in example and separator != ";":
+    fitting = {cell: marks(cell) for cell in dict.fromkeys(cells.flat) if "." in cell or "," in cell}
+    if votes := [mark for mark in fitting.values() if len(mark) == 1]:
+        return mode(votes), ""
+    marked = list(filter(fitting.get, fitting))
+    beside = cells[:, pd.DataFrame(cells).isin(marked).any()]
+    digits, example = max(map(len, filter(str.isdigit, beside.flat)), default=0), "".join(marked[:1])
+    if digits > 3:  # thousands are not marked, so these are decimals
+        return "," if "," in example else ".", ""
+    if digits > 1 and "," in example and usual == ".":
         notes.append(f"The comma in numbers such as {example!r} was read as a thousands separator.")
         return ".", ""
-    return usual, example if among_whole or usual not in example else ""
+    return usual, example if digits > 1 or usual not in example else ""
 
 
 def csv_text(table: pd.DataFrame, index: bool = True) -> str:

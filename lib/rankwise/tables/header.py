@@ -3,28 +3,30 @@
 from statistics import median_high
 
 from rankwise.checks import listing
+from rankwise.tables.body import SEPARATOR
 from rankwise.tables.cells import marks
 from rankwise.tables.headings import NAMING, kind
-from rankwise.tables.source import Row, Source
+from rankwise.tables.source import Source
 
 HEADER_WITHIN = 50  # rows
 GCT = ("#1.2", "#1.3")  # the first line of a GCT file; the second gives its size
 
 
-def find_header(source: Source, head: list[Row]) -> int:
-    """The place of the header among the rows. If R wrote it one cell short, it gains a blank first cell."""
-    rows = [list(map(str.strip, row.cells)) for row in head[:HEADER_WITHIN]]
+def find_header(source: Source) -> int:
+    """The line of the header. If R wrote it one cell short, it gains a blank first cell."""
+    rows = [list(map(str.strip, row.split(SEPARATOR))) for row in source.rows.iloc[:HEADER_WITHIN]]
     at = _header_at(rows)
-    place = f"{source.name}, line {head[at].line}"
+    header, line = rows[at], source.rows.index[at]
+    place = f"{source.path.name}, line {line}"
     if at and rows[0][0] not in GCT:
         titles = listing((" ".join(cells).strip()[:40] for cells in rows[:at]), 3)
         source.notes.append(f"The header is at {place}. Left out above it: {titles}.")
-    if _lacks_first_heading(source, head[at], rows[at + 1 :]):
+    if _lacks_first_heading(source, header, rows[at + 1 :], line):
         source.notes.append(f"The header at {place} is one cell short, as R writes it over row names.")
-        head[at].cells.insert(0, "")
+        source.rows[line] = SEPARATOR + source.rows[line]
     else:
-        _check_header(rows[at], place)
-    return at
+        _check_header(header, place)
+    return line
 
 
 def _header_at(rows: list[list[str]]) -> int:
@@ -46,19 +48,19 @@ def _header_at(rows: list[list[str]]) -> int:
     return at - bool(at and first and reach[at - 1] >= width - 1 and is_data)
 
 
-def _lacks_first_heading(source: Source, header: Row, below: list[list[str]]) -> bool:
+def _lacks_first_heading(source: Source, header: list[str], below: list[list[str]], line: int) -> bool:
     """R writes no heading over its row names. But rows that end in a separator are one cell longer too."""
-    below, first = [cells for cells in below if len(cells) > 1], header.cells[0]
-    if source.worksheet or not first or set(map(len, below)) != {len(header.cells) + 1}:
+    below = [cells for cells in below if len(cells) > 1]
+    if source.worksheet or not header[0] or set(map(len, below)) != {len(header) + 1}:
         return False
     if any(cells[-1] for cells in below):
         return True
-    quoted = source.content.startswith(b'"', header.end)  # as R's row names are
-    if kind(first) in NAMING:
+    quoted = line + 1 in source.quoted  # as R's row names are
+    if kind(header[0]) in NAMING:
         return quoted and below[0][0] == "1" and not marks(below[0][1])
     if not quoted and source.separator in "\t ":
         raise ValueError(
-            f"{source.name}: the rows have one cell more than the header on line {header.line}, "
+            f"{source.path.name}: the rows have one cell more than the header on line {line}, "
             "and their last is empty. Give the first column a heading, or remove the separator that ends "
             "each row."
         )

@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rankwise.checks import check_choice, did_you_mean, find_name, listing
 from rankwise.files import PathLike
-from rankwise.tables.cells import GAPS, NO_CT, tidy
-from rankwise.tables.columns import NoTable, as_frame, make_table
+from rankwise.tables.body import SEPARATOR, cells_at, count_cells, text_at
+from rankwise.tables.cells import GAPS, NO_CT, as_typed, decimal_mark
+from rankwise.tables.header import find_header
+from rankwise.tables.headings import kind
 from rankwise.tables.names import repeats
 from rankwise.tables.rows import leave_out_other_rows
 from rankwise.tables.source import Source
@@ -19,6 +22,10 @@ from rankwise.tables.table import Table
 from rankwise.tables.workbook import split_worksheet, worksheets
 
 MAX_CELLS, MAX_MATRIX_CELLS = 30_000_000, 250_000_000
+
+
+class NoTable(ValueError):
+    """A file or worksheet is empty, or holds only a remark."""
 
 
 def _has_numbers(table: Table) -> bool:
@@ -47,7 +54,7 @@ def read(
     header_line
         The line of the header, if it is known. Every column is then kept, and headings may repeat.
     as_text
-        Columns of numbers that must stay exactly as typed, as in 007, even in a large file.
+        This has no effect, as every column can be had exactly as it was typed.
     prefer
         A test that picks the worksheet if none is named. By default it is the one that holds numbers.
     max_rows
@@ -75,16 +82,29 @@ def read(
     notes: list[str] = []
     sheet = _choose_worksheet(file, sheets, prefer, notes, header_line=header_line, is_matrix=is_matrix)
     source = Source(file, sheet, MAX_MATRIX_CELLS if is_matrix else MAX_CELLS, max_rows, notes)
-    table = make_table(source, header_line, decimal, as_text)
-    repeated = repeats(pd.Index(filter(None, table.headings.values())))
+    line = header_line or (find_header(source) if len(source.rows) > 1 else 1)
+    rows = source.rows.loc[line:]
+    if len(rows) < 2:
+        raise NoTable(f"{file.name} holds no table: it has no rows under a header.")
+    places, headings = _name_columns(source, rows, keep_empty=bool(header_line))
+    above = [row.split(SEPARATOR) for row in source.rows.loc[: line - 1]]
+    table = Table(file, file.name, rows.iloc[1:], list(places), places, headings, above, notes)
+    repeated = repeats(pd.Index(filter(None, headings.values())))
     if is_matrix:
         table.gaps = GAPS - NO_CT
     elif repeated and not header_line:
         raise ValueError(f"{file.name} repeats the column name {repeated}. Give each column its own name.")
-    leave_out_other_rows(table, keep_rows)
+    usual = "," if source.separator == ";" else "."
+    table.mark, table.ambiguous = decimal_mark(_some_numbers(table), usual, [] if decimal else notes)
+    if sheet and "," not in table.ambiguous:  # the true numbers of a worksheet always have a point
+        decimal = table.mark
+    if decimal:
+        table.mark, table.ambiguous = decimal, ""
+    leave_out_other_rows(table, rows.iloc[0], keep_rows)
     if not len(table):
         raise NoTable(f"{file.name} has no rows of data under its header.")
-    _check_end(source, table)
+    if not sheet:
+        _check_end(table)
     return table
 
 
@@ -93,23 +113,49 @@ def read_head(path: PathLike, max_rows: int | None = 1000) -> pd.DataFrame:
     file, sheets = _locate(path)
     for sheet in sheets:
         source = Source(file, sheet, MAX_CELLS, max_rows, [])
-        if rows := list(source.rows()):
-            width = max(len(row.cells) for row in rows)
-            source.check_size(len(rows) * width)
-            return tidy(as_frame(rows, width))
+        if source.width:
+            return pd.DataFrame(text_at(source.rows, range(source.width)), source.rows.index, dtype=object)
     raise NoTable(f"{file.name} holds no table.")
 
 
-def _check_end(source: Source, table: Table) -> None:
-    """A file that was cut short ends in its only short row."""
-    width, last_line = len(table.columns), source.content[-(2**22) :].rstrip(b"\n").rpartition(b"\n")[2]
-    if width > max(2, last_line.count(source.separator.encode()) + 1) and not source.worksheet:
-        *earlier, last = (len(row.cells) for row in source.rows() if row.line in table.cells.index)
-        if last < width <= min(earlier, default=width):
+def _name_columns(source: Source, rows: pd.Series, keep_empty: bool) -> tuple[dict[str, int], dict[str, str]]:
+    """Give a name of its own to each column that is kept. Return the place and the heading of each name."""
+    header = [" ".join(as_typed(cell).split()) for cell in rows.iloc[0].split(SEPARATOR)]
+    if source.worksheet:
+        header += [""] * (source.width - len(header))
+    for line, row in rows.items() if source.width > len(header) else ():
+        if count_cells(row.rstrip()) > len(header):
             raise ValueError(
-                f"{table.name} ends on line {table.line(-1)} with {last} of {width} cells. "
-                "It was cut short, or it has a note under the table."
+                f"{source.path.name}, line {line} has more cells than the header. Name every column, and put "
+                "quotes around text or numbers that hold the separator."
             )
+    places, headings = {}, {}
+    for place, heading in enumerate(header):
+        if heading or keep_empty or any(cells_at(rows, [place])):
+            name = heading or f"column {place + 1}"
+            while name in places:
+                name += f" ({place + 1})"
+            places[name], headings[name] = place, heading
+    return places, headings
+
+
+def _some_numbers(table: Table) -> NDArray:
+    """Cells that may show the decimal mark: from the first rows that have a mark, and from all over."""
+    places = [table.places[name] for name in table.columns[1:500] if not kind(name)]
+    n_rows = 10 + 5000 // len(table.columns)
+    marked = (row for row in table.rows if any(mark in row.partition(SEPARATOR)[2] for mark in ".,"))
+    return text_at([*islice(marked, n_rows), *table.rows.iloc[:: 1 + len(table) // n_rows]], places)
+
+
+def _check_end(table: Table) -> None:
+    """A file that was cut short ends in its only short row."""
+    width, lengths = len(table.columns), map(count_cells, table.rows.iloc[::-1])
+    last = next(lengths)
+    if width > max(2, last) and min(lengths, default=width) >= width:
+        raise ValueError(
+            f"{table.name} ends on line {table.line(-1)} with {last} of {width} cells. "
+            "It was cut short, or it has a note under the table."
+        )
 
 
 def _locate(path: PathLike) -> tuple[Path, list[str]]:

@@ -1,65 +1,49 @@
-"""Rows that are not data: empty rows, units, summaries, a repeated header, and notes under the table."""
+"""Rows that are not data: units, summaries, a repeated header, and notes under the table."""
 
 import re
 from collections.abc import Collection
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from rankwise.checks import listing
+from rankwise.tables.body import SEPARATOR
 from rankwise.tables.cells import parse_cells
 from rankwise.tables.headings import key, kind
 from rankwise.tables.table import Table
 
 _FOOTNOTE = re.compile(r"[#*†`].*|[A-Za-z ]+(:| =) .+|(\S+ ){3,}\S+\.|(\S+ ){7,}.+")
+_SOURCE = re.compile("(?i)(source|notes?):")
 _UNITS_LABEL = re.compile(r"(?i)-?|units?:?|\([^()]*\)|\[[^][]*\]")  # in the column of names
 # Words that may name a summary, as in "Control total". Each group has the name of its method in pandas.
 _STATISTIC = re.compile(
     r"(?i)\b(?:(?P<sum>(?:sub)?totals?|sum)|(?P<mean>mean|average|avg)|(?P<median>median)|(?P<min>min)"
     r"|(?P<max>max)|(?P<std>sd|std|stdev)|(?P<sem>sem?)|(?P<var>var)|(?P<count>^n$|count))\b"
 )
-_DATE = re.compile(r"\d\d?[/.]\d\d?[/.]\d{2,4}|\d{4}-\d\d-\d\d")
 
 
-def leave_out_other_rows(table: Table, keep: Collection[str]) -> None:
+def leave_out_other_rows(table: Table, header: str, keep: Collection[str]) -> None:
     """Leave out every row that is not data, with a note. Rows named in `keep` stay."""
-
-    def filled(row: int) -> dict[str, str]:
-        return {name: cell for name, cell in table.texts(table.columns, [row]).iloc[0].items() if cell}
-
-    column = table.label_column()
-    labels = table.text(column).to_numpy(copy=True)
-    has_units = (
-        _UNITS_LABEL.fullmatch(labels[0])
-        and np.isnan(parse_cells(np.array([*filled(0).values()], object))[0]).all()
-    )
-    if (blank := labels == "").any():  # Total may be in another column
-        labels[blank] = [
-            next(filter(None, cells), "") for cells in table.texts(table.columns, blank).to_numpy()
-        ]
-    other = _summaries(table, labels, keep) | (labels == "")
-    for row in np.flatnonzero(labels == column).tolist():  # the header again, or a sample of that name
-        other[row] = all(cell == table.headings[name] for name, cell in filled(row).items())
+    names, rows = table.text(table.label_column()), table.rows.to_numpy()
+    labels = names.to_numpy(copy=True)
+    # A row with no name goes by its first word, since Total may be in another column.
+    labels[names == ""] = [row.strip().partition(SEPARATOR)[0] for row in rows[names == ""]]
+    other = _summaries(table, labels, keep) | (rows == header)
     for row in range(len(table) - 1, 0, -1):
-        is_note = _FOOTNOTE.fullmatch(labels[row]) and len(filled(row)) == 1 < len(table.columns)
-        if not (other[row] or is_note or re.match("(?i)(source|notes?):", labels[row])):
+        is_alone = SEPARATOR not in rows[row].strip() and len(table.columns) > 1
+        if not (other[row] or _SOURCE.match(labels[row]) or (is_alone and _FOOTNOTE.fullmatch(labels[row]))):
             break
         other[row] = True
-    if named := listing(filter(None, labels[other]), 10):
-        table.notes.append(f"Left out of {table.name} as summaries or notes: {named}.")
-    if has_units:
-        other[0], table.units = True, filled(0)
-        table.notes.append(f"Line {table.line(0)} of {table.name} was left out as a row of units.")
-    for name in table.columns[:20]:
-        if key(name).startswith("cas") and (
-            dates := listing(x for x in table.text(name) if _DATE.fullmatch(x))
-        ):
-            table.notes.append(
-                f"In the column {name!r}, {dates} may be CAS numbers that Excel made into dates."
-            )
     if other.any():
-        table.cells = table.cells[~other]
+        table.notes.append(f"Left out of {table.name} as summaries or notes: {listing(labels[other], 10)}.")
+    if _UNITS_LABEL.fullmatch(names[0]):
+        first = table.texts(table.columns, [0]).iloc[0]
+        if np.isnan(parse_cells(first.to_numpy())[0]).all():
+            other[0], table.units = True, first[first != ""].to_dict()
+            table.notes.append(f"Line {table.line(0)} of {table.name} was left out as a row of units.")
+    table.rows = table.rows[~other]
 
 
 def _summaries(table: Table, labels: NDArray, keep: Collection[str]) -> NDArray:
@@ -91,7 +75,8 @@ def _summaries(table: Table, labels: NDArray, keep: Collection[str]) -> NDArray:
 def _proven(table: Table, claims: pd.Series, summaries: NDArray) -> list[int]:
     """The rows that hold the statistic that they claim, of all the data or of the block above them."""
     columns = [name for name in table.columns[len(table.row_numbers()) :][:20] if not kind(name)]
-    values, is_data = pd.DataFrame(table.parsed(columns)[0]), ~summaries
+    cells = table.texts(list(islice(filter(table.has_numbers, columns), 5))).to_numpy()
+    values, is_data = pd.DataFrame(parse_cells(cells, table.mark, table.gaps)[0]), ~summaries
     is_data[claims.index] = False
     block, data = np.cumsum(~is_data) - ~is_data, values[np.isfinite(values)][is_data]
     proven = []

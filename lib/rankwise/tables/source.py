@@ -1,95 +1,76 @@
-"""A file or worksheet as UTF-8 text, and that text as rows of cells."""
+"""A file or worksheet as rows."""
 
 import csv
 import gzip
 import io
-import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import NamedTuple
 
-from rankwise.tables.workbook import as_csv
+import pandas as pd
+
+from rankwise.tables.body import SEPARATOR, count_cells
+from rankwise.tables.workbook import worksheet_rows
 
 BYTES_PER_CELL = 20  # turns a limit on cells into a limit on size, which can be checked before reading
 MAX_COLUMNS = 2_000_000
-# The mark in a cell that starts as 2.2, 22.2 or 222.2. Starting with the mark makes the search quick.
-_MARK_IN_NUMBER = r"\M(?:(?<=B\d.)|(?<=B\d\d.)|(?<=B\d{3}.))\d".replace("B", r'[\t;,| "]')
-
-
-class Row(NamedTuple):
-    """The cells of a row, the line on which it starts, and the byte at which it ends."""
-
-    cells: list[str]
-    line: int
-    end: int
 
 
 class Source:
-    """The content of a file or worksheet that is within the limits, as UTF-8 with one kind of line end."""
+    """The `rows` of a file or worksheet that are not empty, indexed by the line on which each starts.
+
+    `width` is the number of cells in the longest row, and `quoted` has the lines that start with a quote.
+    """
 
     def __init__(
         self, path: Path, worksheet: str, max_cells: int, max_rows: int | None, notes: list[str]
     ) -> None:
-        self.path, self.name, self.worksheet, self.notes = path, path.name, worksheet, notes
-        self.max_cells = max_cells
-        if worksheet:
-            content = as_csv(path, worksheet, max_rows, notes, self.check_size)
-        else:
-            content = as_utf8(unpack(path, max_cells * BYTES_PER_CELL))
+        self.path, self.worksheet, self.notes = path, worksheet, notes
+        self.separator, self.width = ",", 0
+        self.quoted: set[int] = set()
+        found = worksheet_rows(path, worksheet, notes) if worksheet else self._text_rows(max_cells)
+        rows = {}
+        for line, row in islice(found, max_rows):
+            if row and not row.isspace():
+                rows[line], self.width = row, max(self.width, count_cells(row))
+            if self.width > MAX_COLUMNS or self.width * len(rows) > max_cells:
+                raise ValueError(
+                    f"{path.name} is past the limit of {max_cells:,} cells, or has a line past the limit of "
+                    f"{MAX_COLUMNS:,}. Keep only the rows and columns that you need."
+                )
+        self.rows = pd.Series(rows, dtype=object)
+
+    def _text_rows(self, max_cells: int) -> Iterator[tuple[int, str]]:
+        content = as_utf8(unpack(self.path, max_cells * BYTES_PER_CELL))
         if b"\0" in content:
             raise ValueError(
-                f"{path.name} is not a text table or an .xlsx workbook. Save it as one of those."
+                f"{self.path.name} is not a text table or an .xlsx workbook. Save it as one of those."
             )
-        self.content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
-        self.separator = "," if worksheet else _separator(self.content)
-        if max_rows:
-            self.content = self.content[: max((row.end for row in islice(self.rows(), max_rows)), default=0)]
-        first_lines = islice(io.BytesIO(self.content), 60)  # which will be split however long they are
-        widths = [line.count(self.separator.encode()) for line in first_lines]
-        if max(widths, default=0) > MAX_COLUMNS:
-            raise ValueError(
-                f"{self.name} has a line past the limit of {MAX_COLUMNS:,} cells. Give each row a line."
-            )
-        self.check_size(sum(widths))
+        self.separator = separator = _separator(content[: 2**18].decode(errors="ignore"))
+        file = io.TextIOWrapper(io.BytesIO(content), "utf-8")  # which knows every kind of line end
+        lines = enumerate(map(str.rstrip, file, repeat("\n")), 1)
 
-    def check_size(self, n_cells: int) -> None:
-        if n_cells > self.max_cells:
-            raise ValueError(
-                f"{self.name} is past the limit of {self.max_cells:,} cells. "
-                "Keep only the rows and columns that you need."
-            )
+        def unquote(parts: Iterable[str]) -> str:
+            rows = csv.reader(parts, delimiter=separator, skipinitialspace=separator != " ", strict=True)
+            return SEPARATOR.join(next(rows))
 
-    def rows(self) -> Iterator[Row]:
-        """The rows that are not empty. This gives exact text and lines, but it is slower than pandas."""
-        file, line, spaced = io.BytesIO(self.content), 1, self.separator != " "
-        reader = csv.reader(
-            map(bytes.decode, file), delimiter=self.separator, skipinitialspace=spaced, strict=True
-        )
         try:
-            for cells in reader:
-                if any(map(str.strip, cells)):
-                    yield Row(cells, line, file.tell())
-                line = reader.line_num + 1
+            for number, line in lines:
+                # The csv module is slow, so it gets only the part of a line that has quotes.
+                start, quote, rest = line.rpartition('"')
+                row = rest.replace(separator, SEPARATOR)
+                if start.count('"') % 2:
+                    row = unquote([start + quote]) + row
+                elif quote:  # it is still open, so the row may go on in the next lines
+                    row = unquote(chain([line], ("\n" + more for _, more in lines)))
+                if line.startswith('"'):
+                    self.quoted.add(number)
+                yield number, row
         except csv.Error as error:
-            raise ValueError(f"{self.name}, line {line}: look for an open quote ({error}).") from None
-
-    def later_rows(self, start: int) -> list[Row]:
-        """Rows that may show the decimal mark: the first that hold one, and a few from all over the file."""
-        content = self.content
-        places = list(range(len(content) - 1, start, -1 - len(content) // 8))
-        for mark in ".,".replace(self.separator, ""):
-            found = re.compile(_MARK_IN_NUMBER.replace("M", mark).encode()).finditer(content, start)
-            places += (match.start() for match in islice(found, 200))
-        file, rows = io.BytesIO(content), list[list[str]]()
-        for first in sorted({content.rfind(b"\n", 0, place) + 1 for place in places}):
-            file.seek(first)
-            with suppress(csv.Error):  # the line may be a part of a quoted cell
-                rows += csv.reader([file.readline().decode()], delimiter=self.separator, strict=True)
-        return [Row(cells, 0, 0) for cells in rows]
+            raise ValueError(f"{self.path.name}, line {number}: look for an open quote ({error}).") from None
 
 
 def blocks(path: Path, size: int = 2**20) -> Iterator[bytes]:
@@ -124,13 +105,13 @@ def as_utf8(content: bytes) -> bytes:
     return str(UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup).encode()
 
 
-def _separator(content: bytes) -> str:
+def _separator(start: str) -> str:
     """The one that gives most rows the same width. On a draw the comma loses, as it is a decimal mark too."""
     agreeing = {}
     for separator in "\t;,| ":
         widths: Counter[int] = Counter()
         with suppress(csv.Error):
-            rows = csv.reader(io.StringIO(content[: 2**18].decode(errors="ignore")), delimiter=separator)
+            rows = csv.reader(io.StringIO(start, newline=None), delimiter=separator)
             widths.update(len(row) for row in islice(rows, 200) if len(row) > 1 and row[0][:1] != "#")
         agreeing[separator] = max(widths.values(), default=0)
     agreeing[" "] //= 2  # ordinary text has spaces too

@@ -1,8 +1,9 @@
 """A table whose columns can each be had as numbers or as text."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rankwise.checks import listing
-from rankwise.tables.cells import GAPS, as_typed, is_amount, marks, parse_cells, parse_frame, tidy
+from rankwise.tables.body import cells_at, numbers_at, text_at
+from rankwise.tables.cells import GAPS, is_amount, marks, parse_cells
 from rankwise.tables.headings import NAMES, NAMING, NOT_MEASURED, key, kind
 
 # What R, pandas and people write over a column that numbers the rows. NO is nitric oxide.
@@ -33,10 +35,10 @@ class Table:
         The file, and its name.
     columns : list of str
         The names of the columns. A column with no heading is named after its place, as in "column 3".
-    cells : DataFrame
-        The cells, indexed by line. They are text, except in the columns of plain numbers of a large file.
-    words : DataFrame
-        The rows of words at the top of a large file, such as its classes. In `cells` they are gaps.
+    rows : Series
+        The text of each row, indexed by line. `cells` gives the same as a DataFrame.
+    places : dict
+        The place of each column in the rows, counted from 0.
     headings : dict
         The heading of each column, as it is in the file.
     above : list
@@ -61,26 +63,24 @@ class Table:
     """
 
     path: Path
-    cells: pd.DataFrame = field(repr=False)
-    words: pd.DataFrame = field(repr=False)
+    name: str
+    rows: pd.Series = field(repr=False)
+    columns: list[str]
+    places: dict[str, int]
     headings: dict[str, str]
     above: list[list[str]]
     notes: list[str]
-    mark: str
-    ambiguous: str
+    mark: str = "."
+    ambiguous: str = ""
     gaps: Collection[str] = GAPS
     units: dict[str, str] = field(default_factory=dict)
 
-    @property
-    def name(self) -> str:
-        return self.path.name
-
-    @property
-    def columns(self) -> list[str]:
-        return self.cells.columns.tolist()
-
     def __len__(self) -> int:
-        return len(self.cells)
+        return len(self.rows)
+
+    @property
+    def cells(self) -> pd.DataFrame:
+        return self.texts(self.columns).set_axis(self.rows.index)
 
     def text(self, column: str) -> pd.Series:
         """A column as it was typed, with "" for an empty cell."""
@@ -88,11 +88,8 @@ class Table:
 
     def texts(self, columns: Sequence[str], rows: NDArray | list[int] | None = None) -> pd.DataFrame:
         """Several columns as they were typed, for all rows or for some."""
-        cells = (self.cells if rows is None else self.cells.iloc[rows])[columns]
-        typed, is_words = tidy(cells.to_numpy(object)), cells.index.isin(self.words.index)
-        if is_words.any():
-            typed[is_words] = tidy(self.words.loc[cells.index[is_words], columns].to_numpy())
-        return pd.DataFrame(typed, columns=columns, dtype=object, copy=False)
+        chosen = self.rows if rows is None else self.rows.iloc[rows]
+        return pd.DataFrame(text_at(chosen.tolist(), self._places(columns)), columns=columns, dtype=object)
 
     def numbers(self, columns: Sequence[str]) -> pd.DataFrame:
         """Columns as floats: NaN for a gap, -inf below a limit (ND, <10) and inf above one (Inf, >100)."""
@@ -102,16 +99,19 @@ class Table:
 
     def limits(self, columns: Sequence[str]) -> pd.DataFrame:
         """The limit that each cell states, such as the 10 of "<10". It is NaN for every other cell."""
-        text = self.cells[columns].select_dtypes(exclude="number")
-        limits = parse_cells(text.to_numpy(object), self.mark)[1]
-        return pd.DataFrame(limits, columns=text.columns).reindex(columns=columns)
+        return pd.DataFrame(parse_cells(self.texts(columns).to_numpy(), self.mark)[1], columns=columns)
 
     def parsed(self, columns: Sequence[str]) -> tuple[NDArray, NDArray]:
         """The numbers of some columns, and a mask of the cells that hold other text."""
-        values, unread = parse_frame(self.cells[columns], self.mark, self.gaps)
-        if len(rows := np.flatnonzero(self.cells.index.isin(self.words.index))):
-            unread[rows] = parse_cells(self.texts(columns, rows).to_numpy(), self.mark, self.gaps)[2]
-        return values, unread
+        return numbers_at(self.rows.tolist(), self._places(columns), self.mark, self.gaps)
+
+    def _places(self, columns: Sequence[str]) -> list[int]:
+        return [self.places[column] for column in columns]
+
+    def _filled(self, column: str, most: int) -> Iterator[str]:
+        """The first cells of a column that are not gaps."""
+        cells = cells_at(self.rows, self._places([column]))
+        return islice((cell for cell in cells if cell.lower() not in GAPS), most)
 
     def check_numbers(self, unread: NDArray, columns: Sequence[str], advice: str = "") -> None:
         """Refuse these columns if the decimal mark is in doubt, or if the mask `unread` marks any cell."""
@@ -130,7 +130,7 @@ class Table:
 
     def line(self, row: int) -> int:
         """The line of the file on which a row starts."""
-        return self.cells.index[row]
+        return self.rows.index[row]
 
     def where(self, row: int, column: str | None = None) -> str:
         """The file, line and column of a cell, for an error message."""
@@ -138,22 +138,19 @@ class Table:
 
     def has_numbers(self, column: str) -> bool:
         """Whether a column holds any amount. Even "5 mg" counts, so that it is refused and not dropped."""
-        first = self.cells[column].dropna()[:10_000].to_numpy(object)
-        if any(map(is_amount, map(as_typed, first))):
+        if any(map(is_amount, self._filled(column, 10_000))):
             return True
-        values, _, unread = parse_cells(first)
+        values, _, unread = parse_cells(np.fromiter(self._filled(column, 10_000), object))
         return np.isinf(values).any() and not unread.any()  # such as a column of ND
 
     def row_numbers(self) -> list[str]:
         """The columns at the left that only number the rows, as R and pandas write them."""
-        found = []
-        for column in self.columns:
-            cells = [cell for cell in map(as_typed, self.cells[column][:1000]) if cell]
-            is_numbering = 2 * sum(map(str.isdigit, cells)) > len(cells) == len(set(cells))
-            if not (is_numbering and _ROW_NUMBERS.fullmatch(self.headings[column])):
-                break
-            found.append(column)
-        return found
+
+        def numbers_the_rows(column: str) -> bool:
+            cells = list(self._filled(column, 1000)) if _ROW_NUMBERS.fullmatch(self.headings[column]) else []
+            return 2 * sum(map(str.isdigit, cells)) > len(cells) == len(set(cells))
+
+        return list(takewhile(numbers_the_rows, self.columns))
 
     def label_column(self) -> str:
         """The column that best names the rows, by its heading or else by its place."""
@@ -167,7 +164,7 @@ class Table:
             return first
         leading = [first] if first in naming or not self.has_numbers(first) else []
         candidates = [column for column in naming if key(column).endswith("name")] + leading + naming
-        distinct = (column for column in candidates if self.cells[column].is_unique)
+        distinct = (column for column in candidates if self.text(column).is_unique)
         return next(distinct, [*leading, *naming, *self.columns][0])
 
     def name_column(self) -> str:

@@ -1,13 +1,10 @@
-"""Excel workbooks. A worksheet becomes CSV, and is then read like any other table."""
+"""Excel workbooks. A worksheet becomes rows of text, and is then read like any other table."""
 
-import csv
-import io
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -15,6 +12,7 @@ from zipfile import BadZipFile, ZipFile
 from rankwise.checks import listing
 from rankwise.files import PathLike
 from rankwise.runs import progress
+from rankwise.tables.body import SEPARATOR
 
 MAX_UNPACKED_BYTES = 10**9
 
@@ -35,16 +33,14 @@ def worksheets(path: PathLike) -> list[str]:
         return [sheet.title for sheet in book.worksheets]
 
 
-def as_csv(path: Path, worksheet: str, max_rows: int | None, notes: list[str], check_size: Callable) -> bytes:
-    """A worksheet as CSV. A note names its dates, since Excel makes dates of some names."""
-    text, dates, date_columns, n_cells = io.StringIO(), [], set(), 0
-    writer = csv.writer(text, lineterminator="\n")
+def worksheet_rows(path: Path, worksheet: str, notes: list[str]) -> Iterator[tuple[int, str]]:
+    """The rows of a worksheet, with their numbers. A note names its dates, as Excel makes dates of names."""
+    dates, date_columns = [], set()
     with _workbook(path) as book:
         sheet = book[worksheet]
         sheet.reset_dimensions()  # some programs store wrong ones, which would cut the table
-        for row in progress(islice(sheet.iter_rows(), max_rows), f"Reading {path.name}"):
-            writer.writerow(map(_as_shown, row))
-            check_size(n_cells := n_cells + len(row))
+        for number, row in enumerate(progress(sheet.iter_rows(), f"Reading {path.name}"), 1):
+            yield number, SEPARATOR.join(map(_as_shown, row))
             for cell in row:
                 if cell.data_type == "s" and re.search("(?i)date|time|day", str(cell.value)):
                     date_columns.add(cell.column)
@@ -55,7 +51,6 @@ def as_csv(path: Path, worksheet: str, max_rows: int | None, notes: list[str], c
             f"Excel holds dates in the cells {listing(dates)} of {path.name}. If they were CAS numbers or "
             "gene names, type them again as text."
         )
-    return text.getvalue().encode()
 
 
 @contextmanager
