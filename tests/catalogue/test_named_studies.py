@@ -9,7 +9,7 @@ from geo_files import matrix
 from rankwise import datasets
 from rankwise.expression import read_samples
 from rankwise.files import checksum
-from rankwise.reports.controls import FetchButton
+from rankwise.reports.controls import fetch_button
 
 
 @pytest.fixture
@@ -146,13 +146,13 @@ def test_reading_a_table_imports_nothing_heavy(tmp_path):
     assert not {"numba", "sklearn", "scipy", "pooch", "requests", "bs4", "openpyxl", "rdata"} & set(loaded)
 
 
-def test_the_fetch_button_carries_on_past_a_failure_and_lists_it(server):
+def test_the_fetch_button_carries_on_past_a_failure_and_lists_it(server, capsys):
     content = matrix([[1, 2], [3, 4]], accession="GSE9")
     server.answers["/geo/series/GSEnnn/GSE9/matrix/GSE9_series_matrix.txt.gz"] = [gzip.compress(content)]
-    button, status = FetchButton(["GSE8", "GSE9"]).children
+    button, _ = fetch_button(["GSE8", "GSE9"]).children
     button.click()
     assert server.cached() == ["GSE9_series_matrix.txt.gz"]
-    assert 'role="alert"' in status.value and "GSE8: Could not download" in status.value
-    button, status = FetchButton(["GSE9"]).children
+    assert "GSE8: Could not download" in capsys.readouterr().out
+    button, _ = fetch_button(["GSE9"]).children
     button.click()
-    assert status.value.startswith("Downloaded")
+    assert "Downloaded." in capsys.readouterr().out

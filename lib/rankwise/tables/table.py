@@ -91,10 +91,13 @@ class Table:
         chosen = self.rows if rows is None else self.rows.iloc[rows]
         return pd.DataFrame(text_at(chosen.tolist(), self._places(columns)), columns=columns, dtype=object)
 
-    def numbers(self, columns: Sequence[str]) -> pd.DataFrame:
-        """Columns as floats: NaN for a gap, -inf below a limit (ND, <10) and inf above one (Inf, >100)."""
+    def numbers(self, columns: Sequence[str], advice: str = "") -> pd.DataFrame:
+        """Columns as floats: NaN for a gap, -inf below a limit (ND, <10) and inf above one (Inf, >100).
+
+        Other text is refused, and the `advice` is added to that message.
+        """
         values, unread = self.parsed(columns)
-        self.check_numbers(unread, columns)
+        self.check_numbers(unread, columns, advice)
         return pd.DataFrame(values, columns=columns, copy=False)
 
     def limits(self, columns: Sequence[str]) -> pd.DataFrame:
