@@ -28,8 +28,7 @@ def noisy(samples, slices, references, noise):
 
 def numpy_search(start, children):
     """So many children of the GA, with a vectorised fitness and all random numbers drawn beforehand."""
-    x, known = start.model.x, start.evidence
-    rows, levels, sizes = known.rows, known.levels, known.sizes
+    x, rows, levels, sizes = start.model.x, start.rows, start.level_codes, start.sizes
     ends, ranks, places = sizes.cumsum(), np.empty(len(x)), np.arange(1, len(x) + 1)
     low, high = (ends - sizes + 1)[levels], ends[levels]
     weights, p, now = start.weights.to_numpy(), x.shape[1], start.fitness

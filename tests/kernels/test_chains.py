@@ -19,8 +19,15 @@ def chains(x, vectors, rows, levels, n_levels, sizes, pairs, prior=None, bounds=
 
     bounds = np.tile([0.0, 1.0], (x.shape[1], 1)) if bounds is None else np.array(bounds, float)
     rng = np.random.default_rng(seed)
-    known = SimpleNamespace(rows=rows, levels=levels, level_names=range(n_levels), sizes=sizes, pairs=pairs)
-    return posterior.Chains(x, errors, known, prior, bounds, rng)
+    known = SimpleNamespace(rows=rows, level_codes=levels, level_names=range(n_levels), pairs=pairs)
+    known.sizes, known.shares = sizes, None if sizes is None else tuple(sizes / len(x))
+    known.prior, known.bounds = prior, bounds
+    return posterior.Chains(x, errors, known, rng)
+
+
+@pytest.fixture
+def no_early_stop(monkeypatch):
+    monkeypatch.setattr(posterior, "GOOD_ERROR", 0)
 
 
 def alphas(prior, p):
@@ -55,12 +62,12 @@ def test_the_density_equals_its_twin(seed, p, n_levels, n_statements, with_share
     ("prior", "bounds"),
     [(None, [(0, 1)] * 3), (np.array([0.5, 3, 1]), [(0, 1)] * 3), (None, [(0, 0.5), (0.2, 1), (0, 1)])],
 )
-def test_the_mean_equals_that_of_importance_sampling(prior, bounds):
+def test_the_mean_equals_that_of_importance_sampling(no_early_stop, prior, bounds):
     rng = np.random.default_rng(4)
     x, rows, pairs = rng.random((12, 3)) * [1, 0.3, 1], np.arange(6), np.array([[6, 7], [8, 9]])
     levels, vectors = (x[rows, 0] < np.median(x[rows, 0])).astype(int), rng.normal(0, 0.05, (12, 1, 3))
     sampler = chains(x, vectors, rows, levels, 2, None, pairs, prior, bounds)
-    found = sampler.weights(sampler.sample(20_000, lambda _: False)).mean(axis=(0, 1))
+    found = sampler.weights(sampler.sample(20_000)).mean(axis=(0, 1))
     draws = np.vstack([rng.dirichlet(alpha, 80_000) for alpha in alphas(prior, 3)])
     low, high = np.transpose(bounds)
     draws = draws[((draws >= low) & (draws <= high)).all(axis=1)]
@@ -69,10 +76,10 @@ def test_the_mean_equals_that_of_importance_sampling(prior, bounds):
     np.testing.assert_allclose(found, expected, atol=0.012)
 
 
-def test_the_counted_scores_follow_the_chain():
+def test_the_counted_scores_follow_the_chain(no_early_stop):
     x, none = np.random.default_rng(0).random((400, 3)), np.empty(0, dtype=np.int64)
     sampler = chains(x, np.empty((400, 0, 3)), none, none, 3, np.array([40, 120, 240]), NO_PAIRS)
-    weights, cuts, *_ = sampler.unpack(sampler.sample(1400, lambda _: False).reshape(-1, 7))
+    weights, cuts, *_ = sampler.unpack(sampler.sample(1400).reshape(-1, 7))
     counts = ((weights @ x.T)[:, :, None] > cuts[:, None]).sum(axis=1)
     np.testing.assert_allclose(np.median(counts, axis=0), [40, 160], atol=1)
     assert (np.abs(counts - [40, 160]) < 15).mean() > 0.9

@@ -24,7 +24,9 @@ def case(seed, n=40, p=4, references=12, decimals=9):
 
 
 def search(problem, patience, seed, ties="average"):
-    return genetic.evolve(*problem, patience, np.random.default_rng(seed), ties == "first")
+    x, *known, start = problem
+    references = genetic.group(*known, ties == "first")
+    return genetic.evolve(x, references, start, patience, np.random.default_rng(seed))
 
 
 def twin_fitness(problem, ties="average"):
@@ -36,8 +38,8 @@ def twin_fitness(problem, ties="average"):
     ("row", "level", "expected"), [(1, 0, 0), (2, 0, 1), (8, 0, 14), (0, 2, 10), (3, 1, 0)]
 )
 def test_fitness_by_hand(row, level, expected):
-    x, sizes = np.linspace(1, 0, 10)[:, None], np.array([2, 3, 5])
-    assert genetic.fitness_of(x, np.array([row]), np.array([level]), sizes, np.ones((1, 1))) == expected
+    references = genetic.group(np.array([row]), np.array([level]), np.array([2, 3, 5]))
+    assert genetic.fitness_of(np.linspace(1, 0, 10), references) == expected
 
 
 @given(st.integers(0, 10**6), TIES, st.sampled_from([0, 1, 9]))
@@ -48,15 +50,8 @@ def test_ranks_and_fitness_equal_their_twins(seed, ties, decimals):
         np.testing.assert_array_equal(
             rank_scores(weighted_scores(x, tried), ties), naive.ranks(x, tried, ties)
         )
-    found = genetic.fitness_of(x, rows, levels, sizes, both, ties == "first")
-    assert found.tolist() == [twin_fitness(problem, ties)(tried) for tried in both]
-
-
-def test_each_set_of_references_has_its_own_fitness():
-    x, rows, levels, sizes, weights = case(2)
-    sets = np.array([rows, rows[::-1]])
-    expected = [naive.fitness(naive.ranks(x, weights), known, levels, sizes) for known in sets]
-    assert genetic.fitness_of(x, sets, levels, sizes, np.tile(weights, (2, 1))).tolist() == expected
+        found = genetic.fitness_of(x @ tried, genetic.group(rows, levels, sizes, ties == "first"))
+        assert found == twin_fitness(problem, ties)(tried)
 
 
 @given(st.integers(0, 10**6), TIES, st.sampled_from([0, 9]))
@@ -84,7 +79,7 @@ def test_searches_are_distributed_like_the_papers():
 @pytest.mark.parametrize("decimals", [1, 9])
 def test_the_histogram_drops_only_children_that_have_lost(ties, decimals):
     x, rows, levels, sizes, weights = case(1, n=genetic.MANY_SAMPLES + 1, references=200, decimals=decimals)
-    scores, references = x @ weights, genetic._grouped(rows, levels, sizes, ties == "first")
+    scores, references = x @ weights, genetic.group(rows, levels, sizes, ties == "first")
     exact = naive.fitness(naive.ranks(x, weights, ties), rows, levels, sizes)
     assert 0.7 * exact <= genetic._lower_bound(scores, references) <= exact
     assert genetic._fitness_up_to(exact + 0.25, scores, references) == exact > len(x)
@@ -93,9 +88,9 @@ def test_the_histogram_drops_only_children_that_have_lost(ties, decimals):
 @given(st.integers(0, 10**6), TIES, st.sampled_from([0, 1, 9]), st.integers(1, 60))
 def test_the_shortcut_is_equation_1_until_it_reaches_its_limit(seed, ties, decimals, limit):
     x, rows, levels, sizes, weights = case(seed, decimals=decimals)
-    scores, references = x @ weights, genetic._grouped(rows, levels, sizes, ties == "first")
+    scores, references = x @ weights, genetic.group(rows, levels, sizes, ties == "first")
     found = genetic._fitness_up_to(float(limit), scores, references)
-    assert min(found, limit) == min(genetic._fitness(scores, references), limit)
+    assert min(found, limit) == min(genetic.fitness_of(scores, references), limit)
 
 
 def test_pausing_does_not_change_the_search(monkeypatch):

@@ -66,7 +66,7 @@ def test_no_optimiser_does_better_on_awkward_data(seed, n, p, n_levels, decimals
     x, levels = noisy(seed, n, rng.normal(1, 2, p), rng.choice([0, 0.3, 3]), n_levels)
     x = (x ** rng.choice([1, 6])).round(decimals)[:, rng.integers(p, size=p)]  # skewed, tied, repeated
     levels = np.unique(levels, return_inverse=True)[1]
-    (b,), (a,), (log_likelihood,) = fit_ordinal(x, np.arange(n)[None], levels)
+    (b,), (a,), (log_likelihood,) = fit_ordinal(x[None], levels)
     assert b.min() >= 0
     assert log_likelihood == pytest.approx(naive.log_likelihood(x, levels, b, a), abs=1e-6)
     rival, rival_likelihood = naive.ordinal(x, levels)
@@ -75,9 +75,17 @@ def test_no_optimiser_does_better_on_awkward_data(seed, n, p, n_levels, decimals
 
 def test_a_ridge_holds_the_coefficients_where_the_likelihood_pulls_as_hard():
     x, levels = noisy(0, noise=0)
-    (b,), (a,), _ = fit_ordinal(x, np.arange(len(x))[None], levels, ridge=0.1)
+    (b,), (a,), _ = fit_ordinal(x[None], levels, ridge=0.1)
     pull = approx_fprime(b, lambda tried: naive.log_likelihood(x, levels, tried, a))
     np.testing.assert_allclose(pull, 0.1 * b, atol=1e-4)
+
+
+def test_one_grossly_wrong_label_pulls_alike_from_either_end():
+    x, levels = noisy(0, n=2000, noise=0)
+    levels[(x @ [3, 2, 1]).argmax()] = 2  # at the fit, its probability is far below the rounding of 1 - p
+    found, mirrored = fit(x, levels), fit(1 - x, 2 - levels)
+    assert found.thresholds[-1] + (x @ found.coefficients).max() > 50
+    np.testing.assert_allclose(found.coefficients, mirrored.coefficients, rtol=1e-5)
 
 
 def test_separable_references_are_separated():

@@ -64,7 +64,7 @@ def test_awkward_data_give_a_valid_fit_that_is_no_worse_than_its_start(seed, n, 
     x = (rng.random((n, p)) ** rng.choice([1, 6])).round(decimals)[:, rng.integers(p, size=p)]
     levels = np.argsort(np.argsort(x @ rng.normal(-1, 2, p) + rng.choice([0, 1]) * rng.normal(size=n)))
     levels = levels * n_levels // n
-    (b,), (a,), (log_likelihood,) = fit_ordinal(x, np.arange(n)[None], levels, solver="ordinalNet")
+    (b,), (a,), (log_likelihood,) = fit_ordinal(x[None], levels, solver="ordinalNet")
     counts = np.bincount(levels)
     assert b.min() >= 0 and (np.diff(a) > 0).all()
     assert log_likelihood == pytest.approx(naive.log_likelihood(x, levels, b, a), abs=1e-6)

@@ -51,9 +51,9 @@ def misplaced(fits: Mapping[str, Fit], true_ranks: pd.Series) -> Figure:
     """
     for axes, (name, fit) in drawing.panels(fits.items(), 3.5, xlabel="Fitted rank", ylabel="True rank"):
         _draw_levels(axes, fit)
-        points, evidence = np.array([fit.ranks, true_ranks]), fit.evidence
-        known = points[:, evidence.rows]
-        wrong = level_of_rank(known[0], evidence.sizes) != evidence.levels
+        points = np.array([fit.ranks, true_ranks])
+        known = points[:, fit.rows]
+        wrong = level_of_rank(known[0], fit.sizes) != fit.level_codes
         axes.plot(*points, ".", color="0.6", ms=2, label="Other samples")
         axes.plot(*known[:, ~wrong], "o", ms=4, label="Reference in place")
         axes.plot(*known[:, wrong], "X", ms=8, label="Reference misplaced")
@@ -103,9 +103,9 @@ def rank_shifts(
 
 def _draw_levels(axes: Axes, fit: Fit) -> None:
     """Put rank 1 at the top right, and draw the diagonal and a dashed line where each level ends."""
-    if fit.evidence.sizes is None:
+    if fit.sizes is None:
         raise ValueError("This figure draws the ranks of each level, so the fit needs `shares`.")
-    ends = fit.evidence.sizes.cumsum()
+    ends = fit.sizes.cumsum()
     axes.plot([1, ends[-1]], [1, ends[-1]], "0.6", lw=0.8)
     for axis in axes.xaxis, axes.yaxis:
         axis.set_ticks([0.5, *ends + 0.5], ["1", *ends])

@@ -99,9 +99,8 @@ def figure_5(ordinal: Fit, ga: Fit) -> Verdict:
     """
     passed = [ga.fitness < ordinal.fitness]  # type: ignore[operator]
     for fit in ordinal, ga:
-        known = fit.evidence
         passed.append(
-            equation_1(fit.ranks.to_numpy()[known.rows], known.levels + 1, known.sizes) == fit.fitness
+            equation_1(fit.ranks.to_numpy()[fit.rows], fit.level_codes + 1, fit.sizes) == fit.fitness
         )
     return _verdict(
         "The GA moves misplaced references towards their level, and the fitness is 0 once none is left",

@@ -115,8 +115,18 @@ def run_benchmark(
         raise ValueError(
             "The authors' solver has no penalty. Leave out `ridge`, or set `solver` to 'newton'."
         )
-    options = {"n_jobs": n_jobs, "scheduler": scheduler, "cache": cache}
-    results = _run(scenarios, trials, [0, patience], seed, solver, true_weights, ridge, **options)
+    results = _run(
+        scenarios,
+        trials,
+        [0, patience],
+        seed,
+        solver,
+        true_weights,
+        ridge,
+        n_jobs=n_jobs,
+        scheduler=scheduler,
+        cache=cache,
+    )
     table = pd.DataFrame(scenarios).take(np.repeat(range(len(scenarios)), trials)).reset_index(drop=True)
     table[RESULTS] = results[:, :2].reshape(-1, 4)
     return table
@@ -246,16 +256,19 @@ def _run(
     """The results of `_run_block` for all trials of each scenario in turn."""
     check_number("trials", trials, 1, MAX_TRIALS // len(scenarios))
     patiences = [check_number("patience", patience, 0) for patience in patiences]
-    settings = patiences, check_number("seed", seed, 0), check_choice("solver", solver, SOLVERS)
+    shared = (
+        patiences,
+        check_number("seed", seed, 0),
+        check_choice("solver", solver, SOLVERS),
+        true_weights,
+        ridge,
+    )
     blocks = []
     for scenario in scenarios:
         numbers = scenario.samples + scenario.drawn.sum() * scenario.slices
         size = int(min(1 + NUMBERS_PER_BLOCK // numbers, TRIALS_PER_BLOCK))
         blocks += [(scenario, start, min(size, trials - start)) for start in range(0, trials, size)]
-    order = np.random.default_rng(0).permutation(len(blocks))  # mixed costs make the time left reliable
-    shared = *settings, true_weights, ridge
-    results = run_units(_run_block, [blocks[at] for at in order], label="Trials", shared=shared, **options)
-    return np.concatenate([results[at] for at in order.argsort()])
+    return np.concatenate(run_units(_run_block, blocks, label="Trials", shared=shared, **options))
 
 
 def _run_block(
@@ -268,20 +281,20 @@ def _run_block(
 ) -> Floats:
     """An array of trials by (error, fitness, seconds that the GA took) by patiences."""
     scenario, start, trials = block
-    x, sizes = scenario.data(true_weights, seed)[0], scenario.sizes
+    (x, _), sizes = scenario.data(true_weights, seed), scenario.sizes
     rows, levels, jumps = scenario.draw(seed, start, trials)
-    weights = fit_ordinal(x, rows, levels, ridge, solver)[0]
+    weights, _, _ = fit_ordinal(x[rows], levels, ridge, solver)
     weights /= weights.sum(axis=1, keepdims=True)  # the levels follow the slices, so not all are 0
-    fitness = genetic.fitness_of(x, rows, levels, sizes, weights)
     results = np.zeros((trials, 3, len(patiences)))
-    results[:, 0], results[:, 1] = rank_errors(x, weights)[:, None], fitness[:, None]
-    rng = scenario.generator(seed, SEARCH_STREAM)
-    beginning = rng.bit_generator.state
-    for trial, column in product(np.flatnonzero(fitness), np.flatnonzero(patiences)):
-        rng.bit_generator.state = beginning  # a new generator would cost more than most searches
-        rng.bit_generator.advance(jumps[trial])
-        began = time.thread_time()
-        path = genetic.evolve(x, rows[trial], levels, sizes, weights[trial], patiences[column], rng)
-        seconds = time.thread_time() - began
-        results[trial, :, column] = rank_errors(x, path[-1:, 2:])[0], path[-1, 1], seconds
+    results[:, 0] = rank_errors(x, weights)[:, None]
+    for known, ordinal, jump, result in zip(rows, weights, jumps, results, strict=True):
+        references = genetic.group(known, levels, sizes)
+        result[1] = fitness = genetic.fitness_of(x @ ordinal, references)
+        for column, patience in enumerate(patiences):
+            if fitness and patience:
+                rng = scenario.generator(seed, SEARCH_STREAM, jump)
+                began = time.thread_time()
+                path = genetic.evolve(x, references, ordinal, patience, rng)
+                seconds = time.thread_time() - began
+                result[:, column] = rank_errors(x, path[-1:, 2:])[0], path[-1, 1], seconds
     return results

@@ -116,7 +116,7 @@ def rank_plot(
         ends = fit.rank_interval().loc[shown]
         axes.hlines(scores[shown], ends.low, ends.high, "0.8", lw=1, label="90 % interval of the rank")
         axes.legend(loc="upper right")
-    levels = fit.references.groupby(fit.evidence.levels) if fit else known.groupby(known)
+    levels = fit.references.groupby(fit.level_codes) if fit else known.groupby(known)
     marks = {f"Level {members.iloc[0]}": ranks[members.index] for _, members in islice(levels, 20)}
     if len(suggested):
         marks["Label next"] = ranks[list(suggested)]

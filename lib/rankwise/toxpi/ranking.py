@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rankwise.checks import find_name, listing
-from rankwise.kernels import Floats as Floats
-from rankwise.kernels import Ints as Ints
+from rankwise.checks import about, find_name, listing
+from rankwise.kernels import Floats, Ints
 
 Weights: TypeAlias = pd.Series | Mapping[Any, float] | Sequence[float]
 
@@ -35,10 +34,8 @@ def check_weights(weights: Weights | None, names: pd.Index, what: str = "weights
 
 def by_slice(given: pd.Series | Mapping[Any, Any], names: pd.Index, what: str) -> dict[Any, Any]:
     """Return the same values, with each name spelt as the slices spell it."""
-    try:
+    with about(f"In `{what}`"):
         found = {find_name(name, names, "slice"): value for name, value in given.items()}
-    except ValueError as error:
-        raise ValueError(f"In `{what}`, {error}") from None
     if len(found) < len(given):
         raise ValueError(f"`{what}` names a slice twice: {listing(given.keys(), 20)}.")
     return found
@@ -94,10 +91,10 @@ def rank_error(ranks: ArrayLike, true_ranks: ArrayLike) -> float:
     0.125
     """
     if isinstance(ranks, pd.Series) and isinstance(true_ranks, pd.Series):
-        true_ranks = true_ranks.reindex(ranks.index) if len(ranks) == len(true_ranks) else true_ranks
+        ranks, true_ranks = ranks.align(true_ranks)
     found, true = np.asarray(ranks, dtype=float), np.asarray(true_ranks, dtype=float)
     if found.shape != true.shape or np.isnan(found - true).any():
-        raise ValueError(f"The two rankings must rank the same samples; got {found.size} and {true.size}.")
+        raise ValueError("`ranks` and `true_ranks` must rank the same samples.")
     return float(np.abs(found - true).mean() / len(found))
 
 

@@ -37,9 +37,8 @@ def rank_sensitivity(model: Model, top: int = 20, seed: int = 0) -> pd.DataFrame
     C   3.0  2.0   3.0
     """
     rows = np.argsort(model.ranks.to_numpy(), kind="stable")[:top]
-    draws = model.weights.to_numpy() * 2 ** np.random.default_rng(seed).uniform(
-        -1, 1, (DRAWS, model.x.shape[1])
-    )
-    ranks = [rank_scores(model.x @ weights)[rows] for weights in progress(draws, "Varying the weights")]
+    factors = 2 ** np.random.default_rng(seed).uniform(-1, 1, (DRAWS, len(model.weights)))
+    draws = progress(model.weights.to_numpy() * factors, "Varying the weights")
+    ranks = [rank_scores(model.x @ weights)[rows] for weights in draws]
     low, high = np.quantile(ranks, [0.05, 0.95], axis=0, method="nearest")
     return model.ranks.iloc[rows].to_frame().assign(low=low, high=high)

@@ -58,8 +58,10 @@ class Scenario(NamedTuple):
         """The factors as whole numbers."""
         return (*self[:4], DISTRIBUTIONS.index(self.distribution))
 
-    def generator(self, seed: int, stream: int) -> Any:
-        return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*self.key(), stream)))
+    def generator(self, seed: int, stream: int, skipped: int = 0) -> Any:
+        """One of this scenario's streams of random numbers, without its first `skipped`."""
+        bits = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(*self.key(), stream)))
+        return np.random.Generator(bits.advance(skipped))
 
     def data(self, true_weights: str, seed: int) -> tuple[Floats, Floats]:
         """The slice scores, listed from true rank 1, and the true weights."""
@@ -83,8 +85,10 @@ class Scenario(NamedTuple):
         Each trial has a fixed stretch of one random stream, so it does not matter which worker draws it.
         """
         levels = np.repeat(range(self.levels), self.drawn)
-        bits, stretch = self.generator(seed, TRIAL_STREAM).bit_generator, len(levels) + 1
-        numbers = bits.advance(start * stretch).random_raw((trials, stretch))
+        stretch = len(levels) + 1
+        numbers = self.generator(seed, TRIAL_STREAM, start * stretch).bit_generator.random_raw(
+            (trials, stretch)
+        )
         return draw_references(numbers, self.sizes, self.drawn), levels, numbers[:, -1].tolist()
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,14 +9,14 @@ import pandas as pd
 from rankwise.checks import check_number
 from rankwise.kernels import Ints
 from rankwise.runs import run_units
-from rankwise.toxpi.fitting.fit import Fit, prepare_fit, solved
+from rankwise.toxpi.fitting.fit import Fit
 from rankwise.toxpi.fitting.levels import check_shares
 from rankwise.toxpi.fitting.suggest import suggest_references
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import apportion, level_of_rank, rank_error
 from rankwise.toxpi.simulation import DISTRIBUTIONS, simulate
 
-SWEEPS = 800  # of each chain, after its warm-up
+SWEEPS = 800  # short chains are enough, since the trials differ by much more than the chains' error
 
 
 def compare_methods(
@@ -179,11 +178,6 @@ def mislabel(levels: Ints, share: float, n_levels: int, rng: np.random.Generator
     return (levels - 1 + moved * rng.integers(1, n_levels, len(levels))) % n_levels + 1
 
 
-def _fit(model: Model, known: pd.Series, shares: Any, method: str, seed: int) -> Fit:
-    """Short chains are enough here, since the trials differ by much more than the chains' error."""
-    return solved(prepare_fit(model, known, shares=shares, method=method, seed=seed, sweeps=SWEEPS))
-
-
 def _compare(true_weights: str, seed: int, unit: tuple[int, float]) -> dict[str, float]:
     trial, wrong = unit
     rng = np.random.default_rng([seed, trial])
@@ -191,7 +185,10 @@ def _compare(true_weights: str, seed: int, unit: tuple[int, float]) -> dict[str,
     truth = simulate(4 + trial % 7, 5, 500, 3, DISTRIBUTIONS[trial % 4], true_weights, seed)
     model, known = Model.from_slices(truth.slices), truth.references()
     known[:] = mislabel(known.to_numpy(), wrong, 3, rng)
-    fits = {method: _fit(model, known, truth.shares, method, seed) for method in ("ga", "posterior")}
+    fits = {
+        method: Fit(model, known, method, seed, SWEEPS, shares=truth.shares).solve()
+        for method in ("ga", "posterior")
+    }
     errors = {method: rank_error(fit.ranks, truth.ranks) for method, fit in fits.items()}
     covered = truth.weights.between(*fits["posterior"].weight_interval().T.to_numpy()).mean()
     return {"wrong": wrong, "slices": len(truth.weights), **errors, "covered": covered}
@@ -210,7 +207,8 @@ def _curve(
     rows: list[tuple] = []
 
     def tried(names: list, strategy: str) -> Fit:
-        fit = _fit(model, labels[names], shares, strategy.partition(",")[0].lower(), int(rng.integers(2**32)))
+        method = "ga" if "GA" in strategy else "posterior"
+        fit = Fit(model, labels[names], method, int(rng.integers(2**32)), SWEEPS, shares=shares).solve()
         rows.append((repeat, wrong, strategy, len(names), rank_error(fit.ranks, true_ranks)))
         return fit
 

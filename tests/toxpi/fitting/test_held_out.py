@@ -7,7 +7,7 @@ import pytest
 from rankwise import toxpi
 from rankwise.toxpi import trials
 from rankwise.toxpi.fitting import held_out
-from rankwise.toxpi.fitting.fit import ReversedLevels, prepare_fit
+from rankwise.toxpi.fitting.fit import Fit, ReversedLevels
 
 TRUTH = toxpi.simulate(4, 10, 200, distribution="uniform", true_weights="dirichlet", seed=1)
 SLICES, KNOWN = TRUTH.slices, TRUTH.references()
@@ -71,7 +71,7 @@ def test_fitting_seldom_seems_to_help_on_random_labels_and_mostly_does_on_true_o
         if shuffled:
             known[:] = np.random.default_rng(seed).permutation(known)
         with suppress(ReversedLevels):
-            return toxpi.cross_validate(prepare_fit(toxpi.Model.from_slices(truth.slices), known)).helped
+            return toxpi.cross_validate(Fit(toxpi.Model.from_slices(truth.slices), known)).helped
         return False
 
     assert sum(helped(seed, 3 + seed % 5, True) for seed in range(100)) <= 3
@@ -83,23 +83,22 @@ def test_the_verdict_on_the_skin_table_is_the_same_for_ten_seeds(shared):
     columns = ["DPRA_mean_dep", "ADRA_mean_dep", "KeratinoSens_call", "LuSens_call", "hCLAT_call"]
     model = toxpi.read_model(shared / "data/skin/DASS_demo_data.csv", columns=columns)
     known = toxpi.read_references(model, "LLNA_GHS")
-    found = [toxpi.cross_validate(prepare_fit(model, known, seed=seed)) for seed in range(10)]
+    found = [toxpi.cross_validate(Fit(model, known, seed=seed)) for seed in range(10)]
     assert len({agreement.helped for agreement in found}) == 1
     assert 0 < np.ptp([agreement.fitted for agreement in found]) < found[0].error / 4
 
 
 def test_held_out_statements_are_judged_by_a_fit_that_never_saw_them(monkeypatch):
     # Each sample is its own slice, so weights can memorise every statement that they see and no other.
-    def memorise(fit):
-        given = fit.evidence
+    def memorise(given, rng):
         weights = np.zeros(30)
-        weights[given.rows[given.levels == 0]] = weights[given.pairs[:, 0]] = 1
+        weights[given.rows[given.level_codes == 0]] = weights[given.pairs[:, 0]] = 1
         seen.append(len(given.rows) + len(given.pairs))
-        return weights, {}
+        return weights
 
     known, above, seen = pd.Series([1, 2] * 5), np.arange(10, 30).reshape(-1, 2), []
     fit = toxpi.fit_weights(pd.DataFrame(np.eye(30)), known, above=above)
-    monkeypatch.setattr(held_out, "solve", memorise)
+    monkeypatch.setattr(Fit, "_sample", memorise)
     assert toxpi.cross_validate(fit).fitted == 0.5 and seen == [16] * 5
 
 

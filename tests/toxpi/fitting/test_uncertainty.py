@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from rankwise import toxpi
+from rankwise.kernels.toxpi import posterior
 from rankwise.toxpi import trials
 from rankwise.toxpi.fitting import fit as fitting
 
@@ -37,7 +38,8 @@ def test_the_seed_decides_the_draws(fit, truth):
 
 
 def test_chains_that_disagree_run_longer_and_then_say_so(truth, monkeypatch):
-    monkeypatch.setattr(fitting, "GOOD_RHAT", 0.9)
+    for module in fitting, posterior:
+        monkeypatch.setattr(module, "GOOD_RHAT", 0.9)
     with pytest.warns(UserWarning, match="did not converge"):
         fit = toxpi.fit_weights(truth.slices, truth.references(), sweeps=6000)
     assert not fit.converged and fit.posterior.sweeps == 6000

@@ -70,12 +70,9 @@ class GapModel(NamedTuple):
         for rows, columns, means, covariances in self._conditionals(z):
             z[rows, columns] = means
             deviation[rows, columns] = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
-            count = columns.shape[1]
-            ways = np.zeros((columns.size, x.shape[1]))
-            roots = np.linalg.cholesky(covariances).transpose(0, 2, 1).reshape(-1, count)
-            np.put_along_axis(ways, columns.repeat(count, axis=0), roots, axis=1)
-            owners.append(rows.repeat(count))
-            vectors.append(ways)
+            ways = np.linalg.cholesky(covariances).transpose(0, 2, 1) @ np.eye(x.shape[1])[columns]
+            owners.append(rows.repeat(columns.shape[1]))
+            vectors.append(ways.reshape(columns.size, -1))
         low, middle, high = (_mapped(z + k * deviation, self.scores, self.values) for k in (-REACH, 0, REACH))
         reach = np.hypot(high - middle, middle - low) / np.sqrt(2)
         slope = reach / (REACH * deviation)  # from scores back to values

@@ -2,9 +2,9 @@
 
     fitness = sum over references of |true level - level of its rank| * |nearest rank of its level - its rank|
 
-Kernels take the slices as `columns` (slices by samples) and the references' `rows` grouped by level: level l
-has rows[starts[l]:starts[l + 1]], and owns the ranks edges[l] + 1 to edges[l + 1]. With `first`, tied samples
-are ranked in their order, as in the paper; otherwise they share their average rank.
+The references come grouped by level, from `group`: level l has rows[starts[l]:starts[l + 1]], and owns the
+ranks edges[l] + 1 to edges[l + 1]. With `first`, tied samples are ranked in their order, as in the paper;
+otherwise they share their average rank.
 """
 
 from collections.abc import Callable, Iterable
@@ -21,8 +21,14 @@ MANY_SAMPLES = 5000
 COMPARISONS_PER_CALL = 2_000_000_000  # the search pauses after about this many, so that Ctrl-C is heard
 
 
+def group(rows: Ints, levels: Ints, sizes: Ints, first: bool = False) -> References:
+    """Group the references' `rows` by their `levels`, which count from 0 and hold `sizes` samples each."""
+    starts = np.bincount(levels + 1, minlength=len(sizes) + 1).cumsum()
+    return rows[levels.argsort()], starts, np.append(0, sizes.cumsum()), first
+
+
 @kernel
-def _fitness(scores: Floats, references: References) -> float:
+def fitness_of(scores: Floats, references: References) -> float:
     """Equation 1."""
     rows, starts, edges, first = references
     total = 0.0
@@ -56,41 +62,18 @@ def _rank(scores: Floats, row: int, first: bool) -> float:
     return (above + not_below + 1) / 2
 
 
-@kernel
-def _scores(columns: Floats, weights: Floats) -> Floats:
-    scores = np.zeros(columns.shape[1])
-    for j, weight in enumerate(weights):
-        for i in range(len(scores)):
-            scores[i] += weight * columns[j, i]
-    return scores
-
-
-def fitness_of(
-    x: Floats, rows: Ints, levels: Ints, sizes: Ints, weights: Floats, first: bool = False
-) -> Floats:
-    """The fitness of each row of `weights`, on the same row of `rows`, or all on one set of references."""
-    columns = np.ascontiguousarray(x.T)
-    sets, *rest = _grouped(np.broadcast_to(rows, (len(weights), len(levels))), levels, sizes, first)
-    pairs = zip(np.array(weights, order="C"), sets, strict=True)
-    return np.array([_fitness(_scores(columns, tried), (known, *rest)) for tried, known in pairs])
-
-
 def evolve(
     x: Floats,
-    rows: Ints,
-    levels: Ints,
-    sizes: Ints,
+    references: References,
     start: Floats,
     patience: int,
     rng: np.random.Generator,
-    first: bool = False,
     progress: Callable[[Iterable[int]], Iterable[int]] = iter,
 ) -> Floats:
     """The paper's loop (Figure 4). Returns the step, fitness and weights of the start and each kept child."""
-    columns, references = np.ascontiguousarray(x.T), _grouped(rows, levels, sizes, first)
-    batch = 1 + COMPARISONS_PER_CALL // (len(x) * (len(rows) + 4))
-    step, weights = 0, start.copy()
-    fitness = _fitness(_scores(columns, weights), references)
+    columns = np.ascontiguousarray(x.T)
+    batch = 1 + COMPARISONS_PER_CALL // (len(x) * (len(references[0]) + 4))
+    step, fitness, weights = 0, fitness_of(x @ start, references), start.copy()
     path = [(step, fitness, *weights)]
     for _ in progress(count()):
         tries = min(batch, path[-1][0] + patience - step)
@@ -103,11 +86,6 @@ def evolve(
     return np.array(path)
 
 
-def _grouped(rows: Ints, levels: Ints, sizes: Ints, first: bool) -> References:
-    starts = np.bincount(levels + 1, minlength=len(sizes) + 1).cumsum()
-    return rows.take(levels.argsort(kind="stable"), axis=-1), starts, np.append(0, sizes.cumsum()), first
-
-
 @kernel
 def _breed_until_fitter(
     columns: Floats,
@@ -118,9 +96,8 @@ def _breed_until_fitter(
     rng: np.random.Generator,
 ) -> tuple[int, float]:
     """Replace `weights` with their first fitter child, if any. Returns the children tried and the fitness."""
-    scores, p = _scores(columns, weights), len(weights)
+    scores, p = weights @ columns, len(weights)
     child = np.empty_like(scores)
-    many_misplaced = MANY_SAMPLES < len(scores) < fitness
     for tried in range(1, tries + 1):
         a = int(rng.random() * p)
         b = (a + 1 + int(rng.random() * (p - 1))) % p
@@ -129,7 +106,7 @@ def _breed_until_fitter(
         gaining, losing = columns[a], columns[b]
         for i in range(len(child)):
             child[i] = scores[i] + shift * (gaining[i] - losing[i])
-        if many_misplaced and _lower_bound(child, references) >= fitness:
+        if MANY_SAMPLES < len(scores) < fitness and _lower_bound(child, references) >= fitness:
             continue
         child_fitness = _fitness_up_to(fitness, child, references)
         if child_fitness < fitness:
@@ -174,12 +151,10 @@ def _lower_bound(scores: Floats, references: References) -> float:
     """
     rows, starts, edges, _ = references
     n, bins = len(scores), len(scores) // 4
-    under = np.zeros(bins + 3, np.uint32)  # under[b] will count the scores in the bins before b
+    counts = np.zeros(bins + 3, np.uint32)
     for score in scores:
-        under[np.uint32(score * bins + 2)] += 1
-    for b in range(1, len(under)):
-        under[b] += under[b - 1]
-    total = 0.0
+        counts[np.uint32(score * bins + 2)] += 1
+    under, total = counts.cumsum(), 0.0  # under[b] counts the scores in the bins before b
     for level in range(len(edges) - 1):
         for row in rows[starts[level] : starts[level + 1]]:
             worst = n - under[int((scores[row] - TIE) * bins + 1)]

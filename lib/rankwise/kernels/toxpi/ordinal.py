@@ -1,14 +1,23 @@
 """Ordinal regression with non-negative coefficients (Fleming et al. 2024, section 2.3).
 
-    P(level <= l) = F(a[l] + x.b), where F is the logistic function and b >= 0
+    P(level <= l) = logistic(a[l] + x.b), with b >= 0
     loss = -sum over references of log P(level = l), at the reference's level l
 
-The probability of level l factors into
+Both solvers use Fisher scoring, which is Newton's method with the expected curvature of the loss.
 
-    F(a[l] + x.b) * F(-a[l-1] - x.b) * (1 - exp(a[l-1] - a[l]))
+1. Standardise each slice over the references, and start from b = 0.
+2. Let p be the probability of a level, and p' its gradient in theta = (a, b).
 
-which is a term for each of its two thresholds and one for their distance. The loss is convex in
-theta = (a, b), so Newton steps that stop where a coefficient reaches 0 minimise it.
+       score       = sum over references of p' / p, at the reference's level
+       information = sum over references and levels of outer(p', p') / p
+
+3. Solve information . step = score, as nearly as b >= 0 allows.
+4. Halve the step while it raises the loss, and then take it. Repeat from 2, at most STEPS times.
+
+When some weights separate the levels perfectly, the loss has no minimum, and the solvers differ. "newton"
+adds ridge * b.b / 2 to the loss, which then has one, and solves step 3 exactly. "ordinalNet" follows the R
+package that the paper used, so its answer depends on its path. It raises every p to at least 1e-8, and solves
+step 3 roughly, by coordinate descent.
 """
 
 import math
@@ -16,138 +25,159 @@ import math
 import numpy as np
 
 from rankwise.kernels import Floats, Ints, kernel
-from rankwise.kernels.toxpi.ordinal_net import ordinal_net
 
 SOLVERS = ("newton", "ordinalNet")
-RIDGE = 1e-8  # the loss gains RIDGE * b.b / 2, since separable references give it no minimum otherwise
-MAX_STEPS = 200
-SURE = 36  # past this margin F is 1 to the last bit; most references of a separable set end there
+RIDGE = 1e-8
+DAMPING = 1e-13  # a threshold in a wide empty margin has no curvature
+STEPS, SWEEPS, HALVINGS = 100, 100, 10  # ordinalNet's limits
 
 
 def fit_ordinal(
-    x: Floats, rows: Ints, levels: Ints, ridge: float = RIDGE, solver: str = "newton"
+    x: Floats, levels: Ints, ridge: float = RIDGE, solver: str = "newton"
 ) -> tuple[Floats, Floats, Floats]:
-    """Fit once for each row of `rows`, a set of references whose levels (from 0) are `levels`.
+    """Fit several sets of references that have the same `levels`. `x` is sets by references by slices.
 
     Returns the coefficients, the thresholds between the levels that occur, and the log-likelihoods.
     """
     _, levels, counts = np.unique(levels, return_inverse=True, return_counts=True)
     cuts, above = len(counts) - 1, counts.cumsum()[:-1]
-    theta = np.zeros((len(rows), cuts + x.shape[1]))
+    mean = x.mean(axis=1, keepdims=True)
+    deviation = np.where(np.ptp(x, axis=1), x.std(axis=1), np.inf)  # a constant slice gets no weight
+    theta, ridges = np.zeros((2, len(x), cuts + x.shape[2]))
     theta[:, :cuts] = np.log(above / (len(levels) - above))  # the best thresholds while b is 0
+    if solver == "newton":
+        ridges[:, cuts:] = ridge / deviation**2
     losses = [
-        _newton(known, levels, counts, ridge, fit) if solver == "newton" else ordinal_net(known, levels, fit)
-        for known, fit in zip(x[rows], theta, strict=True)
+        _fisher_scoring(known, levels, start, penalty, solver == "newton")
+        for known, start, penalty in zip((x - mean) / deviation[:, None], theta, ridges, strict=True)
     ]
-    return theta[:, cuts:].clip(0), theta[:, :cuts], np.negative(losses)
+    b = theta[:, cuts:].clip(0) / deviation
+    return b, theta[:, :cuts] - np.einsum("ikj,ij->ik", mean, b), np.negative(losses)
 
 
 @kernel
-def _newton(x: Floats, levels: Ints, counts: Ints, ridge: float, theta: Floats) -> float:
+def _fisher_scoring(x: Floats, levels: Ints, theta: Floats, ridges: Floats, exact: bool) -> float:
     """Move `theta` from its start to the fit, and return the loss without the ridge's part."""
-    cuts, stride = len(counts) - 1, 1.0
-    loss, gradient, hessian = _loss(x, levels, counts, ridge, theta)
-    for _ in range(MAX_STEPS):
-        step = _newton_step(cuts, theta, gradient, hessian)
-        slope, before = gradient @ step, loss
-        length = stride if -slope > 1e-13 * loss else 0.0
-        while length > 1e-9:  # halve the step until the loss falls enough (Armijo's rule)
-            trial = theta + length * step
-            for j in range(cuts, len(trial)):
-                trial[j] = max(trial[j], 0.0)
-            loss, gradient, hessian = _loss(x, levels, counts, ridge, trial)
-            if loss < before + 1e-4 * length * slope:
-                break
-            length /= 2
+    cuts, stride, tolerance = levels.max(), 1.0, 1e-13 if exact else 1e-8
+    p = np.empty((len(x), cuts + 1))
+    loss = _loss(x, levels, theta, ridges, exact, p)
+    for _ in range(STEPS):
+        score, information = _score_and_information(x, levels, p)
+        if exact:
+            step = _exact_step(score, information / stride, ridges, theta, cuts)
         else:
-            loss = before  # no step helps, so this is the minimum
+            step = _coordinate_descent(score, information, theta, cuts)
+        before = loss
+        for _ in range(HALVINGS + 1):
+            loss = _loss(x, levels, theta + step, ridges, exact, p)
+            if loss <= before:
+                theta += step
+                break
+            step /= 2
+        else:
+            loss = before
+        if before - loss <= tolerance * before:
             break
-        stride = 2.0 if loss < 0.8 * before else 1.0  # on separable references, steps fall short
-        for j in range(len(trial)):
-            theta[j] = trial[j]
-    return loss - ridge * (theta[cuts:] @ theta[cuts:]) / 2
+        stride = 3.0 if loss < 0.8 * before else 1.0  # on separable references, exact steps fall short
+    return loss - float(ridges @ theta**2) / 2
 
 
-@kernel(fastmath={"reassoc", "contract"})
-def _loss(x: Floats, levels: Ints, counts: Ints, ridge: float, theta: Floats) -> tuple[float, Floats, Floats]:
-    """The loss with the ridge, its gradient and its Hessian."""
-    cuts, size = max(len(counts) - 1, 0), len(theta)  # indices that cannot be negative compile to faster code
-    loss, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
-    for j in range(size):
-        penalty = ridge * (j >= cuts)
-        loss += penalty * theta[j] ** 2 / 2
-        gradient[j] = penalty * theta[j]
-        hessian[j, j] = penalty + 1e-13  # a threshold in a wide empty margin has no curvature
+@kernel
+def _loss(x: Floats, levels: Ints, theta: Floats, ridges: Floats, exact: bool, p: Floats) -> float:
+    """Return the loss. Fill `p` with each reference's probability of each level."""
+    cuts, loss, floor = p.shape[1] - 1, ridges @ theta**2 / 2, 1e-300 if exact else 1e-8
+    for i, score in enumerate(x @ theta[cuts:]):
+        higher, not_higher, total = 0.0, 1.0, 0.0
+        for level in range(cuts + 1):
+            odds = math.exp(-theta[level] - score) if level < cuts else 0.0
+            at_most, lower = 1 / (1 + odds), 1 / (1 + 1 / odds)
+            # The two differences are equal, but the one of smaller terms rounds less.
+            chance = not_higher - lower if exact and higher > 0.5 else at_most - higher
+            if level == levels[i]:
+                loss -= math.log(chance)
+            p[i, level], higher, not_higher = max(chance, floor), at_most, lower
+            total += p[i, level]
+        for level in range(cuts + 1):
+            p[i, level] /= total
+    return loss
 
-    for a in range(1, cuts):  # the terms for the distances between thresholds
-        if theta[a] <= theta[a - 1]:
-            return math.inf, gradient, hessian
-        odds = 1 / math.expm1(theta[a] - theta[a - 1])
-        loss += counts[a] * math.log1p(odds)
-        pull = counts[a] * odds
-        curve = pull * (1 + odds)
-        gradient[a] -= pull
-        gradient[a - 1] += pull
-        hessian[a, a] += curve
-        hessian[a - 1, a - 1] += curve
-        hessian[a, a - 1] -= curve
 
-    for i, score in enumerate(x @ theta[cuts:]):  # the logistic terms
-        level = levels[i]
-        for a in range(max(level - 1, 0), min(level + 1, cuts)):  # the outer levels have one threshold
-            sign = 1 if a == level else -1
-            margin = sign * (theta[a] + score)
-            if margin > SURE:
-                continue
-            small = math.exp(-abs(margin))
-            loss += math.log1p(small) - min(margin, 0.0)
-            slope = -sign * (small if margin > 0 else 1.0) / (1 + small)
-            curve = small / (1 + small) ** 2
-            gradient[a] += slope
-            hessian[a, a] += curve
-            for j in range(x.shape[1]):
-                scaled = curve * x[i, j]
-                gradient[cuts + j] += slope * x[i, j]
-                hessian[cuts + j, a] += scaled
-                for k in range(j + 1):
-                    hessian[cuts + j, cuts + k] += scaled * x[i, k]
+@kernel(fastmath={"contract", "arcp"})
+def _score_and_information(x: Floats, levels: Ints, p: Floats) -> tuple[Floats, Floats]:
+    """The sums of step 2.
+
+    A threshold moves only the two levels beside it. A coefficient moves all thresholds at once, by x. So a
+    reference's terms for b are its terms for a times x, and one matrix product sums them.
+    """
+    cuts = max(p.shape[1] - 1, 0)  # indices that cannot be negative compile to faster code
+    size = cuts + x.shape[1]
+    score, information, terms = np.zeros(size), np.zeros((size, size)), np.zeros((len(x), size))
+    for i, level in enumerate(levels):
+        at_most = slope = pulls = curvature = 0.0
+        for cut in range(cuts):
+            above, below = 1 / p[i, cut], 1 / p[i, cut + 1]
+            at_most += p[i, cut]
+            lower = 1 - at_most if at_most < 1 - 1e-9 else p[i, cut + 1 :].sum()  # or rounding would erase it
+            previous, slope = slope, at_most * lower  # the logistic's derivative
+            pull = slope * (above if level == cut else -below if level == cut + 1 else 0.0)
+            diagonal, coupling = slope**2 * (above + below), previous * slope * above
+            score[cut] += pull
+            information[cut, cut] += diagonal
+            information[cut, cut - 1] -= coupling  # 0 at the first threshold
+            terms[i, cut] = diagonal - coupling
+            terms[i, cut - 1] -= coupling
+            pulls += pull
+            curvature += diagonal - 2 * coupling
+        for j, value in enumerate(x[i]):
+            score[cuts + j] += pulls * value
+            terms[i, cuts + j] = curvature * value
+    np.dot(x.T, terms, information[cuts:])
     for j in range(size):
         for k in range(j):
-            hessian[k, j] = hessian[j, k]
-    return loss, gradient, hessian
+            information[k, j] = information[j, k]
+    return score, information
 
 
 @kernel
-def _newton_step(cuts: int, theta: Floats, gradient: Floats, hessian: Floats) -> Floats:
-    """Descend the quadratic model. A coefficient that reaches 0 is held there, and the rest go on."""
-    step = np.zeros(len(theta))
-    held = [j >= cuts and theta[j] <= 0 and gradient[j] >= 0 for j in range(len(theta))]
-    while True:
-        move = _solve(hessian.copy(), -gradient - hessian @ step, held)
-        reach, blocked = 1.0, -1
+def _exact_step(score: Floats, information: Floats, ridges: Floats, theta: Floats, cuts: int) -> Floats:
+    """Step 3 for "newton", by Murty's method: hold or free the first coefficient that needs it, and repeat.
+
+    A huge ridge holds a coefficient next to 0, on the side to which it is pulled.
+    """
+    held = (theta == 0) & (score <= 0)
+    held[:cuts] = False
+    target = score + information @ theta + DAMPING * theta
+    for _ in range(STEPS * len(theta)):
+        new = np.linalg.inv(information + np.diag(DAMPING + ridges + 1e100 * held)) @ target
         for j in range(cuts, len(theta)):
-            if move[j] < 0 and theta[j] + step[j] + reach * move[j] < 0:
-                reach, blocked = -(theta[j] + step[j]) / move[j], j
-        step += reach * move
-        if blocked < 0:
-            return step
-        held[blocked], step[blocked] = True, -theta[blocked]
+            if held[j] != (new[j] <= 0):
+                held[j] = not held[j]
+                break
+        else:
+            break
+    return new * ~held - theta
 
 
-@kernel
-def _solve(matrix: Floats, vector: Floats, held: list[bool]) -> Floats:
-    """Gaussian elimination, in which the parameters that are held get 0. It overwrites both arrays."""
-    size = len(vector)
-    for j in range(size):
-        if held[j] or matrix[j, j] <= 0:  # rounding can use up the curvature of a repeated slice
-            matrix[j, j] = math.inf
-        for row in range(j + 1, size):
-            factor = matrix[j, row] / matrix[j, j]
-            vector[row] -= factor * vector[j]
-            for k in range(row, size):
-                matrix[row, k] -= factor * matrix[j, k]
-    for j in range(size - 1, -1, -1):
-        for k in range(j + 1, size):
-            vector[j] -= matrix[j, k] * vector[k]
-        vector[j] /= matrix[j, j]
-    return vector
+@kernel(fastmath={"contract"})
+def _coordinate_descent(score: Floats, information: Floats, theta: Floats, cuts: int) -> Floats:
+    """Step 3 for "ordinalNet": move each parameter in turn to its best value, and keep `score` up to date.
+
+    Each move waits for the one before it. Carrying the next score in `slope` halves that wait.
+    """
+    size = len(theta)
+    step, gained, slope = np.zeros(size), 0.0, score[0]
+    for _ in range(SWEEPS):
+        before = gained
+        for j in range(size):
+            move, least = slope * (1 / (information[j, j] + 1e-300)), -theta[j] - step[j]
+            if j >= cuts and move < least:
+                move = least
+            step[j] += move
+            gained += move * (slope - move * information[j, j] / 2)
+            following = j + 1 if j + 1 < size else 0
+            slope = score[following] - move * information[j, following]
+            for k in range(size):
+                score[k] -= move * information[j, k]
+        if gained - before <= 1e-8 * before:
+            break
+    return step

@@ -35,6 +35,8 @@ Errors = Callable[[Ints], tuple[Ints, Floats]]  # how some rows' filled gaps may
 CHAINS = 4
 WARM_UP = 25, 25, 50, 100, 100  # the sweeps of each round in which the moves are tuned
 ROUND = 200  # the sweeps of each later round
+LEAST_ROUNDS = 5
+GOOD_RHAT, GOOD_ERROR = 1.05, 0.002  # with this standard error, a weight has two decimals
 THIN = 5  # one sweep in so many is kept
 COUNTED = 4096  # samples enough to place a cut
 ACCEPTED = 0.38  # the share of moves that tuning aims to have accepted
@@ -53,7 +55,8 @@ class Point(NamedTuple):
     cuts: Floats  # from the highest
     log_noise: Floats  # one number
     logit_wrong: Floats  # one number
-    weights: Floats  # their sum is left loose, so that one amount can move alone
+    total: Floats  # one number: the sum of the weights, which is left loose so that one amount can move alone
+    weights: Floats
     mean: Floats  # one number: the mean of all scores
     axes: Floats  # a vector whose length is the standard deviation of all scores
     scores: Floats  # of each reference by level, then each comparison's difference over sqrt(2)
@@ -65,8 +68,7 @@ class Given(NamedTuple):
 
     low: Floats  # the bounds on the weights
     high: Floats
-    centre: Floats  # the prior is an even mixture of Dirichlet(strength * centre), for two strengths
-    strengths: Floats
+    powers: Floats  # of each weight in the two Dirichlet densities whose even mixture is the prior
     constants: Floats  # the logarithm of each one's normalising constant
     starts: Ints  # the scores of level l begin at starts[l], and those of the comparisons at starts[-2]
     owners: Ints  # the statement to which each shift belongs
@@ -81,26 +83,21 @@ def log_prior(point: Point, given: Given) -> float:
     """Part 3, as a logarithm and up to a constant. It is -inf outside the bounds."""
     logit = point.logit_wrong[0]
     possible = (LEAST_NOISE < point.log_noise[0] < MOST_NOISE) & (LEAST_WRONG < logit < MOST_WRONG)
-    total = logs = leaning = 0.0
-    for weight in point.weights:
-        total += weight
+    total, first, second = point.total[0], given.constants[0], given.constants[1]
     for j, weight in enumerate(point.weights):
         if given.low[j] < given.high[j]:
             possible &= given.low[j] * total < weight <= given.high[j] * total
             log_weight = math.log(abs(weight / total))
-            logs += log_weight
-            leaning += given.centre[j] * log_weight
-    constants, strengths = given.constants, given.strengths
-    mixture = (
-        np.logaddexp(constants[0] + strengths[0] * leaning, constants[1] + strengths[1] * leaning) - logs
-    )
+            first += given.powers[0, j] * log_weight
+            second += given.powers[1, j] * log_weight
     tails, previous = 1.0, FAR
     for cut in point.cuts:
         possible &= cut < previous
         tails, previous = tails * (1 + cut * cut / 12), cut
     beta = logit - ONE_WRONG_IN * math.log(1 + math.exp(logit))
+    density = np.logaddexp(first, second) - 4 * (total - 1) ** 2 - 2 * math.log(tails) + beta
     # An early return would be plainer, but numba then counts references to every array, which is slow.
-    return mixture - 4 * (total - 1) ** 2 - 2 * math.log(tails) + beta if possible else -math.inf
+    return density if possible else -math.inf
 
 
 @kernel(fastmath=FAST, forceinline=True)
@@ -198,58 +195,54 @@ def metropolis(
 class Chains:
     """Chains that move along each axis of the state, and in the directions in which the state varies most."""
 
-    def __init__(
-        self,
-        x: Floats,  # the slice scores, with their gaps filled
-        errors: Errors,
-        known: Any,  # has the rows, levels, level_names, sizes and pairs of the statements
-        prior: Floats | None,  # the parameters of a Dirichlet distribution
-        bounds: Floats,  # one row per slice: low, high
-        rng: np.random.Generator,
-    ) -> None:
-        low, high, self.corners, inside = _corners(*bounds.T)
-        self.rng, n_levels, mean = rng, len(known.level_names), x.mean(axis=0)
-        rows = known.rows[np.argsort(known.levels, kind="stable")]
+    def __init__(self, x: Floats, errors: Errors, known: Any, rng: np.random.Generator) -> None:
+        """`x` holds the slice scores with their gaps filled, and `known` is a fit's checked evidence."""
+        low, high, self.corners, inside = _corners(*known.bounds.T)
+        self.rng, n_levels, self.mean = rng, len(known.level_names), x.mean(axis=0)
+        self.axes = np.linalg.qr((x - self.mean) / math.sqrt(len(x)), mode="r")
+        rows = known.rows[np.argsort(known.level_codes, kind="stable")]
         (owners, shifts), (sides, side_shifts) = errors(rows), errors(known.pairs.ravel())
-        differences = x[known.pairs[:, 0]] - x[known.pairs[:, 1]]
-        linear: list[Any] = [  # what the weights multiply to give each of the last five fields of a Point
-            np.eye(len(mean)),
-            mean[None],
-            np.linalg.qr((x - mean) / math.sqrt(len(x)), mode="r"),
-            np.vstack([x[rows], differences / math.sqrt(2)]),
+        higher, lower = x[known.pairs.T]
+        linear: list[Any] = [  # what the weights multiply to give each of the last six fields of a Point
+            np.ones((1, len(low))),
+            np.eye(len(low)),
+            self.mean[None],
+            self.axes,
+            np.vstack([x[rows], (higher - lower) / math.sqrt(2)]),
             np.vstack([shifts, side_shifts / math.sqrt(2)]),
         ]
         self.linear = self.corners @ np.vstack(linear).T
-        self.ends = np.cumsum([len(inside), max(n_levels - 1, 0), 1, 1, *map(len, linear[:-1])])
 
-        per_level = np.bincount(known.levels, minlength=n_levels)
-        sizes = per_level + 1 if known.sizes is None else known.sizes
+        per_level = np.bincount(known.level_codes, minlength=n_levels)
+        sizes = known.sizes if known.shares else per_level + 1
         above, counted = np.cumsum(sizes)[:-1] / sizes.sum(), _counted_samples(x, errors, rng)
         amounts = rng.dirichlet(np.ones(len(inside)), CHAINS)
         for _ in range(50):  # draw each chain's random start towards the middle, until it keeps the bounds
             outside = (amounts @ self.corners > high).any(axis=1)
             amounts[outside] = (amounts[outside] + inside) / 2
         self.states = np.hstack([amounts, np.tile([*-ndtri(above), -0.5, -3.0], (CHAINS, 1))])
-        if known.sizes is None:  # then there is nothing to count
+        self.ends = np.cumsum([len(inside), len(above), 1, 1, *map(len, linear[:-1])])
+        if not known.shares:  # then there is nothing to count
             counted, above = counted[:0], above[:0]
         self.counted = (self.corners @ counted.T).astype(np.float32)
         self.moves = np.tile(np.eye(self.states.shape[1]), (2, 1))
         self.lengths = np.full(len(self.moves), 0.1)
 
-        centre, strengths = (np.ones(len(low)), np.array(STRENGTHS)) if prior is None else (prior, np.ones(2))
-        alpha, counts = np.outer(strengths, centre[high > 0]), above * len(counted)
+        alpha = (
+            np.outer(STRENGTHS, np.ones(len(low))) if known.prior is None else np.tile(known.prior, (2, 1))
+        )
+        allowed, counts = alpha[:, high > 0], above * len(counted)
         self.given = Given(
             low,
             high,
-            centre,
-            strengths,
-            constants=gammaln(alpha.sum(axis=1)) - gammaln(alpha).sum(axis=1),
-            starts=np.cumsum([0, *per_level, len(differences)]),
-            owners=np.concatenate([owners, len(rows) + sides // 2]),
+            powers=alpha - 1,
+            constants=gammaln(allowed.sum(axis=1)) - gammaln(allowed).sum(axis=1),
+            starts=np.cumsum([0, *per_level, len(higher)]),
+            owners=np.append(owners, len(rows) + sides // 2),
             counts=counts,
             slack=0.5 + 0.5 * np.sqrt(counts * (1 - above)),  # half a rank, and half a binomial deviation
-            variances=np.empty(len(rows) + len(differences)),
-            heights=np.r_[FAR, np.full(n_levels, -FAR)],
+            variances=np.empty(len(rows) + len(higher)),
+            heights=np.append(FAR, np.full(n_levels, -FAR)),
         )
 
     def extend(self, states: Floats) -> tuple[Floats, Singles]:
@@ -258,9 +251,7 @@ class Chains:
         Both are linear, so for a move this gives the change that the move makes to them.
         """
         amounts = states[..., : len(self.corners)]
-        return np.concatenate([states, amounts @ self.linear], axis=-1), amounts.astype(
-            np.float32
-        ) @ self.counted
+        return np.hstack([states, amounts @ self.linear]), amounts.astype(np.float32) @ self.counted
 
     def point(self, extended: Floats) -> Point:
         return Point(*np.split(extended, self.ends, axis=-1))
@@ -293,21 +284,19 @@ class Chains:
         loosest = (trades / stiffness[:, None])[stiffness.argsort()[: size // 2]]
         self.moves[size:] = 10 * np.vstack([loosest, (axes * deviations).T[::-1] * scale])[:size]
 
-    def sample(
-        self, most: int, enough: Callable[[Floats], bool], progress: Callable[[Any], Iterable] = iter
-    ) -> Floats:
-        """Warm up, then run `most` sweeps or until the weights are `enough`. Return the kept states."""
-        rounds = []
-        for sweeps in progress(
-            iter([*WARM_UP, *[ROUND] * math.ceil(most / ROUND)])
-        ):  # no total, as most fits stop early
+    def sample(self, most: int, progress: Callable[[Any], Iterable] = iter) -> Floats:
+        """Warm up, then run `most` sweeps or until the weights are precise. Return the kept states."""
+        rounds, plan = [], [*WARM_UP, *[ROUND] * math.ceil(most / ROUND)]
+        for sweeps in progress(iter(plan)):  # the bar gets no total, as most fits stop early
             states, rates = self.run(sweeps)
             rounds.append(states)
             kept = len(rounds) - len(WARM_UP)
             if kept <= 0 or kept.bit_count() == 1:
                 self.tune(np.hstack(rounds[len(rounds) // 3 :]), rates)
-            if kept > 0 and kept % (1 + kept // 8) == 0 and enough(self.weights(np.hstack(rounds[-kept:]))):
-                break
+            if kept >= LEAST_ROUNDS and kept % (1 + kept // 8) == 0:
+                rhat, error = precision(self.weights(np.hstack(rounds[-kept:])))
+                if rhat < GOOD_RHAT and error < GOOD_ERROR:
+                    break
         return np.hstack(rounds[len(WARM_UP) :])
 
     def weights(self, states: Floats) -> Floats:
@@ -316,13 +305,11 @@ class Chains:
 
     def unpack(self, states: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """For each state: the weights, the cuts and the noise as scores, and the share `wrong`."""
-        summaries = states[:, : len(self.corners)] @ self.linear[:, : self.ends[-2]]  # not every statement
-        point = self.point(np.hstack([states, summaries]))
-        total, variance = point.amounts.sum(axis=1), (point.axes**2).sum(axis=1) + 1e-24
-        median, width = log_normal.py_func(point.mean.T, variance)
+        weights, point = self.weights(states), self.point(states)
+        deviation = np.linalg.norm(self.axes @ weights.T, axis=0) + 1e-12
+        median, width = log_normal.py_func(weights @ self.mean, deviation**2)
         cuts = median * np.exp((width * point.cuts.T).clip(max=20))  # an empty level's cut may stray very far
-        noise = np.sqrt(variance) * np.exp(point.log_noise[:, 0])
-        return self.weights(states), (cuts / total).T, noise / total, expit(point.logit_wrong[:, 0])
+        return weights, cuts.T, deviation * np.exp(point.log_noise[:, 0]), expit(point.logit_wrong[:, 0])
 
 
 def _counted_samples(x: Floats, errors: Errors, rng: np.random.Generator) -> Floats:

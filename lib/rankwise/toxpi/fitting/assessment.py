@@ -10,7 +10,7 @@ import pandas as pd
 from rankwise.checks import casefold, check_number
 from rankwise.toxpi.fitting.diagnostics import fit_notes, ranking_table, weight_table
 from rankwise.toxpi.fitting.evidence import References, Shares
-from rankwise.toxpi.fitting.fit import Fit, ReversedLevels, prepare_fit, solved
+from rankwise.toxpi.fitting.fit import Fit, ReversedLevels
 from rankwise.toxpi.fitting.levels import LEVEL_WORDS, spelling
 from rankwise.toxpi.fitting.posterior import Posterior, interval
 from rankwise.toxpi.fitting.suggest import suggest_references
@@ -152,10 +152,7 @@ def assess(
         prior_weights=prior_weights,
         firmness=firmness,
     )
-    if result.fit is None:
-        return result
-    fit = solved(result.fit)
-    return replace(result, model=fit.model, fit=fit)
+    return replace(result, model=result.fit.solve().model) if result.fit else result
 
 
 def check_statements(
@@ -167,7 +164,7 @@ def check_statements(
     known = references if isinstance(references, pd.Series) else pd.Series(references, dtype=object)
     if len(set(map(spelling, known))) > 1 or len(statements.get("above", ())) or statements.get("bounds"):
         try:
-            return Assessment(model, known, prepare_fit(model, known, **statements))
+            return Assessment(model, known, Fit(model, known, **statements))
         except ReversedLevels as error:
             return Assessment(model, known, None, str(error))
     have = "all references share one level" if len(known) else "there are neither"

@@ -93,13 +93,13 @@ def unmet_statements(fit: Fit) -> pd.DataFrame:
              kind  statement            fit
     0  comparison  C above B  ranks 3 and 2
     """
-    known, ranks, names = fit.evidence, fit.model.ranks.to_numpy(), fit.ranks.index
+    ranks, names = fit.model.ranks.to_numpy(), fit.ranks.index
     unmet = [
         ("comparison", f"{names[a]} above {names[b]}", f"ranks {ranks[a]:.10g} and {ranks[b]:.10g}")
-        for a, b in known.pairs
+        for a, b in fit.pairs
         if ranks[a] >= ranks[b]
     ]
-    for row, level, found in zip(known.rows, known.levels, _fitted_levels(fit), strict=True):
+    for row, level, found in zip(fit.rows, fit.level_codes, _fitted_levels(fit), strict=True):
         if found != level:
             outcome = f"rank {ranks[row]:.10g}, in level {fit.level_names[found]}"
             unmet.append(("reference", f"{names[row]} in level {fit.level_names[level]}", outcome))
@@ -108,13 +108,12 @@ def unmet_statements(fit: Fit) -> pd.DataFrame:
 
 def _fitted_levels(fit: Fit) -> Ints:
     """The references' levels: by the posterior's cuts, or else by the shares, or else by their order."""
-    known = fit.evidence
-    scores = fit.scores.to_numpy()[known.rows]
+    scores = fit.scores.to_numpy()[fit.rows]
     if fit.posterior:
         return (scores[:, None] < fit.posterior.cuts.mean(axis=0)).sum(axis=1)
-    if known.sizes is not None:
-        return level_of_rank(fit.ranks.iloc[known.rows], known.sizes)
-    return level_of_rank(rank_scores(scores), np.bincount(known.levels))
+    if fit.sizes is not None:
+        return level_of_rank(fit.ranks.iloc[fit.rows], fit.sizes)
+    return level_of_rank(rank_scores(scores), np.bincount(fit.level_codes))
 
 
 def slice_influence(slices: pd.DataFrame, weights: Weights, top: int = 10) -> pd.DataFrame:
@@ -182,18 +181,18 @@ def fit_notes(fit: Fit) -> list[str]:
 
 
 def _slice_notes(fit: Fit) -> Iterator[str]:
-    known, names = fit.evidence, fit.weights.index
+    names = fit.weights.index
     if len(empty := names[(fit.model.missing == 1).all()]):
         yield f"No sample has a measurement of {listing(empty)}, which therefore changes no rank."
-    if not known.has_two_levels:
+    if not fit.has_two_levels:
         return
-    if len(against := names[known.trends(fit.model.x) < -2]):
+    if len(against := names[fit.trends() < -2]):
         yield (
             f"References of more concern have lower scores in {listing(against, 12)}. A weight cannot be "
             "negative, so if low values are the worrying ones there, name the slice in `lower_is_worse`."
         )
-    x = fit.model.x[known.rows]
-    if _separable(x, known.levels):
+    x = fit.model.x[fit.rows]
+    if _separable(x, fit.level_codes):
         yield (
             "The references separate perfectly: some weights put all of them in order, and then many "
             "others do too. Trust the intervals more than any one set of weights."
@@ -212,20 +211,19 @@ def _slice_notes(fit: Fit) -> Iterator[str]:
 
 
 def _statement_notes(fit: Fit) -> Iterator[str]:
-    known, posterior = fit.evidence, fit.posterior
     if len(unmet := unmet_statements(fit).query("kind == 'comparison'")["statement"]):
-        yield f"The fit does not meet {len(unmet):,} of {len(known.pairs):,} comparisons: {listing(unmet)}."
-    if posterior and fit.shares:
-        scores = next(posterior.drawn_scores(fit.weights.to_numpy()[None]))
-        found = between_cuts((scores[:, None] > posterior.cuts.mean(axis=0)).mean(axis=0))
+        yield f"The fit does not meet {len(unmet):,} of {len(fit.pairs):,} comparisons: {listing(unmet)}."
+    if fit.posterior and fit.shares:
+        scores = next(fit.posterior.drawn_scores(fit.weights.to_numpy()[None]))
+        found = between_cuts((scores[:, None] > fit.posterior.cuts.mean(axis=0)).mean(axis=0))
         if np.abs(found - fit.shares).max() > 0.05 + 1 / np.sqrt(len(scores)):
             yield (
                 "The references, or tied scores, overrule the shares: the levels hold "
                 f"{', '.join(f'{share:.0%}' for share in found)} of the samples. Revise or omit `shares`."
             )
-    if unused := [name for at, name in enumerate(fit.level_names) if at not in known.levels]:
+    if unused := [name for at, name in enumerate(fit.level_names) if at not in fit.level_codes]:
         yield f"No reference has the level {listing(unused)}, so its probabilities are a guess."
-    if (count := len(known.rows) + len(known.pairs)) < 3 * len(fit.weights):
+    if (count := len(fit.rows) + len(fit.pairs)) < 3 * len(fit.weights):
         yield (
             f"With {len(fit.weights)} slices, {count} is a small number of references and comparisons, so "
             "the weights owe much to the prior. Aim for five or more per slice."

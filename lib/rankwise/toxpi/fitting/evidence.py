@@ -1,68 +1,113 @@
 """What a user knows about the samples and the weights, checked and turned into arrays."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from rankwise.checks import did_you_mean, listing
+from rankwise.checks import check_number, did_you_mean, listing
 from rankwise.kernels import Floats, Ints
 from rankwise.toxpi.fitting.levels import check_shares, code_levels
-from rankwise.toxpi.ranking import ROUNDING, apportion, by_slice, check_unique, rank_scores
+from rankwise.toxpi.model import Model
+from rankwise.toxpi.ranking import ROUNDING, apportion, by_slice, check_unique, check_weights, rank_scores
 
 References: TypeAlias = pd.Series | Mapping[Any, Any]
 Shares: TypeAlias = Sequence[float] | Mapping[Any, float] | pd.Series
 
+FIRMNESS = 5.0
+LEAST_CONCENTRATION = 0.1  # lets evidence revive a prior weight of 0
 
-@dataclass(frozen=True, eq=False)
+
 class Evidence:
-    """The statements about samples: references, the shares of their levels, and comparisons."""
+    """A model, and the statements about it. This checks the arguments of `fit_weights` that hold them."""
 
-    rows: Ints  # the references' positions among the samples
-    levels: Ints  # their levels, where 0 is the highest
-    level_names: tuple[Hashable, ...]
-    shares: tuple[float, ...] | None
-    sizes: Ints | None  # how many samples each level holds, by the shares
-    pairs: Ints  # one row per comparison: the position of the higher sample, then of the lower
-
-    @classmethod
-    def check(cls, samples: pd.Index, references: Any, shares: Any, levels: Any, above: Any) -> Self:
-        """Check the arguments of `fit_weights` that have these names."""
+    def __init__(
+        self,
+        model: Model,
+        references: Any,
+        *,
+        shares: Any = None,
+        levels: Any = None,
+        above: Any = None,
+        bounds: Any = None,
+        prior_weights: Any = None,
+        firmness: Any = None,
+    ) -> None:
+        self.model, self.slices, self.gaps = model, model.slices, model.gaps
+        samples, slice_names = model.slices.axes
         if isinstance(references, pd.Series):
             check_unique(references.index, "References")
             references = references.to_dict()
-        if not isinstance(references, Mapping | None):
+        if not isinstance(references, Mapping):
             raise ValueError("`references` must be a Series or dict from sample to level.")
-        references = references or {}
+        self.rows = _find_rows(samples, list(references), "references")
+        # One row per comparison: the position of the higher sample, then of the lower.
+        self.pairs = _find_rows(samples, _compared(above), "above").reshape(-1, 2)
+
         if isinstance(shares, Mapping | pd.Series) and list(shares.keys()) != list(range(len(shares))):
             levels, positions = code_levels({name: name for name in shares.keys()}, levels, len(shares))  # noqa: SIM118
             shares = pd.Series(shares).iloc[positions.argsort()]
-        shares = None if shares is None or not np.size(shares) else check_shares(shares, len(samples))
-        return cls(
-            _find_rows(samples, list(references), "references"),
-            *code_levels(references, levels, shares and len(shares))[::-1],
-            shares,
-            shares and apportion(shares, len(samples)),
-            _find_rows(samples, _compared(above), "above").reshape(-1, 2),
-        )
+        self.shares = self.sizes = n_levels = None
+        if shares is not None and np.size(shares):
+            self.shares = check_shares(shares, len(samples))
+            self.sizes = apportion(self.shares, len(samples))  # how many samples each level holds
+            n_levels = len(shares)
+        # The codes are the references' levels, where 0 is the highest.
+        self.level_names, self.level_codes = code_levels(references, levels, n_levels)
+
+        self.bounds = _check_bounds(bounds, slice_names)
+        self.prior_weights = check_weights(prior_weights, slice_names, "prior_weights")
+        self.prior = None  # the parameters of a Dirichlet distribution around any prior weights
+        if prior_weights is not None:
+            firmness = check_number(
+                "firmness", FIRMNESS if firmness is None else firmness, 1, 10**6, whole=False
+            )
+            self.prior = (firmness * len(slice_names) * self.prior_weights.to_numpy()).clip(
+                LEAST_CONCENTRATION
+            )
+        elif firmness is not None:
+            raise ValueError(
+                "`firmness` says how firmly `prior_weights` are held. Give those too, or leave it out."
+            )
+
+    @property
+    def references(self) -> pd.Series:
+        names = [self.level_names[level] for level in self.level_codes]
+        return pd.Series(names, self.slices.index[self.rows], name="level")
+
+    @property
+    def above(self) -> list[tuple]:
+        return [tuple(self.slices.index[pair]) for pair in self.pairs]
 
     @property
     def has_two_levels(self) -> bool:
-        return len(set(self.levels.tolist())) > 1
+        return len(set(self.level_codes)) > 1
 
     def trend(self, values: Floats) -> float:
         """How strongly the samples' values rise with the references' level of concern, in standard errors.
 
         It uses the values' ranks, since a few huge amounts would hide a trend in the others.
         """
-        ranks, levels = rank_scores(values[self.rows]), self.levels - self.levels.mean()
+        ranks, levels = rank_scores(values[self.rows]), self.level_codes - self.level_codes.mean()
         return round(ranks @ levels / math.sqrt(len(ranks)) / (ranks.std() * levels.std() or np.inf), 9)
 
-    def trends(self, x: Floats) -> Floats:
-        return np.apply_along_axis(self.trend, 0, x)
+    def trends(self) -> Floats:
+        """The `trend` of each slice."""
+        return np.apply_along_axis(self.trend, 0, self.model.x)
+
+    def reversal(self) -> str:
+        """Say which slices run against the levels."""
+        against = self.slices.columns[self.trends() < 0]
+        if against.empty:
+            return "No slice tells the references' levels apart. Label samples whose measurements differ."
+        return (
+            f"The levels run against the slices {listing(against, 12)}: references of more concern have "
+            "lower scores there. If low values are the worrying ones, as for an AC50 or an LD50, name those "
+            f"slices in `lower_is_worse`. Otherwise, check that {str(self.level_names[0])!r} is the level "
+            "of most concern."
+        )
 
 
 def _compared(above: Any) -> list[Any]:
@@ -80,21 +125,21 @@ def _compared(above: Any) -> list[Any]:
 
 
 def _find_rows(samples: pd.Index, names: list[Any], setting: str) -> Ints:
-    position = {name: at for at, name in enumerate(samples.tolist())} if names else {}
-    if unknown := [name for name in names if name not in position]:
+    if unknown := [name for name in names if name not in samples]:
         hint = did_you_mean(unknown[0], samples)
-        if str(unknown[0]) in map(str, position):
+        if str(unknown[0]) in map(str, samples):
             hint = " One side names its samples with numbers and the other with text; make both text."
         raise ValueError(f"`{setting}` names samples that are not in the table: {listing(unknown)}.{hint}")
-    return np.array([position[name] for name in names], dtype=np.int64)
+    return np.array([samples.get_loc(name) for name in names], dtype=np.int64)
 
 
-def check_bounds(bounds: Mapping[Any, Any] | None, names: pd.Index) -> Floats:
+def _check_bounds(bounds: Mapping | None, names: pd.Index) -> Floats:
     """Return the least and the most that each weight may be, with one row per slice."""
     limits = np.tile([0.0, 1.0], (len(names), 1))
     if not isinstance(bounds, Mapping | None):
         raise ValueError(f"`bounds` must be a dict such as {{'Liver': (0.1, 0.3)}}; got {bounds!r}.")
-    for name, given in by_slice(bounds or {}, names, "bounds").items():
+    named = by_slice(bounds or {}, names, "bounds")
+    for name, given in named.items():
         try:
             low, high = given
             low, high = float(low or 0), float(1 if high is None else high)
@@ -109,7 +154,7 @@ def check_bounds(bounds: Mapping[Any, Any] | None, names: pd.Index) -> Floats:
     least, most = limits.sum(axis=0)
     if least > 1 + ROUNDING or most < 1 - ROUNDING:
         raise ValueError(
-            f"The weights must sum to 1, but the `bounds` of {listing(bounds or {}, 20)} make them sum to "
+            f"The weights must sum to 1, but the `bounds` of {listing(named, 20)} make them sum to "
             f"between {least:g} and {most:g}. Widen one of the bounds."
         )
     return limits

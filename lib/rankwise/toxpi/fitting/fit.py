@@ -2,9 +2,9 @@
 
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,19 +13,15 @@ from numpy.typing import ArrayLike
 from rankwise.checks import check_choice, check_number, listing
 from rankwise.kernels import Floats
 from rankwise.kernels.toxpi import genetic, ordinal
-from rankwise.kernels.toxpi.posterior import THIN, Chains, precision
+from rankwise.kernels.toxpi.posterior import GOOD_RHAT, THIN, Chains, precision
 from rankwise.runs import progress
 from rankwise.threads import one_blas_thread
-from rankwise.toxpi.fitting.evidence import Evidence, References, Shares, check_bounds
+from rankwise.toxpi.fitting.evidence import Evidence, References, Shares
 from rankwise.toxpi.fitting.posterior import Posterior, interval
 from rankwise.toxpi.model import Model
-from rankwise.toxpi.ranking import Weights, check_weights, rank_scores
+from rankwise.toxpi.ranking import Weights, rank_scores
 
-FIRMNESS = 5.0
-LEAST_CONCENTRATION = 0.1  # lets evidence revive a prior weight of 0
-DRAWS = 1000
-GOOD_RHAT, GOOD_ERROR = 1.05, 0.002  # with this standard error, a weight has two decimals
-LEAST_SWEEPS, SWEEPS = 1000, 40_000
+DRAWS, SWEEPS = 1000, 40_000
 MAX_SLICES, MAX_LEVELS = 100, 20  # the time and memory of a fit grow with the square of each
 MAX_STATEMENTS = 100_000  # with their gaps; each step of the posterior's chains visits them all
 MAX_GA_SIZE = 2_000_000_000  # samples times references: the comparisons that one fitness may need
@@ -35,8 +31,7 @@ class ReversedLevels(ValueError):
     """No weights can fit, because the levels run against every slice."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Evidence):
     """The result of `fit_weights`: the fitted weights, and the scores and ranks that they give.
 
     Attributes
@@ -78,67 +73,107 @@ class Fit:
     (True, (100, 2))
     """
 
-    model: Model
-    evidence: Evidence
-    bounds: Floats  # one row per slice: low, high
-    prior_weights: pd.Series
-    firmness: float | None  # None if no prior weights were given
-    seed: int
-    method: str = "posterior"
-    solver: str = "newton"
-    patience: int = 500
-    ties: str = "average"
-    sweeps: int = SWEEPS
-    coefficients: Floats | None = None
-    thresholds: Floats | None = None
-    log_likelihood: float | None = None
-    steps: Floats | None = None  # the array behind `path`
     posterior: Posterior | None = None
+    coefficients = thresholds = log_likelihood = steps = None  # `steps` is the array behind `path`
+
+    def __init__(
+        self,
+        model: Model,
+        references: Any,
+        method: str = "posterior",
+        seed: int = 0,
+        sweeps: int = SWEEPS,
+        solver: str = "newton",
+        patience: int = 500,
+        ties: str = "average",
+        **statements: Any,
+    ) -> None:
+        """Check the arguments of `fit_weights`, which is quick. The results come from `solve`."""
+        self.method = check_choice("method", method, ("posterior", "ordinal", "ga"))
+        self.seed = check_number("seed", seed, 0)
+        self.sweeps = check_number("sweeps", sweeps, 1)
+        self.solver = check_choice("solver", solver, ordinal.SOLVERS)
+        self.patience = check_number("patience", patience, 0)
+        self.ties = check_choice("ties", ties, ("average", "first"))
+        if method == "posterior" and model.weighted and statements.get("prior_weights") is None:
+            statements["prior_weights"] = model.weights
+        super().__init__(model, references, **statements)
+        self._check_method(statements.get("bounds"))
+
+    def _check_method(self, bounds: Any) -> None:
+        """Refuse evidence that the method cannot use, and sizes that it cannot handle."""
+        method, model = self.method, self.model
+        stated = {"above": len(self.pairs), "bounds": bounds, "prior_weights": self.prior is not None}
+        further = ", ".join(f"`{name}`" for name, given in stated.items() if given)
+        if further and method != "posterior":
+            raise ValueError(f"The method {method!r} cannot use {further}. Set `method` to 'posterior'.")
+        if not (self.has_two_levels or further):
+            have = "The references have one level only" if len(self.rows) else "There are no references"
+            raise ValueError(f"{have}. A fit needs references of at least two levels, or comparisons.")
+        _check_size("slices", len(model.weights), MAX_SLICES, "Merge related slices.")
+        _check_size("levels", len(self.level_names), MAX_LEVELS, "Group them into a few.")
+        if method == "ga":
+            if self.sizes is None:
+                raise ValueError("The method 'ga' needs `shares`: the fraction of all samples in each level.")
+            size = len(model.x) * len(self.rows)
+            _check_size("pairs of a sample and a reference", size, MAX_GA_SIZE, "Set `method` to 'ordinal'.")
+        if method == "posterior":
+            named = model.missing.to_numpy()[np.append(self.rows, self.pairs)]
+            size = len(named) + int(np.count_nonzero(named))
+            _check_size(
+                "samples and gaps in the statements", size, MAX_STATEMENTS, "Use a random part of them."
+            )
+            if self.has_two_levels and not len(self.pairs) and self.trends().max() <= 0:
+                raise ReversedLevels(self.reversal())
+
+    @one_blas_thread()
+    def solve(self) -> Self:
+        """Run the method on the evidence, and keep its results."""
+        rng = np.random.default_rng(self.seed)
+        weights = self._sample(rng) if self.method == "posterior" else self._regress(rng)
+        self.model = self.model.reweighted(weights)
+        self.weights, self.scores = self.model.weights, self.model.scores
+        self.ranks = pd.Series(rank_scores(self.scores.to_numpy(), self.ties), self.slices.index, name="rank")
+        return self
+
+    def _regress(self, rng: np.random.Generator) -> Floats:
+        """The weights of the paper's methods."""
+        x = self.model.x
+        fits = ordinal.fit_ordinal(x[None, self.rows], self.level_codes, solver=self.solver)
+        (b,), (self.thresholds,), (self.log_likelihood,) = fits
+        if not b.sum() > 1e-6:
+            raise ReversedLevels(self.reversal())
+        self.coefficients, weights = b, b / b.sum()
+        if self.method == "ordinal":
+            return weights
+        bar = partial(progress, label="Genetic algorithm")
+        self.steps = genetic.evolve(x, self._grouped(), weights, self.patience, rng, bar)
+        return self.steps[-1, 2:]
+
+    def _sample(self, rng: np.random.Generator) -> Floats:
+        """The posterior's mean weights."""
+        model = self.model
+        chains = Chains(model.x, model.errors, self, rng)
+        history = chains.sample(self.sweeps, partial(progress, label="Sampling weights"))
+        weights, states = chains.weights(history), np.concatenate(history)
+        draws, cuts, noise, wrong = chains.unpack(states[np.linspace(0, len(states) - 1, DRAWS).astype(int)])
+        (rhat, error), sweeps, every = precision(weights), THIN * history.shape[1], np.concatenate(weights)
+        spread = model.spread(draws)
+        self.posterior = Posterior(model.x, spread, draws, cuts, noise, wrong, rhat, error, sweeps, every)
+        return every.mean(axis=0).clip(*self.bounds.T)
+
+    def _grouped(self) -> genetic.References:
+        if self.sizes is None:
+            raise ValueError("The fitness needs `shares`; give them to fit_weights.")
+        return genetic.group(self.rows, self.level_codes, self.sizes, self.ties == "first")
 
     def __repr__(self) -> str:
         weights = ", ".join(f"{name}: {weight:.{self.digits}f}" for name, weight in self.weights.items())
         return f"Fit(method={self.method!r}, fitness={self.fitness}, weights={{{weights}}})"
 
     @property
-    def weights(self) -> pd.Series:
-        return self.model.weights
-
-    @property
-    def scores(self) -> pd.Series:
-        return self.model.scores
-
-    @cached_property
-    def ranks(self) -> pd.Series:
-        return pd.Series(rank_scores(self.scores.to_numpy(), self.ties), self.scores.index, name="rank")
-
-    @property
-    def slices(self) -> pd.DataFrame:
-        return self.model.slices
-
-    @property
     def filled(self) -> pd.DataFrame:
         return self.model.filled
-
-    @property
-    def gaps(self) -> str:
-        return self.model.gaps
-
-    @property
-    def level_names(self) -> tuple[Hashable, ...]:
-        return self.evidence.level_names
-
-    @property
-    def shares(self) -> tuple[float, ...] | None:
-        return self.evidence.shares
-
-    @cached_property
-    def references(self) -> pd.Series:
-        names = [self.level_names[level] for level in self.evidence.levels]
-        return pd.Series(names, self.slices.index[self.evidence.rows], name="level")
-
-    @property
-    def above(self) -> list[tuple]:
-        return [tuple(self.slices.index[pair]) for pair in self.evidence.pairs]
 
     @property
     def converged(self) -> bool:
@@ -156,23 +191,19 @@ class Fit:
         table = pd.DataFrame(self.steps, columns=["step", "fitness", *self.weights.index])
         return table.astype({"step": int}).set_index(["step", "fitness"])
 
-    @cached_property
+    @property
     def fitness(self) -> float | None:
-        return None if self.shares is None else float(self.fitness_of(self.weights))
+        return float(self.fitness_of(self.weights)) if self.shares else None
 
     def fitness_of(self, weights: ArrayLike) -> Floats:
         """Return the fitness of other weights on this fit's references: one value per row of `weights`."""
-        known, n_slices = self.evidence, len(self.weights)
-        if known.sizes is None:
-            raise ValueError("The fitness needs `shares`; give them to fit_weights.")
+        x, references = self.model.x, self._grouped()
         if isinstance(weights, pd.Series | pd.DataFrame):
-            weights = weights[self.weights.index]
+            weights = weights[self.slices.columns]
         table = np.asarray(weights, dtype=float)
-        if table.shape[-1:] != (n_slices,) or not (np.isfinite(table) & (table >= 0)).all():
-            raise ValueError(f"`weights` must be {n_slices} numbers, none negative; got {weights!r}.")
-        rows, first = table.reshape(-1, n_slices), self.ties == "first"
-        found = genetic.fitness_of(self.model.x, known.rows, known.levels, known.sizes, rows, first)
-        return found.reshape(table.shape[:-1])[()]
+        if table.shape[-1:] != x.shape[1:] or not (np.isfinite(table) & (table >= 0)).all():
+            raise ValueError(f"`weights` must be {x.shape[1]} numbers, none negative; got {weights!r}.")
+        return np.apply_along_axis(lambda row: genetic.fitness_of(x @ row, references), -1, table)[()]
 
     def weight_interval(self, mass: float = 0.9) -> pd.DataFrame:
         """Return the central interval that holds a share `mass` of the draws of each weight.
@@ -199,8 +230,8 @@ class Fit:
     def cautions(self) -> list[str]:
         """List the reasons not to use this fit as it stands."""
         cautions = []
-        if self.evidence.has_two_levels and self.evidence.trend(self.model.x.sum(axis=1)) < -2:
-            cautions.append(_reversed(self))
+        if self.has_two_levels and self.trend(self.model.x.sum(axis=1)) < -2:
+            cautions.append(self.reversal())
         if self.posterior and not self.converged:
             cautions.append(
                 "The chains did not converge, so the weights and intervals are rough. Merge related slices, "
@@ -313,142 +344,30 @@ def fit_weights(
         model = replace(
             model, doubt=doubt.reindex_like(model.slices).astype(float).where(model.slices.notna())
         )
-    fit = prepare_fit(
+    fit = Fit(
         model,
-        references,
+        {} if references is None else references,
+        method,
+        seed,
+        sweeps,
+        solver,
+        patience,
+        ties,
         shares=shares,
         levels=levels,
         above=above,
         bounds=bounds,
         prior_weights=prior_weights,
         firmness=firmness,
-        method=check_choice("method", method, ("posterior", "ordinal", "ga")),
-        solver=check_choice("solver", solver, ordinal.SOLVERS),
-        patience=check_number("patience", patience, 0),
-        ties=check_choice("ties", ties, ("average", "first")),
-        sweeps=check_number("sweeps", sweeps, 1),
-        seed=seed,
-    )
-    fit = solved(fit)
+    ).solve()
     for caution in fit.cautions() + ([] if fit.posterior else unmeasured_notes(model)):
         warnings.warn(caution, stacklevel=2)
     return fit
 
 
-def prepare_fit(
-    model: Model,
-    references: Any,
-    *,
-    shares: Any = None,
-    levels: Any = None,
-    above: Any = None,
-    bounds: Any = None,
-    prior_weights: Any = None,
-    firmness: Any = None,
-    seed: int = 0,
-    **settings: Any,
-) -> Fit:
-    """Check the arguments of `fit_weights`, and return a Fit that is yet to be `solved`."""
-    if prior_weights is None and model.weighted and settings.get("method") in (None, "posterior"):
-        prior_weights = model.weights
-    if prior_weights is not None:
-        firmness = check_number("firmness", FIRMNESS if firmness is None else firmness, 1, 10**6, whole=False)
-    elif firmness is not None:
-        raise ValueError(
-            "`firmness` says how firmly `prior_weights` are held. Give those too, or leave it out."
-        )
-    fit = Fit(
-        model,
-        Evidence.check(model.slices.index, references, shares, levels, above),
-        check_bounds(bounds, model.slices.columns),
-        check_weights(prior_weights, model.slices.columns, "prior_weights"),
-        firmness,
-        check_number("seed", seed, 0),
-        **settings,
-    )
-    _check_method(fit, {"above": len(fit.evidence.pairs), "bounds": bounds, "prior_weights": firmness})
-    return fit
-
-
-def _check_method(fit: Fit, stated: dict[str, Any]) -> None:
-    """Refuse evidence that the method cannot use, and sizes that it cannot handle."""
-    known, model = fit.evidence, fit.model
-    further = ", ".join(f"`{name}`" for name, given in stated.items() if given)
-    if further and fit.method != "posterior":
-        raise ValueError(f"The method {fit.method!r} cannot use {further}. Set `method` to 'posterior'.")
-    if not (known.has_two_levels or further):
-        have = "The references have one level only" if len(known.rows) else "There are no references"
-        raise ValueError(f"{have}. A fit needs references of at least two levels, or comparisons.")
-    _check_size("slices", len(model.weights), MAX_SLICES, "Merge related slices.")
-    _check_size("levels", len(known.level_names), MAX_LEVELS, "Group them into a few.")
-    if fit.method == "ga":
-        if known.sizes is None:
-            raise ValueError("The method 'ga' needs `shares`: the fraction of all samples in each level.")
-        size = len(model.x) * len(known.rows)
-        _check_size("pairs of a sample and a reference", size, MAX_GA_SIZE, "Set `method` to 'ordinal'.")
-    if fit.method == "posterior":
-        named = model.missing.to_numpy()[np.r_[known.rows, known.pairs.ravel()]]
-        size = len(named) + int(np.count_nonzero(named))
-        _check_size("samples and gaps in the statements", size, MAX_STATEMENTS, "Use a random part of them.")
-        if known.has_two_levels and not len(known.pairs) and known.trends(model.x).max() <= 0:
-            raise ReversedLevels(_reversed(fit))
-
-
 def _check_size(what: str, count: int, limit: int, remedy: str) -> None:
     if count > limit:
         raise ValueError(f"There are {count:,} {what}, and the limit is {limit:,}. {remedy}")
-
-
-@one_blas_thread()
-def solved(fit: Fit) -> Fit:
-    """Return the fit with its weights found."""
-    weights, details = solve(fit)
-    return replace(fit, model=fit.model.reweighted(weights), **details)
-
-
-def solve(fit: Fit) -> tuple[Floats, dict[str, Any]]:
-    """Run a fit's method on its evidence. Return the weights, and the fields that belong to the method."""
-    known, x, rng = fit.evidence, fit.model.x, np.random.default_rng(fit.seed)
-    if fit.method == "posterior":
-        return _sample(fit, rng)
-    (b,), (a,), (log_likelihood,) = ordinal.fit_ordinal(x, known.rows[None], known.levels, solver=fit.solver)
-    if not b.sum() > 1e-6:
-        raise ReversedLevels(_reversed(fit))
-    details = {"coefficients": b, "thresholds": a, "log_likelihood": float(log_likelihood)}
-    if fit.method == "ordinal" or known.sizes is None:
-        return b / b.sum(), details
-    steps = genetic.evolve(
-        x,
-        known.rows,
-        known.levels,
-        known.sizes,
-        start=b / b.sum(),
-        patience=fit.patience,
-        rng=rng,
-        first=fit.ties == "first",
-        progress=partial(progress, label="Genetic algorithm"),
-    )
-    return steps[-1, 2:], details | {"steps": steps}
-
-
-def _sample(fit: Fit, rng: np.random.Generator) -> tuple[Floats, dict[str, Any]]:
-    known, model, prior = fit.evidence, fit.model, None
-    if fit.firmness:
-        prior = np.maximum(
-            fit.firmness * len(fit.weights) * fit.prior_weights.to_numpy(), LEAST_CONCENTRATION
-        )
-    chains = Chains(model.x, model.errors, known, prior, fit.bounds, rng)
-    history = chains.sample(fit.sweeps, _is_precise, partial(progress, label="Sampling weights"))
-    weights, states = chains.weights(history), np.concatenate(history)
-    draws, cuts, noise, wrong = chains.unpack(states[np.linspace(0, len(states) - 1, DRAWS).astype(int)])
-    (rhat, error), sweeps, every = precision(weights), THIN * history.shape[1], np.concatenate(weights)
-    posterior = Posterior(model.x, model.spread(draws), draws, cuts, noise, wrong, rhat, error, sweeps, every)
-    return every.mean(axis=0).clip(*fit.bounds.T), {"posterior": posterior}
-
-
-def _is_precise(weights: Floats) -> bool:
-    rhat, error = precision(weights)
-    return THIN * weights.shape[1] >= LEAST_SWEEPS and rhat < GOOD_RHAT and error < GOOD_ERROR
 
 
 def unmeasured_notes(model: Model) -> list[str]:
@@ -459,14 +378,3 @@ def unmeasured_notes(model: Model) -> list[str]:
         "rank anywhere."
     )
     return [note] if len(empty) and model.gaps == "unknown" else []
-
-
-def _reversed(fit: Fit) -> str:
-    against = fit.weights.index[fit.evidence.trends(fit.model.x) < 0]
-    if against.empty:
-        return "No slice tells the references' levels apart. Label samples whose measurements differ."
-    return (
-        f"The levels run against the slices {listing(against, 12)}: references of more concern have lower "
-        "scores there. If low values are the worrying ones, as for an AC50 or an LD50, name those slices in "
-        f"`lower_is_worse`. Otherwise, check that {str(fit.level_names[0])!r} is the level of most concern."
-    )

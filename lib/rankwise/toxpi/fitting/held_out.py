@@ -1,7 +1,7 @@
 """Checks of a fit on statements that it was not given."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from copy import copy
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,7 @@ import pandas as pd
 from rankwise.checks import check_number
 from rankwise.kernels import Floats, Ints
 from rankwise.runs import run_units
-from rankwise.toxpi.fitting.fit import Fit, ReversedLevels, solve
-from rankwise.toxpi.fitting.posterior import Posterior, between_cuts
-from rankwise.toxpi.ranking import rank_scores, weighted_scores
+from rankwise.toxpi.fitting.fit import Fit, ReversedLevels
 
 SHORT_CHAINS = 1000  # sweeps
 DOUBTFUL = 0.05  # no label with a better chance than this looks wrong
@@ -49,45 +47,40 @@ def leave_one_out(fit: Fit, seed: int = 0) -> pd.DataFrame:
     >>> toxpi.leave_one_out(toxpi.fit_weights(data.slices, known)).query("doubtful").index.tolist()
     ['sample 1']
     """
-    known, posterior = fit.evidence, fit.sampled()
-    n, n_levels = len(known.rows), max(len(known.level_names), 1)
+    posterior, n, n_levels = fit.sampled(), len(fit.rows), max(len(fit.level_names), 1)
     chances, effective = np.empty((n, n_levels)), np.empty(n)
-    for at, (row, level) in enumerate(zip(known.rows, known.levels, strict=True)):
-        by_draw = _level_chances(posterior, row)
+    for at, (row, level) in enumerate(zip(fit.rows, fit.level_codes, strict=True)):
+        by_draw = posterior.level_chances(row)
         ratios = 1 / ((1 - posterior.wrong) * by_draw[level] + posterior.wrong / n_levels)
         chances[at], effective[at] = by_draw @ ratios / ratios.sum(), ratios.sum() ** 2 / (ratios @ ratios)
-    labelled = np.arange(n), known.levels
+    labelled = np.arange(n), fit.level_codes
     least_likely = np.argsort(chances[labelled])[: min(MOST_REFITS, MANY_REFERENCES // (n + 1))]
     weak = [at for at in least_likely if effective[at] < ENOUGH_DRAWS]
-    shared = (replace(fit, seed=check_number("seed", seed, 0)),)
-    refits = run_units(_chances_without, weak, label="Leaving references out", shared=shared, cache=False)
-    chances[weak] = np.reshape(refits, (-1, n_levels))
+    parts, shared = [(at, slice(0)) for at in weak], (fit, check_number("seed", seed, 0))
+    refits = run_units(_refit, parts, label="Leaving references out", shared=shared, cache=False)
+    for at, refit in zip(weak, refits, strict=True):
+        chances[at] = refit.posterior.level_chances(fit.rows[at]).mean(axis=1)
     best, chance = chances.argmax(axis=1), chances[labelled]
     table = fit.references.to_frame("label").rename_axis("sample")
     return table.assign(
-        predicted=[known.level_names[level] for level in best],
+        predicted=[fit.level_names[level] for level in best],
         chance=chance,
-        agrees=best == known.levels,
+        agrees=best == fit.level_codes,
         doubtful=chance < min(DOUBTFUL, 1 / (n + 1)),
     )
 
 
-def _level_chances(posterior: Posterior, row: int) -> Floats:
-    """One sample's chance of each level (a row) under each draw (a column)."""
-    return between_cuts(posterior.above(slice(row, row + 1))[:, 0])
-
-
-def _solve_without(fit: Fit, references: Any, comparisons: Any) -> tuple[Floats, dict[str, Any]]:
-    """Fit again, with short chains, without the references and comparisons at some positions."""
-    known = fit.evidence
-    rows, levels = np.delete(known.rows, references), np.delete(known.levels, references)
-    rest = replace(known, rows=rows, levels=levels, pairs=np.delete(known.pairs, comparisons, axis=0))
-    return solve(replace(fit, evidence=rest, sweeps=SHORT_CHAINS))
-
-
-def _chances_without(fit: Fit, at: int) -> Floats:
-    _, details = _solve_without(fit, [at], [])
-    return _level_chances(details["posterior"], fit.evidence.rows[at]).mean(axis=1)
+def _refit(fit: Fit, seed: int, left_out: tuple) -> Fit:
+    """Fit again, with short chains, without some of the references and some of the comparisons."""
+    rest, (references, comparisons) = copy(fit), left_out
+    rest.rows, rest.level_codes = np.delete([fit.rows, fit.level_codes], references, axis=1)
+    rest.pairs = np.delete(fit.pairs, comparisons, axis=0)
+    rest.seed, rest.sweeps = seed, SHORT_CHAINS
+    try:
+        return rest.solve()
+    except ReversedLevels:  # the other statements say nothing, so the starting weights stand
+        rest.model = fit.model.with_weights(fit.prior_weights)
+        return rest
 
 
 @dataclass(frozen=True)
@@ -149,42 +142,33 @@ def cross_validate(fit: Fit, folds: int = 5) -> Agreement | None:
     >>> toxpi.cross_validate(toxpi.fit_weights(data.slices, data.references())).helped
     True
     """
-    known, folds = fit.evidence, check_number("folds", folds, 2)
-    if len(known.rows) * known.has_two_levels + len(known.pairs) < LEAST_STATEMENTS:
+    folds, rows, levels, pairs = check_number("folds", folds, 2), fit.rows, fit.level_codes, fit.pairs
+    if (len(rows) if fit.has_two_levels else 0) + len(pairs) < LEAST_STATEMENTS:
         return None
     start = fit.model.with_weights(fit.prior_weights).ranks.to_numpy()
-    references = np.lexsort((start[known.rows], known.levels))
-    comparisons = np.argsort(start[known.pairs] @ [1, -1], kind="stable")
-    parts = [(references[fold::folds], comparisons[fold::folds]) for fold in range(folds)]
-    refits = run_units(_ranks_without, parts, label="Cross-validating", shared=(fit,), cache=False)
+    row_folds = np.lexsort((start[rows], levels)).argsort() % folds
+    pair_folds = np.argsort(start[pairs] @ [1, -1], kind="stable").argsort() % folds
+    parts = [(row_folds == fold, pair_folds == fold) for fold in range(folds)]
+    refits = run_units(_refit, parts, label="Cross-validating", shared=(fit, fit.seed), cache=False)
+    ranks = np.array([refit.model.ranks for refit in refits])
+    fitted = _marks(levels, ranks[row_folds, rows], ranks[pair_folds[:, None], pairs])
+    starting = _marks(levels, start[rows], start[pairs])
 
-    held_out, held_out_pairs = np.empty(len(known.rows)), np.empty(known.pairs.shape)
-    for (part, pairs), ranks in zip(parts, refits, strict=True):
-        held_out[part], held_out_pairs[pairs] = ranks[known.rows[part]], ranks[known.pairs[pairs]]
-    fitted = _marks(known.levels, held_out, held_out_pairs)
-    starting = _marks(known.levels, start[known.rows], start[known.pairs])
     # As in DeLong's test, a reference moves the mean by its share of the pairs, and each pair has two.
-    partners = (len(known.rows) - np.bincount(known.levels))[known.levels]
+    partners = len(rows) - np.bincount(levels)[levels]
     partners = partners[partners > 0] * len(partners) / max(partners.sum(), 1)
-    influence, gains = np.r_[2 * partners, np.ones(len(comparisons))] / len(fitted), fitted - starting
+    influence, gains = np.r_[2 * partners, np.ones(len(pairs))] / len(fitted), fitted - starting
     # By chance, a reference's mark is uniform between 0 and 1, and a comparison's is either 0 or 1.
-    by_chance = np.sqrt(partners @ partners / 3 + len(comparisons) / 4) / len(fitted)
+    by_chance = np.sqrt(partners @ partners / 3 + len(pairs) / 4) / len(fitted)
     error = np.linalg.norm(influence * (gains - gains.mean()))
     return Agreement(*map(float, (fitted.mean(), starting.mean(), error, by_chance)))
 
 
-def _ranks_without(fit: Fit, part: tuple[Ints, Ints]) -> Floats:
-    try:
-        weights, _ = _solve_without(fit, *part)
-    except ReversedLevels:  # the other statements say nothing, so the starting weights stand
-        weights = fit.prior_weights.to_numpy()
-    return rank_scores(weighted_scores(fit.model.x, weights))
-
-
 def _marks(levels: Ints, ranks: Floats, pairs: Floats) -> Floats:
     """For each reference, the share of its pairs that are in the right order; for a comparison, 1 or 0."""
-    signs = []
-    if len(set(levels)) > 1:
-        for level, rank in zip(levels, ranks, strict=True):
-            signs.append(np.sign((levels - level) * (ranks - rank)).sum() / (levels != level).sum())
+    signs = [
+        np.sign((levels - level) * (ranks - rank))[levels != level].mean()
+        for level, rank in zip(levels, ranks, strict=True)
+        if np.ptp(levels)
+    ]
     return (1 + np.r_[signs, np.sign(pairs[:, 1] - pairs[:, 0])]) / 2

@@ -62,7 +62,11 @@ class Posterior:
             np.hstack([block.mean(axis=2, dtype=float) for block in self.above_in_blocks()])
         ).T
 
-    def above(self, rows: Ints | slice, step: int = 1) -> NDArray[np.float32]:
+    def level_chances(self, row: int) -> Floats:
+        """One sample's chance of each level (a row) under each draw (a column)."""
+        return between_cuts(self.above([row])[:, 0])
+
+    def above(self, rows: Ints | list | slice, step: int = 1) -> NDArray[np.float32]:
         """The chance of lying above each cut (first axis) for some samples (second) in each draw (third)."""
         # This runs over every sample and draw, so it works in place and in single precision.
         z = (self.x[rows] @ self.draws[::step].T - self.cuts.T[:, None, ::step]).astype(np.float32, order="C")

@@ -46,10 +46,10 @@ def suggest_references(fit: Fit, n: int = 5) -> list:
         [block.sum(axis=0).var(axis=1) for block in posterior.above_in_blocks(step=5)]
     )
     order = np.argsort(-disagreement, kind="stable")
-    order = order[~np.isin(order, fit.evidence.rows)]
+    order = order[~np.isin(order, fit.rows)]
     # Exact copies go last, or a sample with thousands of them would fill the shortlist.
-    first = np.isin(np.arange(len(order)), np.unique(posterior.x[order], axis=0, return_index=True)[1])
-    rows = np.r_[order[first], order[~first]][: max(n, SHORTLIST)]
+    copies = pd.DataFrame(posterior.x[order]).duplicated()
+    rows = np.r_[order[~copies], order[copies]][: max(n, SHORTLIST)]
     left = posterior.above(rows).sum(axis=0)  # the expected level, counted from the lowest
     left -= left.mean(axis=1, keepdims=True)
     x, penalty, chosen = posterior.x[rows], np.zeros(len(rows)), []
