@@ -51,9 +51,8 @@ def write_results(model: Model, path: PathLike, overwrite: bool = False, *, clus
         details.insert(0, model.name_column, details.index)
     source, _ = _take(details, "source", "sid"), _take(details, "row")
     score, tree, means = (_take(details, name) for name in ("toxpi score", "hclust group", "kmeans group"))
-    if not np.allclose(pd.to_numeric(score, errors="coerce"), model.scores, atol=1e-6) or np.all(
-        tree == "NA"
-    ):
+    unchanged = np.allclose(pd.to_numeric(score, errors="coerce"), model.scores, atol=1e-6)
+    if not unchanged or np.all(tree == "NA"):
         tree, means = (cluster_profiles(model, clusters, method) for method in ("complete", "kmeans"))
     front = pd.DataFrame({"ToxPi Score": model.scores, "HClust Group": tree, "KMeans Group": means})
     details = details.assign(Name=model.slices.index, Source=source)
