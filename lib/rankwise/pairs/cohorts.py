@@ -66,9 +66,11 @@ def batch_warnings(classes: pd.Series, facts: pd.DataFrame) -> list[str]:
     >>> len(batch_warnings(classes, pd.DataFrame({"Run": [1] * 6 + [2] * 6, "plate": [1, 2] * 6})))
     1
     """
-    columns = [name for name in facts if BATCH_NAME.search(str(name)) and not facts[name].equals(classes)]
-    found = [batch_warning(classes, facts[name].reindex(classes.index), name) for name in columns]
-    return [warning for warning in found if warning]
+    columns = facts.filter(regex=BATCH_NAME).reindex(classes.index).items()
+    found = (
+        batch_warning(classes, batches, name) for name, batches in columns if not batches.equals(classes)
+    )
+    return list(filter(None, found))
 
 
 def rule_survival(

@@ -47,6 +47,7 @@ PAPER = ["TSP-AUREA", "TST-AUREA", "k-TSP-AUREA", "EvoTSP"]
 STANDARD = [
     name for name in METHODS if name not in ("Weight-k-TSP", "EvoTSP-balanced", "EvoTSP-local", "EvoTSP-auto")
 ]
+COLUMNS = ["accuracy", "deviation", "balanced", "majority", "genes", "seconds"]
 
 
 def classifier(name: str, **settings: Any) -> RuleClassifier:
@@ -148,17 +149,15 @@ def compare(
                 data = replace(data, people=np.arange(len(data.people)), notes=[])
             split = make_folds(data.labels, data.people, folds, repeats, seed)
             tested = Trial(able, data, seed).cross_validate(split, study.name, **running)
-        by_method = tested.scores().drop(columns="repeat").groupby("method", sort=False)
-        tables[study.name] = table = by_method.mean()
-        table.insert(1, "deviation", by_method["accuracy"].std())
-        table.insert(3, "majority", 100 * study.classes.value_counts(normalize=True).max())
+        majority = 100 * study.classes.value_counts(normalize=True).max()
+        tables[study.name] = tested.means("accuracy").assign(majority=majority)
         notes += [f"{study.name}: {note}" for note in tested.notes]
     if not tables:
         raise ValueError(
             "No method can run on any study. All but EvoTSP, PairPanel and the SVM need two classes, and "
             "Weight-k-TSP takes no negative values."
         )
-    results = pd.concat(tables, names=["study"])
+    results = pd.concat(tables, names=["study"])[COLUMNS]
     results.attrs["notes"] = notes
     return results
 
@@ -201,9 +200,11 @@ def accuracy_table(results: pd.DataFrame) -> pd.DataFrame:
     '76.2±... (...)'
     """
     rows = pd.concat([results, pd.concat({"average": averages(results)}, names=["study"])])
-    rows["cell"] = [
-        f"{row.accuracy:.{int(row.accuracy < 99.95)}f}±{row.deviation:.1f} "
-        f"({row.genes:,.{int(row.genes < 50)}f})".replace("±nan", "").replace("nan", "?")
-        for row in rows.itertuples()
-    ]
+    rows["cell"] = rows.apply(_cell, axis=1)
     return by_study(rows, "cell").fillna("")
+
+
+def _cell(row: pd.Series) -> str:
+    genes = f"{row.genes:.1f}" if row.genes < 50 else f"{row.genes:,.0f}"
+    text = f"{row.accuracy:.1f}±{row.deviation:.1f} ({genes})"
+    return text.replace("100.0", "100").replace("±nan", "").replace("nan", "?")

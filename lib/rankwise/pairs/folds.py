@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import chain, compress
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, clone
+from sklearn.metrics.cluster import contingency_matrix
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
@@ -52,8 +52,7 @@ def make_folds(
     people = np.arange(len(codes)) if groups is None else pd.factorize(np.asarray(groups, object))[0]
     if len(people) != len(codes) or min(codes.min(), people.min()) < 0:
         raise ValueError("Every sample needs a class, and a group if any has one.")
-    counts = np.zeros((people.max() + 1, len(labels)))
-    np.add.at(counts, (people, codes), 1)
+    counts = contingency_matrix(people, codes)
     folds, rarity = np.empty((repeats, len(counts)), np.intp), counts / counts.sum(axis=0) ** 2
     for fold_of, rng in zip(folds, np.random.default_rng(seed).spawn(repeats), strict=True):
         order, filled = rng.permutation(len(counts)), np.zeros_like(counts[:n_folds])
@@ -94,6 +93,11 @@ class CrossValidation:
         table[["genes", "seconds"]] = self.fits.groupby(keys)[["size", "seconds"]].mean()
         return table.reset_index()
 
+    def means(self, measure: str) -> pd.DataFrame:
+        """Each method's mean `scores`, and one measure's `deviation`, `min` and `max` over the repeats."""
+        by_method = self.scores().drop(columns="repeat").groupby("method", sort=False)
+        return by_method.mean().join(by_method[measure].agg(deviation="std", min="min", max="max"))
+
 
 class Trial:
     """Methods and a study, from which any fold can be held out.
@@ -104,11 +108,10 @@ class Trial:
     """
 
     def __init__(self, methods: Mapping[str, Any], data: Training, seed: int) -> None:
-        self.methods = {name: clone(method, safe=False) for name, method in methods.items()}
-        self.data, self.seed = data.ranked(), check_number("seed", seed, 0)
+        self.methods, self.data, self.seed = methods, data.ranked(), check_number("seed", seed, 0)
         self.prepared = {
             name: method.prepare(self.data)
-            for name, method in self.methods.items()
+            for name, method in methods.items()
             if getattr(method, "built_in", False)
         }
 
@@ -129,7 +132,7 @@ class Trial:
         if lost := listing(np.delete(data.classes, codes[train])):
             raise ValueError(f"Fold {fold} holds all of the class {lost}. Use more `folds`.")
         for name, method in self.methods.items():
-            model, started = deepcopy(method), time.thread_time()
+            model, started = clone(method, safe=False), time.thread_time()
             if hasattr(model, "random_state"):
                 model.random_state = (
                     np.random.SeedSequence([self.seed, repeat, fold]).generate_state(1).item()

@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import joblib
@@ -32,7 +32,7 @@ class CohortWarning(UserWarning):
     """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Validation:
     """The result of `validate`.
 
@@ -66,9 +66,9 @@ class Validation:
     """
 
     name: str
-    predictions: pd.DataFrame = field(repr=False)
-    people: NDArray = field(repr=False)  # of each row of `predictions`
-    run: CrossValidation = field(repr=False)  # of the classifier, its other sizes and the yardsticks
+    predictions: pd.DataFrame
+    people: NDArray  # of each row of `predictions`
+    run: CrossValidation  # of the classifier, its other sizes and the yardsticks
     shown: list[str]  # the methods of `run` that the tables show
     sizes: dict[int, str]  # the method of `run` that has each value of max_genes
     has_probabilities: bool
@@ -81,11 +81,9 @@ class Validation:
 
         The rows are the classifier's `name`, any yardsticks, `SVM` and `MAJORITY`.
         """
-        scores = self.run.scores().groupby("method")
-        table = scores[["accuracy", "balanced", "genes"]].mean().loc[self.shown]
+        table = self.run.means("balanced").loc[self.shown, ["accuracy", "balanced", "deviation", "genes"]]
         shares = self.predictions["truth"].value_counts(normalize=True)
-        table.loc[MAJORITY] = 100 * shares.max(), 100 / len(shares), 0
-        table.insert(2, "deviation", scores["balanced"].std())
+        table.loc[MAJORITY] = 100 * shares.max(), 100 / len(shares), np.nan, 0
         return table
 
     def performance(
@@ -109,9 +107,8 @@ class Validation:
 
         `genes` is the mean number that the cards use in all. With many classes it exceeds `max_genes`.
         """
-        scores = self.run.scores().groupby("method")
-        table = scores["balanced"].agg(["mean", "min", "max"]).assign(genes=scores["genes"].mean())
-        return table.loc[list(self.sizes.values())].set_axis(pd.Index(self.sizes, name="max_genes"))
+        table = self.run.means("balanced").loc[self.sizes.values(), ["balanced", "min", "max", "genes"]]
+        return table.rename(columns={"balanced": "mean"}).set_axis(pd.Index(self.sizes, name="max_genes"))
 
     def by_cohort(self) -> pd.DataFrame:
         """Balanced accuracy in percent on each cohort when it was left out, over the classes that it has."""
@@ -153,8 +150,8 @@ class Validation:
 
     def recurrence(self, of: str = "genes", symbols: Symbols = None) -> pd.Series:
         """The percentage of training folds whose rules have each of the "genes" or "pairs"."""
-        fits, label = self.run.fits, gene_label if of == "genes" else pair_label
-        chosen = fits.loc[fits["method"] == self.name, check_choice("of", of, ("genes", "pairs"))]
+        label = gene_label if check_choice("of", of, ("genes", "pairs")) == "genes" else pair_label
+        chosen = self.run.fits.groupby("method")[of].get_group(self.name)
         counts = Counter(label(item, symbols) for items in chosen for item in items).most_common()
         shares = 100 * pd.Series(dict(counts), dtype=float, name="percent of folds") / len(chosen)
         return shares.rename_axis(of[:-1])
@@ -240,20 +237,21 @@ def validate(
         warnings.warn(caution, CohortWarning, stacklevel=2)
     workers = int(np.clip(CELLS_AT_ONCE // data.values.size, 1, joblib.cpu_count()))
     run = Trial(methods, data.for_target(target), seed).cross_validate(split, n_jobs=workers)
-    rows, held_out = run.predictions[run.predictions["method"] == name], split.argsort(kind="stable").ravel()
+    held_out = split.argsort(kind="stable").ravel()  # the sample of each row
+    rows = run.predictions.head(split.size)  # the classifier is the first method
     if cohorts is not None:
         rows = rows.assign(cohort=data.cohorts[held_out])
     return Validation(
-        name,
-        rows,
-        people[held_out],
-        run,
-        shown,
-        by_size,
-        hasattr(model, "predict_proba"),
-        left_out,
-        data.notes + cautions,
-        cautions,
+        name=name,
+        predictions=rows,
+        people=people[held_out],
+        run=run,
+        shown=shown,
+        sizes=by_size,
+        has_probabilities=hasattr(model, "predict_proba"),
+        cohorts=left_out,
+        notes=data.notes + cautions,
+        warnings=cautions,
     )
 
 
@@ -273,7 +271,7 @@ class Permutations:
     @property
     def p_value(self) -> float:
         """The true classes count as one of the shuffles, so this is never 0."""
-        return float((1 + np.sum(self.shuffled >= self.observed - 1e-9)) / (1 + len(self.shuffled)))
+        return float(np.mean(np.append(self.shuffled, self.observed) >= self.observed - 1e-9))
 
 
 def permutation_test(
@@ -343,4 +341,4 @@ def _score_shuffle(trial: Trial, number: int) -> float:
         test = fold_of == fold
         (row,) = trial.hold_out((number, fold, test, codes))
         right[test] = row["predicted"] == row["truth"]
-    return 100 * np.mean(np.bincount(codes, right) / np.bincount(codes))
+    return float(100 * np.mean(np.bincount(codes, right) / np.bincount(codes)))

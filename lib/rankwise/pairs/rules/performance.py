@@ -42,7 +42,7 @@ def performance(
     positive = check_prevalence(prevalence, positive, confidence.columns)
     truth, predicted = np.asarray(truth, object), np.asarray(predicted, object)
     people = np.arange(len(truth)) if groups is None else pd.factorize(np.asarray(groups, object))[0]
-    if (people < 0).any():
+    if -1 in people:
         raise ValueError("Every sample needs a group if any has one.")
     called = predicted != NO_CALL
 
