@@ -152,7 +152,8 @@ def _model(table: Table, slices: list[Slice], name_column: str, gaps: str, is_re
     check_slice_count(len(slices))
     names, weights, colours, recipes = zip(*slices, strict=True)
     check_unique(pd.Index(names), "Slice names")
-    cells = read_cells(table, name_column, {source.column for recipe in recipes for source in recipe}, True)
+    used = {source.column for recipe in recipes for source in recipe}
+    cells = read_cells(table, name_column, used)._replace(negatives_missing=True)
 
     @cache
     def scored(rule: str) -> Model:

@@ -18,7 +18,7 @@ def called(columns: Iterable[str], *names: str) -> list[str]:
     return [column for column in columns if casefold(column) in keys]
 
 
-def read_cells(table: Table, name_column: str, used: Collection[str], from_gui: bool = False) -> Cells:
+def read_cells(table: Table, name_column: str, used: Collection[str], advice: str = "") -> Cells:
     """The `used` columns in the table's order, by the samples' names. Each name must be there, and unique."""
     names = pd.Index(table.text(name_column).to_numpy(), name="sample")
     if (names == "").any():
@@ -29,10 +29,10 @@ def read_cells(table: Table, name_column: str, used: Collection[str], from_gui: 
         raise ValueError(
             f"{table.name} repeats the sample {name!r}, on lines {first} and {second}. Rename or remove one."
         )
-    values = table.numbers([column for column in table.columns if column in used]).set_axis(names)
+    values = table.numbers([column for column in table.columns if column in used], advice).set_axis(names)
     sides = values.loc[:, np.isinf(values).any()]
     limits = table.limits(list(sides)).set_axis(names)
-    return Cells(values.assign(**limits.fillna(sides)), sides, table.notes, from_gui)
+    return Cells(values.assign(**limits.fillna(sides)), sides, table.notes)
 
 
 def read_details(table: Table, name_column: str, cells: Cells) -> pd.DataFrame:

@@ -96,7 +96,7 @@ def read_labels(path: PathLike) -> dict[str, str]:
     """The level of each sample in the form's labels.csv."""
     if not path:
         return {}
-    table = tables.read(path, as_text=["level"], header_line=1)
+    table = tables.read(path, header_line=1)
     return dict(
         table.texts([find_name(name, table.columns, "column") for name in ("name", "level")]).to_numpy()
     )

@@ -83,7 +83,7 @@ def read_model(
                 "`lower_is_worse` and `higher_is_worse` empty."
             )
         return model
-    table = tables.read(path, decimal=decimal, as_text=[name_column, level_column])
+    table = tables.read(path, decimal=decimal)
     [name_column] = _find("name_column", name_column or table.name_column(), table.columns)
     reserved = [
         name_column,
@@ -104,11 +104,8 @@ def read_model(
             f"{listing(clash)} holds the names or the levels, or is left out, so it cannot feed a slice. "
             "Take it out of `columns` and `slices`."
         )
-    try:
-        cells = read_cells(table, name_column, used)
-    except ValueError as error:
-        hint = " Write Inf if no dose gave a response. If the column is not data, choose `left_out` for it."
-        raise ValueError(f"{error}{hint if 'not a number' in str(error) else ''}") from None
+    advice = " Write Inf if no dose gave a response. If the column is not data, choose `left_out` for it."
+    cells = read_cells(table, name_column, used, advice)
     potencies = [name for name in used if _seems_potency(cells, name, table.units.get(name, ""))]
     recipes = _recipes(groups, potencies, transforms or {}, lower_is_worse, higher_is_worse)
     model = Model.from_inputs(cells, recipes, gaps)
@@ -128,7 +125,7 @@ def column_roles(
     """What `read_model` takes each column for. A form shows this even while the settings are refused."""
     if model := gui_model(path, decimal=decimal):
         return {name: "level" if called([name], level_column) else "left out" for name in model.details}
-    table = tables.read(path, decimal=decimal, as_text=[name_column, level_column])
+    table = tables.read(path, decimal=decimal)
     names, levels = called(table.columns, name_column), called(table.columns, level_column)
     with suppress(ValueError):
         names = names or [table.name_column()]
