@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
+from scipy.special import expit, log_expit
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from naive import weights as naive
@@ -80,12 +81,19 @@ def test_a_ridge_holds_the_coefficients_where_the_likelihood_pulls_as_hard():
     np.testing.assert_allclose(pull, 0.1 * b, atol=1e-4)
 
 
-def test_one_grossly_wrong_label_pulls_alike_from_either_end():
-    x, levels = noisy(0, n=2000, noise=0)
-    levels[(x @ [3, 2, 1]).argmax()] = 2  # at the fit, its probability is far below the rounding of 1 - p
-    found, mirrored = fit(x, levels), fit(1 - x, 2 - levels)
-    assert found.thresholds[-1] + (x @ found.coefficients).max() > 50
-    np.testing.assert_allclose(found.coefficients, mirrored.coefficients, rtol=1e-5)
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_an_extreme_reference_with_a_wrong_label_pulls_as_the_likelihood_says(mirrored):
+    x, levels = noisy(0, n=5000, noise=0, n_levels=2)
+    x /= 200
+    x[0], levels[0] = [1, 0.5, 1], 1
+    if mirrored:
+        x, levels = 1 - x, 1 - levels
+    found = fit(x, levels)
+    margins = (1 - 2 * levels) * (found.thresholds + x @ found.coefficients)
+    assert margins[0] < -800  # its probability is too small for a float
+    assert found.log_likelihood == pytest.approx(log_expit(margins).sum())
+    pulls = (1 - 2 * levels) * expit(-margins) @ x
+    np.testing.assert_allclose(pulls[:2], 1e-8 * found.coefficients[:2], atol=1e-4)
 
 
 def test_separable_references_are_separated():

@@ -28,6 +28,7 @@ from rankwise.kernels import Floats, Ints, kernel
 
 SOLVERS = ("newton", "ordinalNet")
 RIDGE = 1e-8
+FAR = 18
 DAMPING = 1e-13  # a threshold in a wide empty margin has no curvature
 STEPS, SWEEPS, HALVINGS = 100, 100, 10  # ordinalNet's limits
 
@@ -79,27 +80,33 @@ def _fisher_scoring(x: Floats, levels: Ints, theta: Floats, ridges: Floats, exac
         if before - loss <= tolerance * before:
             break
         stride = 3.0 if loss < 0.8 * before else 1.0  # on separable references, exact steps fall short
-    return loss - float(ridges @ theta**2) / 2
+    return float(loss - ridges @ theta**2 / 2)
 
 
 @kernel
 def _loss(x: Floats, levels: Ints, theta: Floats, ridges: Floats, exact: bool, p: Floats) -> float:
-    """Return the loss. Fill `p` with each reference's probability of each level."""
-    cuts, loss, floor = p.shape[1] - 1, ridges @ theta**2 / 2, 1e-300 if exact else 1e-8
+    """Return the loss. Fill `p` with each reference's probability of each level.
+
+    Far outside its level, a reference's probability would round to 0. But its loss grows there just as its
+    distance does, so "newton" brings it to within FAR of its level, and adds the rest of the distance.
+    """
+    cuts, loss, floor = p.shape[1] - 1, ridges @ theta**2 / 2, 1e-15 if exact else 1e-8
     for i, score in enumerate(x @ theta[cuts:]):
-        higher, not_higher, total = 0.0, 1.0, 0.0
+        label, near = levels[i], score
+        if exact and label < cuts:
+            near = max(near, -theta[label] - FAR)
+        if exact and label > 0:
+            near = min(near, FAR - theta[label - 1])
+        higher = total = 0.0
         for level in range(cuts + 1):
-            odds = math.exp(-theta[level] - score) if level < cuts else 0.0
-            at_most, lower = 1 / (1 + odds), 1 / (1 + 1 / odds)
-            # The two differences are equal, but the one of smaller terms rounds less.
-            chance = not_higher - lower if exact and higher > 0.5 else at_most - higher
-            if level == levels[i]:
-                loss -= math.log(chance)
-            p[i, level], higher, not_higher = max(chance, floor), at_most, lower
+            at_most = 1 / (1 + math.exp(-theta[level] - near)) if level < cuts else 1.0
+            if level == label:
+                loss += abs(score - near) - math.log(at_most - higher)
+            p[i, level], higher = max(at_most - higher, floor), at_most
             total += p[i, level]
         for level in range(cuts + 1):
             p[i, level] /= total
-    return loss
+    return float(loss)
 
 
 @kernel(fastmath={"contract", "arcp"})
@@ -117,8 +124,7 @@ def _score_and_information(x: Floats, levels: Ints, p: Floats) -> tuple[Floats, 
         for cut in range(cuts):
             above, below = 1 / p[i, cut], 1 / p[i, cut + 1]
             at_most += p[i, cut]
-            lower = 1 - at_most if at_most < 1 - 1e-9 else p[i, cut + 1 :].sum()  # or rounding would erase it
-            previous, slope = slope, at_most * lower  # the logistic's derivative
+            previous, slope = slope, at_most * (1 - at_most)  # the logistic's derivative
             pull = slope * (above if level == cut else -below if level == cut + 1 else 0.0)
             diagonal, coupling = slope**2 * (above + below), previous * slope * above
             score[cut] += pull
