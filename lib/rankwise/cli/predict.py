@@ -48,7 +48,7 @@ def predict(
     if (positive or prevalence is not None) and not class_column:
         raise ValueError("--positive and --prevalence describe a validation, which needs --class-column.")
     saved = read_rules(rules)
-    genes = [*map(str, saved.genes_), *saved.symbols_.values()]
+    genes = [*saved.genes_, *saved.symbols_.values()]
     found = read_samples(samples, not_genes=[class_column, group_column], genes=genes, **reading)
     applied = apply_rules(saved, found, class_column, group_column, positive=positive, prevalence=prevalence)
     if out:

@@ -99,6 +99,20 @@ def _agree(*keys: list[str]) -> bool:
     return not (ours and theirs and ours.isdisjoint(theirs))
 
 
+def find_candidates(
+    wanted: Sequence[Any], names: pd.Index, setting: str, aliases: Symbols = None
+) -> tuple[list[int], list]:
+    """The places among `names` of the genes that a `setting` lists, and the entries that match none."""
+    found = find_genes(wanted, names, None, aliases)
+    places = sorted(set().union(*found))
+    if len(places) < 2:
+        raise ValueError(
+            f"The study has {len(places)} of the genes in `{setting}`, and a rule needs two. Its genes have "
+            f"names like {listing(names, 2)}."
+        )
+    return places, [gene for gene, matches in zip(wanted, found, strict=True) if not matches]
+
+
 def match_genes(
     wanted: Sequence[Any], X: pd.DataFrame, symbols: Symbols = None, X_symbols: Symbols = None
 ) -> tuple[pd.DataFrame, list[str]]:

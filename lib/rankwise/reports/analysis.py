@@ -16,7 +16,7 @@ from rankwise.expression import Samples, Study, read_samples
 from rankwise.files import named_files
 from rankwise.pairs import cohorts, comparison, validation
 from rankwise.pairs.folds import make_folds
-from rankwise.pairs.genes import CENTRED, centred_by_gene, find_genes, match_genes
+from rankwise.pairs.genes import CENTRED, centred_by_gene, find_candidates, match_genes
 from rankwise.pairs.inputs import Training
 from rankwise.pairs.rules.performance import check_prevalence
 from rankwise.pairs.rules.profile import Profile
@@ -130,16 +130,8 @@ class Analysis:
 
     @cached_property
     def training(self) -> pd.DataFrame:
-        X = self.study.expression
-        if not self.settings.genes:
-            return X
-        places = sorted(set().union(*self._listed_genes.values()))
-        if len(places) < 2:
-            raise ValueError(
-                f"A rule needs two genes, but `genes` has only {len(places)} of the study's, which have "
-                f"names such as {listing(X, 2)}."
-            )
-        return X.iloc[:, places]
+        places, _ = self._candidates
+        return self.study.expression.iloc[:, places]
 
     @cached_property
     def model(self) -> Any:
@@ -155,7 +147,8 @@ class Analysis:
             model.profile_ = Profile.of(self._checked.for_target(self._target_values), model.genes_)
         model.symbols_, model.unit_ = study.symbols.dropna().to_dict(), (self.target or study).unit
         model.description_ = f"The rules were learnt from {study.name}: {counts(study.classes)}."
-        if absent := [name for name, places in self._listed_genes.items() if not places]:
+        _, absent = self._candidates
+        if absent:
             model.notes_.append(f"The study lacks these genes of the list: {listing(absent, 20)}.")
         return model
 
@@ -219,19 +212,23 @@ class Analysis:
     def _gene_names(self) -> list[str]:
         """The names that tell which way round another table is."""
         if self.settings.rules:
-            return [*map(str, self.model.genes_), *self.model.symbols_.values()]
+            return [*self.model.genes_, *self.model.symbols_.values()]
         return [*self.study.expression, *self.study.symbols.dropna()]
 
     @cached_property
     @about("`genes`")
-    def _listed_genes(self) -> dict[str, list[int]]:
-        """Each entry of `genes`, or of a file's first column or only row, with its places in the study."""
+    def _candidates(self) -> tuple[list[int] | slice, list[str]]:
+        """The study's columns that `genes` lists, and the entries that it lacks.
+
+        An entry is a gene, or a file whose first column or only row lists genes.
+        """
+        if not self.settings.genes:
+            return slice(None), []
         names: list[str] = []
         for item in self.settings.genes:
             cells = tables.read_head(item, max_rows=None) if named_files(item) else pd.DataFrame([item])
             names += filter(None, cells.iloc[0] if len(cells) == 1 else cells.iloc[:, 0])
-        places = find_genes(names, self.study.expression.columns, None, self.study.aliases)
-        return dict(zip(names, places, strict=True))
+        return find_candidates(names, self.study.expression.columns, "genes", self.study.aliases)
 
     @cached_property
     def _target_values(self) -> pd.DataFrame | None:
