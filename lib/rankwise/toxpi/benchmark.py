@@ -169,7 +169,7 @@ def patience_study(
     cases = [
         (factor, value) for factor in ("references_per_slice", "slices", "samples") for value in GRID[factor]
     ]
-    scenarios = [Scenario(9, 9, 500, 3, "normal")._replace(**dict([case])) for case in cases]
+    scenarios = [Scenario(9, 9, 500, 3, "normal")._replace(**{factor: value}) for factor, value in cases]
     run_benchmark(patience=1, trials=30, cache=False)  # loading the kernels must not count as the GA's time
     results = _run(scenarios, trials, patiences, seed, solver, n_jobs=n_jobs, cache=False)
     _, fitness, seconds = np.moveaxis(results.reshape(len(cases), trials, 3, -1), 2, 0)

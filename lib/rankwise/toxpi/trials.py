@@ -204,20 +204,20 @@ def _curve(
     turn = (pool.groupby(pool).cumcount() + 0.5) / np.array(shares)[pool - 1]
     queue = turn.sort_values(kind="stable").index.tolist()  # any first part of it is in proportion
     labels = pd.Series(mislabel(levels.to_numpy(), wrong, len(shares), rng), slices.index)
-    rows: list[tuple] = []
 
-    def tried(names: list, strategy: str) -> Fit:
-        method = "ga" if "GA" in strategy else "posterior"
-        fit = Fit(model, labels[names], method, int(rng.integers(2**32)), SWEEPS, shares=shares).solve()
-        rows.append((repeat, wrong, strategy, len(names), rank_error(fit.ranks, true_ranks)))
-        return fit
+    def fitted(names: list, method: str = "posterior") -> Fit:
+        return Fit(model, labels[names], method, int(rng.integers(2**32)), SWEEPS, shares=shares).solve()
 
-    for count in counts:
-        tried(queue[:count], "GA, random")
-    for count in sorted({counts[0], counts[len(counts) // 2], counts[-1]}, reverse=True):
-        fit = tried(queue[:count], "posterior, random")
-    rows.append((repeat, wrong, "posterior, suggested", *rows[-1][3:]))  # both start from the same fit
+    ga = [fitted(queue[:count], "ga") for count in counts]
+    some = sorted({counts[0], counts[len(counts) // 2], counts[-1]}, reverse=True)
+    random = [fitted(queue[:count]) for count in some]
+    suggested = random[-1:]  # both start from the same fit
     for count in counts[1:]:
-        names = fit.references.index.tolist()
-        fit = tried(names + suggest_references(fit, count - len(names)), "posterior, suggested")
-    return rows
+        names = suggested[-1].references.index.tolist()
+        suggested.append(fitted(names + suggest_references(suggested[-1], count - len(names))))
+    strategies = {"GA, random": ga, "posterior, random": random, "posterior, suggested": suggested}
+    return [
+        (repeat, wrong, strategy, len(fit.rows), rank_error(fit.ranks, true_ranks))
+        for strategy, fits in strategies.items()
+        for fit in fits
+    ]

@@ -2,7 +2,7 @@
 
     fitness = sum over references of |true level - level of its rank| * |nearest rank of its level - its rank|
 
-The references come grouped by level, from `group`: level l has rows[starts[l]:starts[l + 1]], and owns the
+Kernels take the references' `rows` in the order of their `levels`, as `group` gives them. Level l owns the
 ranks edges[l] + 1 to edges[l + 1]. With `first`, tied samples are ranked in their order, as in the paper;
 otherwise they share their average rank.
 """
@@ -14,7 +14,7 @@ import numpy as np
 
 from rankwise.kernels import Floats, Ints, kernel
 
-References = tuple[Ints, Ints, Ints, bool]  # rows, starts, edges, first
+References = tuple[Ints, Ints, Ints, bool]  # rows, levels, edges, first
 
 TIE = 1e-12  # scores this close are equal, as in toxpi.ranking
 MANY_SAMPLES = 5000
@@ -23,18 +23,16 @@ COMPARISONS_PER_CALL = 2_000_000_000  # the search pauses after about this many,
 
 def group(rows: Ints, levels: Ints, sizes: Ints, first: bool = False) -> References:
     """Group the references' `rows` by their `levels`, which count from 0 and hold `sizes` samples each."""
-    starts = np.bincount(levels + 1, minlength=len(sizes) + 1).cumsum()
-    return rows[levels.argsort()], starts, np.append(0, sizes.cumsum()), first
+    return rows[levels.argsort()], np.sort(levels), np.append(0, sizes.cumsum()), first
 
 
 @kernel
 def fitness_of(scores: Floats, references: References) -> float:
     """Equation 1."""
-    rows, starts, edges, first = references
+    rows, levels, edges, first = references
     total = 0.0
-    for level in range(len(edges) - 1):
-        for row in rows[starts[level] : starts[level + 1]]:
-            total += abs(_penalty(_rank(scores, row, first), level, edges))
+    for k, row in enumerate(rows):
+        total += abs(_penalty(_rank(scores, row, first), levels[k], edges))
     return total
 
 
@@ -123,13 +121,14 @@ def _fitness_up_to(limit: float, scores: Floats, references: References) -> floa
     Only misplaced references count, so few need ranking. It walks inward from each level's highest reference
     and from its lowest, and stops at the first that is in place. This reorders `rows`.
     """
-    rows, starts, edges, first = references
+    rows, levels, edges, first = references
     total = 0.0
     for cut in range(1, len(edges) - 1):
         for level, outward in (cut - 1, -1), (cut, 1):  # the levels above and below this cut
-            for k in range(starts[level], starts[level + 1]):
+            start, end = np.searchsorted(levels, level), np.searchsorted(levels, level + 1)
+            for k in range(start, end):
                 outermost = k
-                for m in range(k + 1, starts[level + 1]):
+                for m in range(k + 1, end):
                     lead = outward * (scores[rows[m]] - scores[rows[outermost]])
                     if lead > TIE or (lead >= -TIE and outward * (rows[outermost] - rows[m]) > 0):
                         outermost = m
@@ -149,15 +148,14 @@ def _lower_bound(scores: Floats, references: References) -> float:
 
     Counting takes a pass for each misplaced reference. Where the fitness is large, this one pass is quicker.
     """
-    rows, starts, edges, _ = references
+    rows, levels, edges, _ = references
     n, bins = len(scores), len(scores) // 4
     counts = np.zeros(bins + 3, np.uint32)
     for score in scores:
         counts[np.uint32(score * bins + 2)] += 1
     under, total = counts.cumsum(), 0.0  # under[b] counts the scores in the bins before b
-    for level in range(len(edges) - 1):
-        for row in rows[starts[level] : starts[level + 1]]:
-            worst = n - under[int((scores[row] - TIE) * bins + 1)]
-            best = n + 1 - under[int((scores[row] + TIE) * bins + 2)]
-            total += max(_penalty(worst, level, edges), -_penalty(best, level, edges), 0.0)
+    for k, score in enumerate(scores[rows]):
+        worst = n - under[int((score - TIE) * bins + 1)]
+        best = n + 1 - under[int((score + TIE) * bins + 2)]
+        total += max(_penalty(worst, levels[k], edges), -_penalty(best, levels[k], edges), 0.0)
     return total

@@ -59,7 +59,7 @@ class Point(NamedTuple):
     weights: Floats
     mean: Floats  # one number: the mean of all scores
     axes: Floats  # a vector whose length is the standard deviation of all scores
-    scores: Floats  # of each reference by level, then each comparison's difference over sqrt(2)
+    scores: Floats  # of each reference, then each comparison's difference over sqrt(2)
     shifts: Floats  # how far each way in which gaps may be off would move one of those scores
 
 
@@ -70,12 +70,13 @@ class Given(NamedTuple):
     high: Floats
     powers: Floats  # of each weight in the two Dirichlet densities whose even mixture is the prior
     constants: Floats  # the logarithm of each one's normalising constant
-    starts: Ints  # the scores of level l begin at starts[l], and those of the comparisons at starts[-2]
+    tops: Ints  # each statement says that its score lies between heights[top] and heights[top + 1]
+    guesses: Floats  # the chance of each statement if it is made at random
     owners: Ints  # the statement to which each shift belongs
     counts: Floats  # how many of the counted samples should lie above each cut
     slack: Floats  # how far each count may stray
     variances: Floats  # room for the variance of each statement's score
-    heights: Floats  # room for the cuts as scores, between FAR and -FAR
+    heights: Floats  # FAR, room for the cuts as scores, and -FAR; then FAR and 0, for the comparisons
 
 
 @kernel(fastmath=FAST, forceinline=True)
@@ -103,8 +104,7 @@ def log_prior(point: Point, given: Given) -> float:
 @kernel(fastmath=FAST, forceinline=True)
 def log_likelihood(point: Point, given: Given) -> float:
     """Part 1, as a logarithm. It leaves the cuts as scores in `given.heights`."""
-    heights, variances, n_levels = given.heights, given.variances, len(given.starts) - 2
-    variance = 1e-24
+    heights, variances, variance = given.heights, given.variances, 1e-24
     for part in point.axes:
         variance += part * part
     median, width = log_normal(point.mean[0], variance)
@@ -115,18 +115,14 @@ def log_likelihood(point: Point, given: Given) -> float:
         variances[given.owners[k]] += shift * shift
 
     total, wrong = 0.0, 1 / (1 + math.exp(-point.logit_wrong[0]))
-    for level in range(n_levels + 1):
-        lower, upper, at_random = 0.0, FAR, wrong / 2  # a comparison says that a difference is above 0
-        if level < n_levels:
-            lower, upper, at_random = heights[level + 1], heights[level], wrong / n_levels
-        # 64 chances can be multiplied without underflow, which saves 63 logarithms.
-        for first in range(given.starts[level], given.starts[level + 1], 64):
-            product = 1.0
-            for i in range(np.uint64(first), np.uint64(min(first + 64, given.starts[level + 1]))):
-                a, b = point.scores[i] - lower, point.scores[i] - upper
-                between = (a / math.sqrt(variances[i] + a * a) - b / math.sqrt(variances[i] + b * b)) / 2
-                product *= at_random + (1 - wrong) * between
-            total += math.log(product)
+    # 64 chances can be multiplied without underflow, which saves 63 logarithms.
+    for first in range(0, len(variances), 64):
+        product = 1.0
+        for i in range(np.uint64(first), np.uint64(min(first + 64, len(variances)))):
+            a, b = point.scores[i] - heights[given.tops[i] + 1], point.scores[i] - heights[given.tops[i]]
+            between = (a / math.sqrt(variances[i] + a * a) - b / math.sqrt(variances[i] + b * b)) / 2
+            product *= wrong * given.guesses[i] + (1 - wrong) * between
+        total += math.log(product)
     return total
 
 
@@ -200,7 +196,7 @@ class Chains:
         low, high, self.corners, inside = _corners(*known.bounds.T)
         self.rng, n_levels, self.mean = rng, len(known.level_names), x.mean(axis=0)
         self.axes = np.linalg.qr((x - self.mean) / math.sqrt(len(x)), mode="r")
-        rows = known.rows[np.argsort(known.level_codes, kind="stable")]
+        rows = known.rows
         (owners, shifts), (sides, side_shifts) = errors(rows), errors(known.pairs.ravel())
         higher, lower = x[known.pairs.T]
         linear: list[Any] = [  # what the weights multiply to give each of the last six fields of a Point
@@ -237,12 +233,13 @@ class Chains:
             high,
             powers=alpha - 1,
             constants=gammaln(allowed.sum(axis=1)) - gammaln(allowed).sum(axis=1),
-            starts=np.cumsum([0, *per_level, len(higher)]),
+            tops=np.append(known.level_codes, np.full(len(higher), n_levels + 1)).astype(np.uint32),
+            guesses=1 / np.repeat([n_levels, 2], [len(rows), len(higher)]),
             owners=np.append(owners, len(rows) + sides // 2),
             counts=counts,
             slack=0.5 + 0.5 * np.sqrt(counts * (1 - above)),  # half a rank, and half a binomial deviation
             variances=np.empty(len(rows) + len(higher)),
-            heights=np.append(FAR, np.full(n_levels, -FAR)),
+            heights=np.r_[FAR, np.full(n_levels, -FAR), FAR, 0],
         )
 
     def extend(self, states: Floats) -> tuple[Floats, Singles]:

@@ -161,7 +161,7 @@ def check_statements(
     """Quickly raise whatever `assess` would for the same keywords. A fit in the result is not yet solved."""
     if prior_weights is not None:
         model = model.with_weights(check_weights(prior_weights, model.weights.index, "prior_weights"))
-    known = references if isinstance(references, pd.Series) else pd.Series(references, dtype=object)
+    known = pd.Series(references, dtype=object)
     if len(set(map(spelling, known))) > 1 or len(statements.get("above", ())) or statements.get("bounds"):
         try:
             return Assessment(model, known, Fit(model, known, **statements))

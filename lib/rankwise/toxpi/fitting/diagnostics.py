@@ -235,7 +235,7 @@ def _separable(x: Floats, levels: Ints) -> bool:
     from scipy.optimize import linprog  # slow to import
 
     levels = np.unique(levels, return_inverse=True)[1]
-    over, under, cut = levels < levels.max(), levels > 0, np.eye(levels.max())
-    # The unknowns are weights of any size and the cuts. Each reference must clear its cuts by 1.
-    rows = np.block([[-x[over], cut[levels[over]]], [x[under], -cut[levels[under] - 1]]])
-    return bool(linprog(np.ones(rows.shape[1]), rows, -np.ones(len(rows))).success)
+    cuts = np.eye(levels.max() + 2)  # one above each level, and one below the lowest
+    # The unknowns are weights of any size and the cuts. Each score must be 1 or more below its upper cut.
+    rows = np.block([[x, -cuts[levels]], [-x, cuts[levels + 1]]])
+    return bool(linprog(np.ones(rows.shape[1]), rows, np.repeat([-1, 0], len(x))).success)

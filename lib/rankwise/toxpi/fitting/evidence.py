@@ -30,7 +30,7 @@ class Evidence:
         *,
         shares: Any = None,
         levels: Any = None,
-        above: Any = None,
+        above: Any = (),
         bounds: Any = None,
         prior_weights: Any = None,
         firmness: Any = None,
@@ -113,7 +113,7 @@ class Evidence:
 def _compared(above: Any) -> list[Any]:
     """The names in the comparisons, two by two."""
     names = []
-    for pair in above.to_numpy() if isinstance(above, pd.DataFrame) else () if above is None else above:
+    for pair in above.to_numpy() if isinstance(above, pd.DataFrame) else above:
         if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
             raise ValueError(f"`above` must list pairs, such as [('A', 'B')] for A above B; it has {pair!r}.")
         if pair[0] == pair[1]:

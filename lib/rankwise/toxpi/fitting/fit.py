@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -119,10 +119,8 @@ class Fit(Evidence):
             _check_size("pairs of a sample and a reference", size, MAX_GA_SIZE, "Set `method` to 'ordinal'.")
         if method == "posterior":
             named = model.missing.to_numpy()[np.append(self.rows, self.pairs)]
-            size = len(named) + int(np.count_nonzero(named))
-            _check_size(
-                "samples and gaps in the statements", size, MAX_STATEMENTS, "Use a random part of them."
-            )
+            size = len(named) + (named > 0).sum()
+            _check_size("samples and gaps in the statements", size, MAX_STATEMENTS, "Use a random part.")
             if self.has_two_levels and not len(self.pairs) and self.trends().max() <= 0:
                 raise ReversedLevels(self.reversal())
 
@@ -181,8 +179,8 @@ class Fit(Evidence):
 
     @property
     def digits(self) -> int:
-        error = self.posterior.error if self.posterior else 0
-        return 1 + sum(4 * error < unit for unit in (0.01, 0.001))
+        spread = 4 * self.posterior.error if self.posterior else 0
+        return 3 if spread < 0.001 else 2 if spread < 0.01 else 1
 
     @property
     def path(self) -> pd.DataFrame:
@@ -191,7 +189,7 @@ class Fit(Evidence):
         table = pd.DataFrame(self.steps, columns=["step", "fitness", *self.weights.index])
         return table.astype({"step": int}).set_index(["step", "fitness"])
 
-    @property
+    @cached_property
     def fitness(self) -> float | None:
         return float(self.fitness_of(self.weights)) if self.shares else None
 
@@ -355,7 +353,7 @@ def fit_weights(
         ties,
         shares=shares,
         levels=levels,
-        above=above,
+        above=() if above is None else above,
         bounds=bounds,
         prior_weights=prior_weights,
         firmness=firmness,
