@@ -35,6 +35,13 @@ def test_a_version_1_file_still_predicts():
         panel.predict(samples[["NA"]])
 
 
+def test_the_order_of_entries_does_not_matter(tmp_path):
+    (tmp_path / "sorted.json").write_text(json.dumps(json.loads(STORED.read_bytes()), sort_keys=True))
+    sample = pd.Series({"007": 2, "NA": 1, "1-Mar": 0})
+    tables = (predict_samples(path, sample).table for path in (STORED, tmp_path / "sorted.json"))
+    pd.testing.assert_frame_equal(*tables)
+
+
 def test_a_version_3_file_still_knows_its_unit_and_its_samples():
     meaning, rules = STORED.parents[1] / "meaning", load_rules(STORED.with_name("rules_version_3.json"))
     training, new = (pd.read_csv(meaning / name, index_col=0).T for name in ("train.csv", "new.csv"))

@@ -131,32 +131,27 @@ class Trial:
         train = ~np.isin(data.people, data.people[test])
         if lost := listing(np.delete(data.classes, codes[train])):
             raise ValueError(f"Fold {fold} holds all of the class {lost}. Use more `folds`.")
+        seed = np.random.SeedSequence([self.seed, repeat, fold]).generate_state(1).item()
         for name, method in self.methods.items():
             model, started = clone(method, safe=False), time.thread_time()
             if hasattr(model, "random_state"):
-                model.random_state = (
-                    np.random.SeedSequence([self.seed, repeat, fold]).generate_state(1).item()
-                )
+                model.random_state = seed
             if getattr(model, "n_jobs", None):  # the folds already share the cores
                 model.n_jobs = 1
             part = replace(self.prepared.get(name, data), codes=codes, weights=1.0 * train)
             if name in self.prepared:
-                calls, names = model.learn(part).test(part, test), {}
+                predicted, confidence = model.learn(part).test(part, test)
+                fit = _describe(model, started, {})
             else:
-                calls, names = _fit_and_predict(model, part, test), dict(enumerate(data.names))
-            rows.append(
-                {
-                    "method": name,
-                    "repeat": repeat,
-                    "fold": fold,
-                    "sample": list(compress(data.samples, test)),
-                    "truth": part.labels[test],
-                    "predicted": calls[0],
-                    "score": calls[1].tolist(),
-                    "seconds": time.thread_time() - started,
-                    **_describe(model, names),
-                }
-            )
+                predicted, confidence = _fit_and_predict(model, part, test)
+                fit = _describe(model, started, dict(enumerate(data.names)))
+            calls = {
+                "sample": list(compress(data.samples, test)),
+                "truth": part.labels[test],
+                "predicted": predicted,
+                "score": confidence.tolist(),
+            }
+            rows.append({"method": name, "repeat": repeat, "fold": fold, **calls, **fit})
         return rows
 
     def cross_validate(self, folds: Any, label: str = "Cross-validating", **running: Any) -> CrossValidation:
@@ -172,13 +167,14 @@ class Trial:
         return CrossValidation(predictions.infer_objects(), rows.drop(columns=CALLS), self.data.notes)
 
 
-def _describe(model: Any, names: dict) -> dict[str, Any]:
-    """What a fitted model uses. `names` has the name of each position, if the model saw an array."""
+def _describe(model: Any, started: float, names: dict) -> dict[str, Any]:
+    """What a fit took and chose. `names` has the name of each position, if the model saw an array."""
     genes = pd.unique(np.array(getattr(model, "genes_", []), object).ravel())
     pairs = getattr(model, "pairs_", {})
     sides = zip(pairs["higher"], pairs["lower"], strict=True) if "higher" in pairs else ()
     return {
         "size": len(genes) or np.nan,
+        "seconds": time.thread_time() - started,
         "genes": [names.get(gene, gene) for gene in genes] if len(genes) <= MOST_LISTED else [],
         "pairs": [(names.get(a, a), names.get(b, b)) for a, b in dict.fromkeys(sides)],
     }

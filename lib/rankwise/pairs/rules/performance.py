@@ -1,5 +1,6 @@
 """How well classes were called: a diagnostic test's measures, with intervals that resample people."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,13 @@ PRIOR = 0.5  # Jeffreys': each class gains half an imagined person who is called
 RIGHT, WRONG = 0, 1
 
 
-def check_prevalence(prevalence: float | None, positive: Any, classes: ArrayLike) -> Any:
+def check_prevalence(prevalence: float | None, positive: Any, classes: Iterable[Any]) -> Any:
     """The class that `positive` means, or None. A prevalence must belong to a class."""
     if prevalence is not None:
         check_number("prevalence", prevalence, 0, 1, whole=False)
         if positive is None:
             raise ValueError("A `prevalence` belongs to one class. Set `positive` to say which.")
-    return None if positive is None else find_name(positive, np.asarray(classes).tolist(), "class")
+    return None if positive is None else find_name(positive, classes, "class")
 
 
 def performance(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 if TYPE_CHECKING:  # `rankwise predict` must not load scikit-learn or numba
     from rankwise.pairs.inputs import Training
@@ -42,7 +42,7 @@ class Profile:
     genes: Sequence = ()
     symbols: Sequence[str] = ()
     correlation: float = 0
-    lowest: ArrayLike = (0.01,)
+    lowest: Sequence[float] = (0.01,)
     fingerprints: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
@@ -69,7 +69,7 @@ class Profile:
         return cls(
             genes=data.names[kept[order]].tolist(),
             correlation=np.quantile(correlations, 0.05),
-            lowest=lowest[kept.searchsorted(used)],
+            lowest=lowest[kept.searchsorted(used)].tolist(),
             fingerprints=fingerprints,
         )
 

@@ -199,7 +199,7 @@ def _restore(file: dict[str, Any]) -> Rules:
     rules.pairs_ = table = pd.DataFrame(file["rules"])
     _require({*table["higher"], *table["lower"]} == {*genes}, "the rules and the genes disagree")
     if is_card:
-        rules.cards_ = pd.DataFrame(file["cards"]).set_index("class")
+        rules.cards_ = pd.DataFrame(file["cards"]).set_index("class")[["threshold", "slope"]]
     if isinstance(rules, Tree):
         rules.nodes_ = pd.DataFrame(file["nodes"]).rename_axis("node")
     # A name that was edited in only some places would silently get no votes.

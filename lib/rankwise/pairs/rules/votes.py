@@ -37,6 +37,7 @@ class Rules:
     pairs_: Any  # a DataFrame; inside a fold, the same columns in a dict, which is much quicker
     n_features_in_: int
     _positions: Any  # of `genes_` in the training data
+    gene_values: Callable[..., NDArray]  # a classifier's method that finds the values of `genes_` in any X
     ties_abstain = True  # in files of version 1, a tie fails
     may_rest_on_ties = True  # see `classify`
     # What a saved file says about its rules.
@@ -45,8 +46,6 @@ class Rules:
     notes_: list[str] = []
     description_ = unit_ = ""
     profile_ = Profile()
-
-    gene_values: Callable[..., NDArray]  # a classifier's method that finds the values of `genes_` in any X
 
     def by_position(self, values: NDArray) -> NDArray:
         """The values of `genes_`, from an array with the columns of the training data."""
