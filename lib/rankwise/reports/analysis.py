@@ -142,7 +142,7 @@ class Analysis:
                 return pairs.load_rules(rules)
         study = self.study
         model, X, y, people = self._problem
-        model.fit(X, y, people, study.cohorts, self._target_values)
+        model.fit(X, y, groups=people, cohorts=study.cohorts, target=self._target_values)
         if self.settings.genes and X.shape[1] < 20:  # a short list of genes could not tell samples apart
             model.profile_ = Profile.of(self._checked.for_target(self._target_values), model.genes_)
         model.symbols_, model.unit_ = study.symbols.dropna().to_dict(), (self.target or study).unit
