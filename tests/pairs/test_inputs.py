@@ -96,7 +96,7 @@ def test_absent_candidates_are_named():
     X, y = simulated()
     with pytest.warns(UserWarning, match="skipped: 'ESR1'"):
         assert set(TSP(["g0", "g4", "ESR1"]).fit(X, y).genes_) == {"g0", "g4"}
-    with pytest.raises(ValueError, match="X has 1 of the genes in `candidates`.*like 'g0'"):
+    with pytest.raises(ValueError, match="has 1 of the genes in `candidates`.*like 'g0'"):
         TSP(["g0", "ESR1"]).fit(X, y)
     assert set(TSP(pd.Series([1, 5])).fit(X.to_numpy(), y).genes_) == {1, 5}
 

@@ -25,7 +25,7 @@ def test_wilcoxon_is_the_rank_sum_statistic():
     X, in_class = np.random.default_rng(0).integers(0, 6, (30, 4000)), np.arange(30) < 12
     statistic = mannwhitneyu(X[in_class], X[~in_class]).statistic
     np.testing.assert_allclose(
-        wilcoxon(X * 1.0, in_class, np.ones(30))[0], 2 * statistic / (12 * 18) - 1, atol=1e-12
+        wilcoxon(X * 1.0, in_class, np.ones(30))[0], 2 * statistic - 12 * 18, atol=1e-12
     )
 
 
@@ -34,7 +34,8 @@ def test_wilcoxon_weights_act_as_repeats_and_gaps_as_draws():
     X, in_class, weights = rng.integers(0, 6, (20, 300)) * 1.0, np.arange(20) < 8, rng.integers(0, 4, 20)
     X[rng.random(X.shape) < 0.2] = np.nan
     repeated = naive.wilcoxon(X.repeat(weights, axis=0), in_class.repeat(weights))
-    np.testing.assert_allclose(wilcoxon(X, in_class, weights)[0], repeated, atol=1e-12)
+    n_pairs = weights[in_class].sum() * weights[~in_class].sum()
+    np.testing.assert_allclose(wilcoxon(X, in_class, weights)[0] / n_pairs, repeated, atol=1e-12)
 
 
 @pytest.mark.parametrize("count", [2, 7, 40, None])

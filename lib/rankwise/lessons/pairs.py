@@ -75,17 +75,15 @@ def operators_at_work(X: pd.DataFrame, y: pd.Series, alpha: float, seed: int) ->
     'switch sign'
     """
     classes, codes = np.unique(y, return_inverse=True)
-    problem = evolution.make_problem(
-        X.to_numpy(float), np.arange(X.shape[1]), codes, np.ones(len(y)), 2 * alpha, alpha
-    )
+    problem = evolution.make_problem(X.to_numpy(float).T, codes, np.ones(len(y)), 2 * alpha, alpha)
     rng = np.random.default_rng(seed)
-    first = evolution.first_generation(problem, 200, rng)
+    first = evolution.first_generation(problem, 200, rng).view(np.recarray)
     members = [first.fitness.argmax(), *np.flatnonzero(first.n_rules == 3)[:2]]  # best, parent and mate
     rows = {}
     for name in ("the parent", "cross with a mate", "cross with the best", *MUTATIONS):
-        family = evolution.Population(*(part[members] for part in first))
+        family = first[members]
         if name in MUTATIONS:
-            evolution.mutate_child(problem, family, 1, MUTATIONS.index(name), rng)
+            evolution.mutate_child(problem, family[1], MUTATIONS.index(name), rng)
         elif "cross" in name:
             evolution.exchange_rule(family, 1, 2 if "mate" in name else 0, rng)
         evolution.evaluate(problem, family)

@@ -43,14 +43,10 @@ class Training:
 
     @classmethod
     def of(cls, X: Any, y: Any, groups: Any, cohorts: Any, gaps_allowed: bool) -> Self:
-        values = numbers(X, gaps_allowed, fewest_genes=2)
-        X = X if isinstance(X, pd.DataFrame) else values
-        samples, names = getattr(X, "axes", map(pd.RangeIndex, values.shape))
+        values, (samples, names) = numbers(X, gaps_allowed, fewest_genes=2), axes(X)
         refuse_repeats(names)
-        if y is None:
-            raise ValueError("A classifier requires y to be passed, but the target y is None.")
-        labels = aligned(X, y, "y")
-        if (size := len(values)) > MAX_SAMPLES:
+        labels, size, notes = aligned(X, y, "y"), len(values), []
+        if size > MAX_SAMPLES:
             raise ValueError(f"X has {size:,} samples (rows), and the limit is {MAX_SAMPLES:,}.")
         if len({isinstance(label, str) for label in labels}) > 1:
             raise ValueError(f"y mixes text and numbers: {listing(pd.unique(labels))}. Use y.astype(str).")
@@ -58,18 +54,28 @@ class Training:
         classes, codes = np.unique(labels, return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"y has one class only, {listing(classes)}, and a classifier needs two.")
-        groups = np.arange(size) if groups is None else pd.factorize(aligned(X, groups, "groups"))[0]
+        people = np.arange(size) if groups is None else pd.factorize(aligned(X, groups, "groups"))[0]
         cohorts = np.zeros(size) if cohorts is None else aligned(X, cohorts, "cohorts")
-        same_group = groups[:, None] == groups
-        copies = near_copies(values, codes) & ~same_group
-        people = connected_components(same_group | copies)[1] if copies.any() else groups
-        note = (
-            f"{copies.any(axis=0).sum():,} samples are near copies of others, as technical replicates are. "
-            f"Copies stay in one fold, so the {size:,} samples count as {people.max() + 1:,} individuals."
+        same_person, copies = people[:, None] == people, near_copies(values, codes)
+        if n_copies := np.any(copies & ~same_person, axis=0).sum():
+            n_people, people = connected_components(same_person | copies)
+            notes.append(
+                f"{n_copies:,} samples are near copies of others, as technical replicates are. "
+                f"Copies stay in one fold, so the {size:,} samples count as {n_people:,} individuals."
+            )
+        weights, complete = np.ones(size), not np.isnan(values.min())
+        return cls(
+            values,
+            list(samples),
+            names.astype(object),
+            classes,
+            codes,
+            people,
+            cohorts,
+            weights,
+            notes,
+            complete,
         )
-        notes, complete = [note] if copies.any() else [], not np.isnan(values.min())
-        axes = samples.tolist(), names.astype(object)
-        return cls(values, *axes, classes, codes, people, cohorts, np.ones(size), notes, complete)
 
     @property
     def rows(self) -> NDArray[np.bool_]:
@@ -107,11 +113,11 @@ class Training:
         """The study with a target (see `RuleClassifier.fit`), and only the genes that the target measures."""
         if target is None:
             return self
-        target, notes = target.to_frame().T if isinstance(target, pd.Series) else target, self.notes
+        target, notes = target.to_frame().T if isinstance(target, pd.Series) else target, list(self.notes)
         values = numbers(target, gaps_allowed=True, name="The target")
         # Columns 0, 1, 2... are those of an array, unless the target has another number of them.
         if isinstance(target, pd.DataFrame) and not self.names.equals(pd.RangeIndex(values.shape[1])):
-            matched, found = match_genes(self.names.tolist(), pd.DataFrame(values, columns=target.columns))
+            matched, found = match_genes(self.names.tolist(), pd.DataFrame(values, *target.axes))
             values, notes = matched.to_numpy(), notes + found
         elif values.shape[1] != len(self.names):
             raise ValueError(
@@ -127,10 +133,10 @@ class Training:
                 f"The target measures {len(genes)} of the genes of X, and a rule needs two. It must be "
                 f"samples by genes, with gene names like {listing(self.names[:2])}."
             )
-        notes = notes + [
+        notes.append(
             f"The rules are made for the platform of {len(values):,} unlabelled target samples. "
             f"They measure {len(genes):,} of the {len(self.names):,} genes."
-        ]
+        )
         if centred_by_gene(values[:, genes]):
             notes.append(f"In the target: {CENTRED}")
         return replace(self, target=values, notes=notes).with_genes(genes)
@@ -175,17 +181,23 @@ def near_copies(expression: ArrayLike, classes: ArrayLike) -> NDArray[np.bool_]:
     return distances < np.minimum.outer(limits, limits)
 
 
+def axes(X: Any) -> list[pd.Index]:
+    """The names of the samples and of the genes. In an array, they are the positions."""
+    return X.axes if isinstance(X, pd.DataFrame) else list(map(pd.RangeIndex, np.asarray(X).shape))
+
+
 def aligned(X: Any, labels: Any, name: str) -> NDArray:
     """One label for each row of X. A Series is matched to a DataFrame by index, and all else by position."""
-    values, (n_samples, n_genes) = column_or_1d(labels, warn=True), np.shape(X)
-    if len(values) != n_samples:
-        hint = " X must be samples by genes: pass X.T." if len(values) == n_genes else ""
-        raise ValueError(f"X has {n_samples:,} samples (rows) but {name} has {len(values):,} values.{hint}")
-    samples = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(n_samples)
+    values, (samples, genes) = column_or_1d(labels, warn=True), axes(X)
+    if len(values) != len(samples):
+        hint = " X must be samples by genes: pass X.T." if len(values) == len(genes) else ""
+        raise ValueError(
+            f"X has {len(samples):,} samples (rows) but {name} has {len(values):,} values.{hint}"
+        )
     if isinstance(X, pd.DataFrame) and isinstance(labels, pd.Series | pd.DataFrame):
         values = values[_places(samples, labels.index, name)]
-    if len(unlabelled := samples[pd.isna(values)]):
-        raise ValueError(f"{name} is NaN for samples {listing(unlabelled)}. Fill it in or remove them.")
+    if unlabelled := listing(samples[pd.isna(values)]):
+        raise ValueError(f"{name} is NaN for samples {unlabelled}. Fill it in or remove them.")
     return values
 
 
@@ -222,9 +234,8 @@ def numbers(X: Any, gaps_allowed: bool, fewest_genes: int = 1, name: str = "X") 
     bad = np.isinf(values) if gaps_allowed else ~np.isfinite(values)
     if not bad.any():
         return values
-    row, column = np.argwhere(bad)[0]
-    table = pd.DataFrame(X)
-    where = f"at sample '{table.index[row]}', gene '{table.columns[column]}' ({bad.sum():,} in all)"
+    (row, column), (samples, genes) = np.argwhere(bad)[0], axes(X)
+    where = f"at sample '{samples[row]}', gene '{genes[column]}' ({bad.sum():,} in all)"
     raise ValueError(
         f'{name} has a missing value (NaN) {where}. Pass missing="abstain", so that a gap casts no vote.'
         if np.isnan(values[row, column])

@@ -49,27 +49,26 @@ def within_sample_ranks(values: ArrayLike) -> NDArray[np.float32]:
 
 
 def wilcoxon(ranks: NDArray, in_class: NDArray, weights: NDArray, folds: Sequence[NDArray] = ()) -> NDArray:
-    """Each gene's Wilcoxon statistic, from -1 (always lower in the class than outside it) to 1.
+    """Each gene's Wilcoxon statistic: how often it is higher in the class than outside, less how often lower.
 
-    This is 2 AUC - 1. A gap neither wins nor loses, and a sample of weight 0 is left out. The first row is
-    for all samples. `folds` are masks that divide the samples, and one more row leaves out each of them.
+    A gap neither wins nor loses, and a sample of weight 0 is left out. The first row is for all samples.
+    `folds` are masks that divide the samples, and one more row leaves out each of them.
     """
-    fold_of = np.argmax(folds or [in_class], axis=0)
-    sides, n_folds = (in_class & (weights > 0), ~in_class & (weights > 0)), max(len(folds), 1)
-    kept, wins = 1 - np.eye(1 + len(folds), n_folds, k=-1), []  # which folds count in each row
-    for genes in spans(ranks.shape[1], max(64, VALUES_IN_CACHE // len(ranks)), "Filtering genes"):
-        parts = [(ranks[side, genes], weights[side], fold_of[side]) for side in sides]
-        wins.append(net_wins(*parts, n_folds))
-    inside, outside = (kept[:, fold_of] @ (weights * side) for side in sides)
-    return np.einsum("ra,rb,abg->rg", kept, kept, np.dstack(wins)) / (inside * outside)[:, None]
+    rows, fold_of = weights > 0, np.argmax(folds or [weights], axis=0)
+    wins = [
+        net_wins(ranks[rows, genes], in_class[rows], weights[rows], fold_of[rows])
+        for genes in spans(ranks.shape[1], max(64, VALUES_IN_CACHE // len(ranks)), "Filtering genes")
+    ]
+    kept = 1 - np.eye(1 + len(folds), len(wins[0]), k=-1)  # which folds count in each row
+    return np.einsum("ra,rb,abg->rg", kept, kept, np.dstack(wins))
 
 
-def measured_genes(values: NDArray, codes: NDArray, weights: Any = 1) -> NDArray[np.intp]:
-    """Positions of the genes that have a value in at least half of the samples of every class."""
+def measured_genes(values: NDArray, codes: NDArray, rows: Any = True) -> NDArray[np.intp]:
+    """Positions of the genes that have a value in at least half of the `rows` of every class."""
     if not np.isnan(values.min()):
         return np.arange(values.shape[1])
-    members = (codes == np.unique(codes)[:, None]) & (weights > 0)
-    usable = np.all([2 * np.isnan(values[rows]).sum(axis=0) <= rows.sum() for rows in members], axis=0)
+    members = (codes == np.unique(codes)[:, None]) & rows
+    usable = np.all([2 * np.isnan(values[part]).sum(axis=0) <= part.sum() for part in members], axis=0)
     if usable.sum() < 2:
         raise ValueError(
             f"Only {usable.sum()} of {len(usable):,} genes have a value in at least half of the training "
@@ -104,21 +103,19 @@ def best_genes(ranks: NDArray, codes: NDArray, count: int | None) -> NDArray[np.
     >>> best_genes(ranks, np.array([0, 0, 1, 1]), 2)
     array([0, 2])
     """
-    return best_genes_by_fold(np.ascontiguousarray(ranks, np.float32), codes, count, [], np.ones(len(codes)))[
-        0
-    ]
+    ranks = np.ascontiguousarray(ranks, np.float32)
+    return best_genes_by_fold(ranks, codes, count, [], np.ones(len(codes)))[0]
 
 
 def best_genes_by_fold(
     ranks: NDArray, codes: NDArray, count: int | None, folds: list[NDArray], weights: NDArray
 ) -> list[NDArray[np.intp]]:
     """`best_genes` of all samples, and then without each of the `folds`, from one pass over the ranks."""
-    measured = [
-        measured_genes(ranks, codes, part) for part in (weights, *(weights * ~held for held in folds))
-    ]
+    rows = weights > 0
+    measured = [measured_genes(ranks, codes, part) for part in (rows, *(rows & ~held for held in folds))]
     if count is None or count >= ranks.shape[1]:
         return measured
-    classes = np.unique(codes[weights > 0])
+    classes = np.unique(codes[rows])
     classes = classes[:1] if len(classes) == 2 else classes
     strengths = np.abs([wilcoxon(ranks, codes == code, weights, folds) for code in classes])
     chosen = []

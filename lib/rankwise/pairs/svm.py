@@ -1,5 +1,6 @@
 """The black box against which rules are measured: a linear SVM on the ranks of all genes."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from rankwise.pairs.inputs import Training
 from rankwise.pairs.ranks import within_sample_ranks
 
 
+@dataclass(repr=False, eq=False)
 class RankSVM(RuleClassifier, built_in=True):
     """A linear support vector machine on within-sample ranks, with each gene standardised in training.
 
@@ -31,11 +33,10 @@ class RankSVM(RuleClassifier, built_in=True):
     ['ill']
     """
 
-    many_classes = True
+    missing: str = "refuse"
+    candidates: Candidates = None
 
-    def __init__(self, missing: str = "refuse", candidates: Candidates = None) -> None:
-        self.missing = missing
-        self.candidates = candidates
+    many_classes = True
 
     def _learn(self, data: Training) -> None:
         self._keep_genes(data, np.arange(len(data.names)))
@@ -48,9 +49,8 @@ class RankSVM(RuleClassifier, built_in=True):
         self._scales = np.sqrt(np.where(variances, variances, 1), dtype=np.float32)
         self._training /= self._scales
         # With far more genes than samples, one matrix product is much quicker than libsvm's own kernel.
-        self._machine = SVC(kernel="precomputed").fit(
-            self._training @ self._training.T, data.codes[data.rows]
-        )
+        products = self._training @ self._training.T
+        self._machine = SVC(kernel="precomputed").fit(products, data.codes[data.rows])
 
     def _centred(self, ranks: NDArray) -> NDArray:
         ranks -= self._means.astype(np.float32)

@@ -16,14 +16,18 @@ def rng():
 
 def problem_of(X, y, alpha=0.005, weights=None):
     weights = np.ones(len(y)) if weights is None else weights
-    return evolution.make_problem(X, np.arange(X.shape[1]), y, weights, 2 * alpha, alpha)
+    return evolution.make_problem(X.T, y, weights, 2 * alpha, alpha)
 
 
 def population_of(individuals):
-    rules = np.zeros((len(individuals), MAX_RULES, 4), np.int32)
-    for own, individual in zip(rules, individuals, strict=True):
-        own[: len(individual)] = individual
-    return evolution.Population(rules, np.array(list(map(len, individuals))), np.zeros(len(individuals)))
+    population = np.zeros(len(individuals), evolution.INDIVIDUAL).view(np.recarray)
+    for one, rules in zip(population, individuals, strict=True):
+        one.rules[: len(rules)], one.n_rules = rules, len(rules)
+    return population
+
+
+def first_generation(problem, size, rng):
+    return evolution.first_generation(problem, size, rng).view(np.recarray)
 
 
 def rules_of(population):
@@ -52,13 +56,13 @@ def test_fitness_equals_its_twin(seed, classes, n, gaps):
 
 
 def test_equal_accuracies_are_equal_fitnesses(rng):
-    population = evolution.first_generation(problem_of(*study(97), alpha=0.0), 2000, rng)
+    population = first_generation(problem_of(*study(97), alpha=0.0), 2000, rng)
     assert len(set(population.fitness)) == len(set((population.fitness * 97).round()))
 
 
 def test_the_first_generation_has_one_to_five_dipoles_of_weight_one(rng):
     X = rng.normal(size=(2, 50)) + np.arange(50) / 4
-    population = evolution.first_generation(problem_of(X, np.array([0, 1])), 500, rng)
+    population = first_generation(problem_of(X, np.array([0, 1])), 500, rng)
     assert set(population.n_rules) == {1, 2, 3, 4, 5}
     for higher, lower, votes, weight in (rule for one in rules_of(population) for rule in one):
         assert X[votes, higher] > X[votes, lower] and X[1 - votes, higher] < X[1 - votes, lower]
@@ -67,16 +71,16 @@ def test_the_first_generation_has_one_to_five_dipoles_of_weight_one(rng):
 
 def test_dipoles_draw_their_samples_by_weight(rng):
     X, y = study(6, classes=3)
-    population = evolution.first_generation(problem_of(X, y, weights=np.array([1, 0, 0, 0, 3, 6])), 2000, rng)
+    population = first_generation(problem_of(X, y, weights=np.array([1, 0, 0, 0, 3, 6])), 2000, rng)
     votes = [rule[evolution.VOTES] for one in rules_of(population) for rule in one]
     np.testing.assert_allclose(np.bincount(votes) / len(votes), [0.1, 0.3, 0.6], atol=0.02)
 
 
 def test_selection_keeps_the_best_and_is_linear_in_rank(rng):
-    parents, children, drawn = distinct(5), distinct(5), []
+    parents, drawn = distinct(5), []
     parents.fitness[:] = 0.3, 0.99, 0.1, 0.31, 0.5
     for _ in range(5000):
-        evolution.select(parents, 1, children, rng)
+        children = evolution.select(parents, rng).view(np.recarray)
         drawn.append(children.rules[:, 0, 0].copy())
     assert set(np.array(drawn)[:, 0]) == {1} and (children.fitness == parents.fitness[drawn[-1]]).all()
     chances = np.bincount(np.array(drawn)[:, 1:].ravel()) / 20_000
@@ -104,7 +108,7 @@ def test_each_mutation_does_what_it_says(mutation, rng):
     seen, touched = set(), set()
     for _ in range(60):
         child = population_of([before])
-        evolution.mutate_child(problem, child, 0, mutation, rng)
+        evolution.mutate_child(problem, child[0], mutation, rng)
         lost, gained = set(before) - set(*rules_of(child)), set(*rules_of(child)) - set(before)
         assert (len(lost), len(gained)) == {ADD: (0, 1), REMOVE: (1, 0)}.get(mutation, (1, 1))
         touched |= lost
@@ -144,11 +148,12 @@ def test_an_individual_stays_within_its_limits(rng):
 @pytest.mark.parametrize("local_every", [None, 10])
 def test_kept_fitnesses_are_never_stale_and_history_records_them(local_every, rng):
     problem, history, settings = problem_of(*study()), np.empty((30, 4)), (0.5, 0.5, 1000)
-    population = evolution.first_generation(problem, 100, rng)
+    population = first_generation(problem, 100, rng)
     for at in range(20):
         expected = [population.fitness.max(), population.fitness.mean()]
         population, _ = evolution.evolve(
             problem, population, history, slice(at, at + 1), *settings, local_every, rng
         )
+        population = population.view(np.recarray)
         fresh = [evolution.fitness(problem, np.array(rules, np.int32)) for rules in rules_of(population)]
         assert population.fitness.tolist() == fresh and history[at, :2].tolist() == pytest.approx(expected)

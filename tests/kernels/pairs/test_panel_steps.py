@@ -22,7 +22,7 @@ def made_up(n_classes, rng, n_genes=60):
     residuals = rng.normal(0, 0.4, (60, n_genes)).astype(np.float32)
     levels = rng.normal(size=(1, n_genes))
     return class_profiles.Profiles(
-        np.arange(n_genes), levels, effects - effects.mean(axis=0), residuals, codes, 0.4, 0.3
+        np.arange(n_genes), levels, effects - effects.mean(axis=0), residuals, codes, 0.4
     )
 
 
@@ -69,9 +69,10 @@ def test_the_teacher_is_a_multiple_of_the_normal_log_odds(n_classes):
     np.testing.assert_allclose(ratios, abs(ratios.mean()), rtol=1e-4)
 
 
-def test_copies_lie_at_each_cohorts_levels_with_the_shift_unseen_by_the_teacher():
+def test_copies_lie_at_each_cohorts_levels_with_the_shift_unseen_by_the_teacher(monkeypatch):
+    monkeypatch.setattr(score_card, "PLATFORM_SHIFT", 2)
     rng = np.random.default_rng(0)
-    profiles = made_up(2, rng)._replace(levels=np.outer([0, 20], np.ones(60)), shift=2)
+    profiles = made_up(2, rng)._replace(levels=np.outer([0, 20], np.ones(60)))
     copies, verdicts = score_card.labelled_copies(profiles, rng)
     second = copies.mean(axis=0) > 10
     assert 0.4 < second.mean() < 0.6

@@ -36,7 +36,7 @@ def test_two_genes_are_tsp_and_three_are_tst():
 
 def test_the_filter_and_pauses_for_ctrl_c(monkeypatch):
     X, y = wide_study("levels")
-    monkeypatch.setattr(tsn, "WORDS_PER_CALL", 50)
+    monkeypatch.setattr(tsn, "COMPARISONS_PER_CALL", 2500)
     scores = naive.group_scores(X, y, naive.filtered(X, y, 8), 3)
     assert scores[tuple(TST(candidates=8).fit(X, y).genes_)] == max(scores.values())
 
@@ -64,9 +64,9 @@ def test_a_triplet_predicts_the_class_in_which_the_order_is_more_frequent():
 @pytest.mark.parametrize(
     ("model", "genes", "message"),
     [
-        (TST(candidates=None), 20_000, "groups of 3, too many to search.*candidates=100"),
+        (TST(candidates=None), 20_000, "too many to search.*is 3,107.*candidates=100"),
         (TSN(2, candidates=None), 20_000, "too many to search"),
-        (TSN(candidates=None), 1000, "groups of 4, too many to search"),
+        (TSN(candidates=None), 1000, "too many to search.*is 416"),
         (TSN(5), 9, "`n` must be"),
         (TST(), 2, "TST needs 3 genes"),
     ],

@@ -62,5 +62,5 @@ def test_what_has_no_ratio_is_refused():
         WeightKTSP().fit(X, y).predict(np.log2(X))
     with pytest.raises(ValueError, match="ranks do not keep"):
         WeightKTSP().fit_ranked(X.rank(axis=1), y)
-    with pytest.raises(ValueError, match="`candidates` must be.*1,000"):
+    with pytest.raises(ValueError, match="limit on `candidates`.*1,000"):
         WeightKTSP(candidates=None).fit(np.ones((60, 1001)), y)

@@ -2,12 +2,12 @@
 
     fitness = accuracy - pair_price * pairs - gene_price * distinct genes
 
-An individual is an array with one row per rule. `fitness` is this formula, and `evolve` is the loop
-of the paper's Figure 2.
+An individual is a record with one row per rule, and a population is an array of them. `fitness` is this
+formula, and `evolve` is the loop of the paper's Figure 2.
 """
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -17,7 +17,6 @@ from rankwise.kernels import kernel
 
 HIGHER, LOWER, VOTES, WEIGHT = range(4)  # the columns of a rule
 ADD, REMOVE, REPLACE, EXCHANGE, REWEIGH, SWITCH = range(6)  # the mutations
-VOTED, LEAD, WINNER = range(3)  # for each sample: whether it got a vote, the most support, and for what
 FIRST_RULES, MAX_RULES = 5, 40
 UNIT = 256  # a weight of 1. Weights are powers of two from 1 / UNIT to UNIT, so votes add up exactly.
 WITH_A_MATE = 0.9  # the share of crossovers that are not with the best individual
@@ -25,6 +24,9 @@ DIPOLE_TRIES = 200  # on constant data no pair separates two samples
 LOCAL_EVERY, NEIGHBOURS = 100, 1000  # one child in so many gets local search, which tries so many genes
 VECTOR = 16  # samples that a loop takes at a time
 PRECISION = 1e12  # fitness is rounded, so that an error of rounding is no gain
+# The fitness is NaN if the individual has changed since it was evaluated.
+INDIVIDUAL = np.dtype([("rules", np.int32, (MAX_RULES, 4)), ("n_rules", np.int64), ("fitness", float)])
+Population: TypeAlias = Any  # an array of INDIVIDUAL, whose fields numba shows as attributes
 
 # These functions allocate nothing, so numba's private `_nrt=False` can stop it from counting references to
 # their arrays. With that counting, a fit of alon takes 71 ms instead of 27 ms.
@@ -38,92 +40,71 @@ class Problem(NamedTuple):
     values: NDArray  # genes by samples
     codes: NDArray
     weights: NDArray  # which add up to 1
-    support: NDArray[np.int32]  # room for the votes, by class and sample
-    marks: NDArray[np.int32]  # room for three more rows: see VOTED
-    credit: NDArray  # room for two rows of samples' weights
-    cumulative: NDArray  # of the weights, without the padding
+    cumulative: NDArray  # the weight before each sample but the first, without the padding
     class_starts: NDArray  # the weight before each class, and then 1
     pair_price: float
     gene_price: float
-
-
-class Population(NamedTuple):
-    rules: NDArray  # individuals by MAX_RULES by the four columns
-    n_rules: NDArray
-    fitness: NDArray  # NaN for an individual that has changed since it was evaluated
+    # Room to work in, with a column for each sample.
+    support: NDArray[np.int32]  # the votes for each class
+    voted: NDArray[np.int32]  # 0 if no rule has voted
+    lead: NDArray[np.int32]  # the most support for any class
+    credit: NDArray  # two rows of samples' weights
 
 
 def make_problem(
-    values: NDArray,
-    genes: NDArray,
-    codes: NDArray,
-    weights: NDArray,
-    pair_price: float = 0,
-    gene_price: float = 0,
+    values: NDArray, codes: NDArray, weights: NDArray, pair_price: float, gene_price: float
 ) -> Problem:
-    """The problem of some genes, which its rules number from 0, and of the samples that have a weight."""
+    """The problem of the samples that have a weight. `values` are genes by samples."""
     counted = np.flatnonzero(weights)
     # An order that follows from the samples, so that shuffling them changes nothing.
-    looks = np.argsort(values[np.ix_(counted, genes[:32])], axis=1, kind="stable")
-    order = counted[np.lexsort((*looks.T, codes[counted]))]
+    looks = np.argsort(values[:32, counted], axis=0, kind="stable")
+    order = counted[np.lexsort((*looks, codes[counted]))]
     padding = (0, -len(order) % VECTOR)
     samples, shares = np.pad(order, padding, "edge"), weights[order] / weights.sum()
     cumulative = np.append(0, shares.cumsum())
-    by_gene = values.T if len(genes) == values.shape[1] else values.T[genes]
     return Problem(
-        values=np.ascontiguousarray(by_gene.take(samples, axis=1), np.float64),
+        values=np.ascontiguousarray(values.take(samples, axis=1), float),
         codes=codes[samples].astype(np.int32),
         weights=np.pad(shares, padding),
-        support=np.empty((codes.max() + 1, len(samples)), np.int32),
-        marks=np.empty((3, len(samples)), np.int32),
-        credit=np.empty((2, len(samples))),
-        cumulative=cumulative[1:],
+        cumulative=cumulative[1:-1],
         class_starts=cumulative[np.searchsorted(codes[order], np.arange(codes.max() + 2))],
         pair_price=float(pair_price),
         gene_price=float(gene_price),
+        support=np.empty((codes.max() + 1, len(samples)), np.int32),
+        voted=np.empty_like(samples, np.int32),
+        lead=np.empty_like(samples, np.int32),
+        credit=np.empty((2, len(samples))),
     )
 
 
 @operator
 def fitness(problem: Problem, rules: NDArray) -> float:
-    """Section 4.2."""
-    price = problem.pair_price * len(rules) + problem.gene_price * _n_genes(rules)
-    return np.rint((accuracy(problem, rules) - price) * PRECISION) / PRECISION
-
-
-@operator
-def accuracy(problem: Problem, rules: NDArray) -> float:
-    """A rule gives its weight to its class when it holds, takes it away when it fails, and else abstains."""
-    support, voted = problem.support, problem.marks[VOTED]
-    for code in range(len(support)):
-        for sample in range(len(voted)):
-            support[code, sample] = voted[sample] = 0
+    """Section 4.2. A rule gives its weight to its class when it holds, and takes it away when it fails."""
+    problem.support[:] = problem.voted[:] = 0
     for rule in rules:
         higher, lower = problem.values[rule[HIGHER]], problem.values[rule[LOWER]]
-        tally, weight = support[rule[VOTES]], rule[WEIGHT]
-        for sample in range(len(voted)):
+        tally, weight = problem.support[rule[VOTES]], rule[WEIGHT]
+        for sample in range(len(tally)):
             against = -weight if higher[sample] < lower[sample] else 0
             vote = weight if higher[sample] > lower[sample] else against
             tally[sample] += vote
-            voted[sample] |= vote
-    return _credit(problem, problem.credit[0])
+            problem.voted[sample] |= vote
+    price = problem.pair_price * len(rules) + problem.gene_price * _n_genes(rules)
+    return np.rint((_accuracy(problem, problem.credit[0]) - price) * PRECISION) / PRECISION
 
 
 @helper
-def _credit(problem: Problem, credit: NDArray) -> float:
-    """The weight of each sample that got a vote and whose class leads. The first of equal classes leads."""
-    voted, lead, winner = problem.marks[VOTED], problem.marks[LEAD], problem.marks[WINNER]
-    for sample in range(len(credit)):
-        lead[sample], winner[sample] = problem.support[0, sample], 0
-    for code in range(1, len(problem.support)):
+def _accuracy(problem: Problem, credit: NDArray) -> float:
+    """A sample's `credit` is its weight, if it got a vote and its class leads. The first of equals leads."""
+    for code in range(len(problem.support)):
         for sample in range(len(credit)):
-            votes, most, leader = problem.support[code, sample], lead[sample], winner[sample]
-            lead[sample], winner[sample] = max(votes, most), code if votes > most else leader
+            votes = problem.support[code, sample]
+            if code == 0 or votes > problem.lead[sample]:
+                right = (problem.codes[sample] == code) & (problem.voted[sample] != 0)
+                problem.lead[sample], credit[sample] = votes, problem.weights[sample] * right
     total = 0.0
     for sample in range(len(credit)):
-        right = (winner[sample] == problem.codes[sample]) & (voted[sample] != 0)
-        credit[sample] = earned = problem.weights[sample] * right
-        total += earned
+        total += credit[sample]
     return total
 
 
@@ -144,64 +125,54 @@ def evolve(
     A row of `history` gets the best and mean fitness, and the best individual's numbers of pairs and genes.
     """
     for generation in range(generations.start, generations.stop):
-        best, row = population.fitness.argmax(), history[generation]
-        rules = population.rules[best, : population.n_rules[best]]
-        row[0], row[1], row[2], row[3] = (
-            population.fitness[best],
-            population.fitness.mean(),
-            len(rules),
-            _n_genes(rules),
-        )
+        best = population[population.fitness.argmax()]
+        rules = best.rules[: best.n_rules]
+        history[generation] = [best.fitness, population.fitness.mean(), len(rules), _n_genes(rules)]
         earlier = generation - patience
-        if generation == len(history) - 1 or (earlier >= 0 and row[0] <= history[earlier, 0]):
+        if generation == len(history) - 1 or (earlier >= 0 and best.fitness <= history[earlier, 0]):
             return population, generation
-        children = _empty(len(population.fitness))
-        select(population, best, children, rng)
-        cross(children, crossover, rng)
-        mutate(problem, children, mutation, rng)
+        population = select(population, rng)
+        cross(population, crossover, rng)
+        mutate(problem, population, mutation, rng)
         if local_every is not None:  # with None, numba does not even compile local search
-            for child in range(1, len(children.fitness), local_every):
-                _improve(problem, children, child, rng)
-        evaluate(problem, children)
-        population = children
+            for child in population[1::local_every]:
+                _improve(problem, child, rng)
+        evaluate(problem, population)
     return population, generations.stop
 
 
 @kernel
 def first_generation(problem: Problem, size: int, rng: Generator) -> Population:
     """Section 4.1: each individual gets one to five dipole rules."""
-    population = _empty(size)
-    for one in range(size):
-        population.n_rules[one], population.fitness[one] = 1 + _below(rng, FIRST_RULES), np.nan
-        for rule in population.rules[one, : population.n_rules[one]]:
+    population: Population = np.empty(size, INDIVIDUAL)
+    for one in population:
+        one.n_rules, one.fitness = 1 + _below(rng, FIRST_RULES), np.nan
+        for rule in one.rules[: one.n_rules]:
             _dipole(problem, rule, rng)
     evaluate(problem, population)
     return population
 
 
-@operator
-def select(parents: Population, best: int, children: Population, rng: Generator) -> None:
+@kernel
+def select(parents: Population, rng: Generator) -> Population:
     """Section 4.4: child 0 is the best parent, which no operator changes, and the rest are drawn by rank.
 
     The fitter of two is the r-th worst of N with the chance 2(r - 1) / N(N - 1), which is linear ranking.
     """
-    size = len(parents.fitness)
-    for child in range(size):
-        one = _below(rng, size)
-        other = _another(rng, size, one)
-        fitter = one if parents.fitness[one] >= parents.fitness[other] else other
-        parent = fitter if child else best
-        children.n_rules[child], children.fitness[child] = parents.n_rules[parent], parents.fitness[parent]
-        for at in range(parents.n_rules[parent]):
-            for column in range(4):
-                children.rules[child, at, column] = parents.rules[parent, at, column]
+    children = np.empty_like(parents)
+    for child in range(len(parents)):
+        one = _below(rng, len(parents))
+        other = _another(rng, len(parents), one)
+        children[child] = parents[one if parents[one].fitness >= parents[other].fitness else other]
+    children[0] = parents[parents.fitness.argmax()]
+    return children
 
 
 @operator
 def cross(children: Population, chance: float, rng: Generator) -> None:
     """Section 4.3: a child swaps a rule with the next child that is to do so, or takes one of the best."""
     waiting = 0
-    for child in range(1, len(children.fitness)):
+    for child in range(1, len(children)):
         if rng.random() >= chance:
             continue
         if rng.random() >= WITH_A_MATE:
@@ -221,30 +192,29 @@ def exchange_rule(children: Population, child: int, mate: int, rng: Generator) -
     for column in range(4):
         mine, theirs = rule[column], other[column]
         if mine != theirs:
-            rule[column], children.fitness[child] = theirs, np.nan
+            rule[column], children[child].fitness = theirs, np.nan
             if mate != 0:
-                other[column], children.fitness[mate] = mine, np.nan
+                other[column], children[mate].fitness = mine, np.nan
 
 
 @operator
 def mutate(problem: Problem, children: Population, chance: float, rng: Generator) -> None:
     """Section 4.3: the six mutations are equally likely."""
-    for child in range(1, len(children.fitness)):
+    for child in children[1:]:
         if rng.random() < chance:
-            mutate_child(problem, children, child, _below(rng, 6), rng)
+            mutate_child(problem, child, _below(rng, 6), rng)
 
 
 @operator
-def mutate_child(problem: Problem, children: Population, child: int, mutation: int, rng: Generator) -> None:
-    rules, n_rules = children.rules[child], children.n_rules[child]
-    rule = rules[_below(rng, n_rules)]
-    if mutation == ADD and n_rules < MAX_RULES:
-        _dipole(problem, rules[n_rules], rng)
-        children.n_rules[child] += 1
-    elif mutation == REMOVE and n_rules > 1:
+def mutate_child(problem: Problem, child: np.record, mutation: int, rng: Generator) -> None:
+    rule, child.fitness = child.rules[_below(rng, child.n_rules)], np.nan
+    if mutation == ADD and child.n_rules < MAX_RULES:
+        _dipole(problem, child.rules[child.n_rules], rng)
+        child.n_rules += 1
+    elif mutation == REMOVE and child.n_rules > 1:
+        child.n_rules -= 1
         for column in range(4):
-            rule[column] = rules[n_rules - 1, column]
-        children.n_rules[child] -= 1
+            rule[column] = child.rules[child.n_rules, column]
     elif mutation == REPLACE:
         _dipole(problem, rule, rng)
     elif mutation == EXCHANGE:
@@ -254,17 +224,16 @@ def mutate_child(problem: Problem, children: Population, child: int, mutation: i
         rule[WEIGHT] = min(rule[WEIGHT] * 2, UNIT**2) if rng.random() < 0.5 else max(rule[WEIGHT] // 2, 1)
     elif mutation == SWITCH:
         rule[HIGHER], rule[LOWER] = rule[LOWER], rule[HIGHER]
-    children.fitness[child] = np.nan
 
 
 @helper
 def _dipole(problem: Problem, rule: NDArray, rng: Generator) -> None:
     """Section 4.1: draw two samples of different classes, then genes until a pair tells them apart."""
-    values, one = problem.values, _sample_at(problem, rng.random())
+    values, one = problem.values, np.searchsorted(problem.cumulative, rng.random(), "right")
     code = problem.codes[one]
-    start, share = problem.class_starts[code], problem.class_starts[code + 1] - problem.class_starts[code]
-    mass = rng.random() * (1 - share)
-    other = _sample_at(problem, mass if mass < start else mass + share)
+    start, end = problem.class_starts[code : code + 2]
+    mass = rng.random() * (1 - (end - start))  # a place in the weight of the other classes
+    other = np.searchsorted(problem.cumulative, mass if mass < start else mass + (end - start), "right")
     for _ in range(DIPOLE_TRIES):
         a = _below(rng, len(values))
         b = _another(rng, len(values), a)
@@ -277,42 +246,41 @@ def _dipole(problem: Problem, rule: NDArray, rng: Generator) -> None:
 
 @operator
 def evaluate(problem: Problem, population: Population) -> None:
-    for one in range(len(population.fitness)):
-        if np.isnan(population.fitness[one]):
-            population.fitness[one] = fitness(problem, population.rules[one, : population.n_rules[one]])
+    for one in population:
+        if np.isnan(one.fitness):
+            one.fitness = fitness(problem, one.rules[: one.n_rules])
 
 
 @helper
-def _improve(problem: Problem, children: Population, child: int, rng: Generator) -> None:
+def _improve(problem: Problem, child: np.record, rng: Generator) -> None:
     """Local search, beyond the paper: replace a rule, add two or do neither, and then tune every gene.
 
     One new rule cannot outvote an old one of its weight, so single mutations seldom grow a model.
     """
-    rules, n_rules = children.rules[child], children.n_rules[child]
-    chosen, n_new = _below(rng, n_rules), _below(rng, 3)
-    weight, first = rules[chosen, WEIGHT], n_rules if n_new == 2 else chosen
-    for at in range(first, min(first + n_new, MAX_RULES)):
-        _dipole(problem, rules[at], rng)
-        rules[at, WEIGHT], n_rules = weight, max(n_rules, at + 1)
-    children.n_rules[child], children.fitness[child] = n_rules, np.nan
-    for at in range(n_rules - 1, -1, -1):
-        for side in range(2):
-            _tune(problem, rules[:n_rules], rules[at], 1 - side, rng)
+    chosen, n_new = _below(rng, child.n_rules), _below(rng, 3)
+    weight, first = child.rules[chosen, WEIGHT], child.n_rules if n_new == 2 else chosen
+    for rule in child.rules[first : first + n_new]:
+        _dipole(problem, rule, rng)
+        rule[WEIGHT] = weight
+    rules = child.rules[: max(child.n_rules, first + n_new)]
+    child.n_rules, child.fitness = len(rules), np.nan
+    for rule in rules[::-1]:
+        for side in (LOWER, HIGHER):
+            _tune(problem, rules, rule, side, rng)
 
 
 @helper
 def _tune(problem: Problem, rules: NDArray, rule: NDArray, side: int, rng: Generator) -> None:
     """Put the best of a run of genes on one side of a rule, unless fitness falls."""
     values, tally = problem.values, problem.support[rule[VOTES]]
-    gain, loss = problem.credit[0], problem.credit[1]
+    gain, loss = problem.credit[0], problem.credit[1]  # numba does not vectorise rows that it unpacks
     before, old, partner = fitness(problem, rules), rule[side], rule[1 - side]
     # Each sample's credit if the rule were to hold there, and if it were to fail.
     for sample in range(len(tally)):
         tally[sample] += 2 * rule[WEIGHT] * (values[rule[HIGHER], sample] < values[rule[LOWER], sample])
-    _credit(problem, gain)
-    for sample in range(len(tally)):
-        tally[sample] -= 2 * rule[WEIGHT]
-    _credit(problem, loss)
+    _accuracy(problem, gain)
+    tally -= 2 * rule[WEIGHT]
+    _accuracy(problem, loss)
     first, most = _below(rng, len(values)), -np.inf
     for step in range(min(NEIGHBOURS, len(values))):
         gene, gained = (first + step) % len(values), 0.0
@@ -328,27 +296,10 @@ def _tune(problem: Problem, rules: NDArray, rule: NDArray, side: int, rng: Gener
 @helper
 def _n_genes(rules: NDArray) -> int:
     distinct = 0
-    for at in range(len(rules)):
-        for side in range(2):
-            gene, new = rules[at, side], True
-            for earlier in range(at):
-                new &= (gene != rules[earlier, HIGHER]) & (gene != rules[earlier, LOWER])
-            distinct += new
+    for at, rule in enumerate(rules):
+        for gene in rule[:2]:
+            distinct += gene not in rules[:at, :2]
     return distinct
-
-
-@kernel
-def _empty(size: int) -> Population:
-    return Population(np.empty((size, MAX_RULES, 4), np.int32), np.empty(size, np.int64), np.empty(size))
-
-
-@helper
-def _sample_at(problem: Problem, mass: float) -> int:
-    """The sample at this point of the cumulative weight."""
-    before = 0
-    for sample in range(len(problem.cumulative) - 1):
-        before += problem.cumulative[sample] <= mass
-    return before
 
 
 @helper

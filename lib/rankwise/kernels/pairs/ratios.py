@@ -19,15 +19,14 @@ def best_ratios(a: NDArray, b: NDArray, in_class: NDArray) -> tuple[NDArray, NDA
         parts = (a / (a + b)).round(12)  # so that ratios stay tied when a sample is rescaled
     order = np.argsort(parts, axis=1)
     ascending = np.take_along_axis(parts, order, axis=1)
-    below, means, shares = [], [], []
-    for side in (in_class, ~in_class):
-        n_measured = np.isfinite(parts[:, side]).sum(axis=1)
-        below.append(side[order].cumsum(axis=1)[:, :-1] / n_measured.clip(1)[:, None])
-        means.append(np.nansum(parts[:, side], axis=1) / n_measured.clip(1))
-        shares.append(n_measured / side.sum())
-    # A threshold can only stand between two samples that differ. With gaps, delta shrinks as TSP's does.
-    deltas = ((below[1] - below[0]) * (np.diff(ascending) > 0) * np.minimum(*shares)[:, None]).round(12)
-    rows, cut = np.arange(len(parts)), np.abs(deltas).argmax(axis=1)
-    delta = deltas[rows, cut]
+    n_in, n_out = (np.isfinite(parts[:, side]).sum(axis=1) for side in (in_class, ~in_class))
+    steps = np.where(in_class, -n_out[:, None], n_in[:, None])  # each class adds up to n_in × n_out
+    # A threshold can only stand between two samples that differ.
+    sums = np.where(
+        np.diff(ascending) > 0, np.take_along_axis(steps, order, axis=1).cumsum(axis=1)[:, :-1], 0
+    )
+    rows, cut = np.arange(len(parts)), abs(sums).argmax(axis=1)
+    # With gaps, delta shrinks as TSP's does.
+    delta = sums[rows, cut] / np.maximum(n_in * np.sum(~in_class), n_out * in_class.sum()).clip(1)
     middle = np.where(delta == 0, 0.5, (ascending[rows, cut] + ascending[rows, cut + 1]) / 2)
-    return delta, middle / (1 - middle), np.abs(means[0] - means[1])
+    return delta, middle / (1 - middle), abs(np.nansum(steps * parts, axis=1)) / (n_in * n_out).clip(1)

@@ -9,6 +9,7 @@ counts misses on ranks that are rounded to a byte, which can hide a miss but nev
 a tile of pairs once all have too many misses to matter, and only the few that pass are scored exactly.
 """
 
+from heapq import heappushpop
 from math import ceil
 from typing import NamedTuple
 
@@ -49,95 +50,82 @@ def _compare(one: NDArray, other: NDArray) -> tuple:
     return above, below, seen
 
 
+def rank_shifts(ranks: NDArray, in_class: NDArray) -> NDArray:
+    """Each gene's mean rank in the class less that outside. It is scaled so that equal shifts are exact."""
+    inside, outside = ranks[in_class], ranks[~in_class]
+    shifts = np.nanmean(inside, axis=0, dtype=float) - np.nanmean(outside, axis=0, dtype=float)
+    return np.round(shifts * len(inside) * len(outside), 4)
+
+
 class Side(NamedTuple):
     """The samples in the class, or those outside it. Every array has one row per gene."""
 
     ranks: NDArray[np.float32]
-    total: NDArray  # of the ranks, with a gap at the gene's mean
     share: NDArray  # of the samples in which the gene is measured
-    price: NDArray[np.uint16]  # of a miss, as a share of those samples
     reach: NDArray  # the share of samples in which it is above some other gene
+    price: NDArray[np.uint16]  # of a miss, as a share of the measured samples
 
 
 class Layout(NamedTuple):
-    inside: Side
-    outside: Side
-    shifts: NDArray  # mean rank in the class less that outside, times both sizes, which keeps it exact
-    by_level: NDArray  # the genes from the lowest up; tiles follow this order, so their genes miss alike
+    """A study with its genes sorted by their mean rank, so that the genes of a tile miss alike."""
+
+    genes: NDArray  # their places in the study
+    shifts: NDArray
     ups: NDArray[np.int8]  # the bytes, by gene, stage and sample; the stages in the class come first
     tiles: NDArray[np.int8]  # the same by tile and stage, with TILE lanes for each sample
-    tile_reach: NDArray  # the greatest reach outside the class in each tile
+    inside: Side
+    outside: Side
 
 
 def lay_out(ranks: NDArray, in_class: NDArray) -> Layout:
     """Round and rearrange the ranks. Bytes are negated in the class, so a miss is always up > down."""
-    members, others = np.flatnonzero(in_class), np.flatnonzero(~in_class)
-    n_inside, n_outside = ceil(len(members) / STAGE), ceil(len(others) / STAGE)
-    ups = np.full((ranks.shape[1], (n_inside + n_outside) * STAGE), GAP, np.int8)
-    bottoms, scale = np.fmin.reduce(ranks, axis=1), 2 * TOP / np.fmax.reduce(ranks, axis=None)
-    inside = _side(ranks, members, bottoms, scale, -1, ups[:, : n_inside * STAGE])
-    outside = _side(ranks, others, bottoms, scale, 1, ups[:, n_inside * STAGE :])
-    shifts = inside.total * len(others) - outside.total * len(members)
-    by_level = np.argsort(inside.total * len(others) + outside.total * len(members))
-    tiles = _tiles(ups, by_level).reshape(-1, n_inside + n_outside, STAGE * TILE)
-    tile_reach = np.maximum.reduceat(outside.reach[by_level], range(0, len(ups), TILE))
-    return Layout(inside, outside, shifts, by_level, ups.reshape(len(ups), -1, STAGE), tiles, tile_reach)
+    genes, sides, parts = np.argsort(np.nanmean(ranks, axis=0)), [], []
+    raised, scale = ranks > np.fmin.reduce(ranks, axis=1, keepdims=True), 2 * TOP / np.nanmax(ranks)
+    for members, sign in ((in_class, -1), (~in_class, 1)):
+        by_gene = ranks[members].T[genes]
+        measured = np.isfinite(by_gene).sum(axis=1)
+        price = (WHOLE_CLASS // measured).astype(np.uint16)
+        sides.append(Side(by_gene, measured / members.sum(), raised[members].mean(axis=0)[genes], price))
+        rounded = np.nan_to_num(sign * (by_gene * scale - TOP), copy=False, nan=GAP).astype(np.int8)
+        parts.append(np.pad(rounded, [(0, 0), (0, -members.sum() % STAGE)], constant_values=GAP))
+    ups = np.hstack(parts).reshape(len(genes), -1, STAGE)
+    # A gap is the lowest byte in `ups` and the highest in `tiles`, so it never misses.
+    lanes = np.resize(np.where(ups == GAP, TOP, ups), (ceil(len(genes) / TILE), TILE, ups.shape[1], STAGE))
+    tiles = lanes.transpose(0, 2, 3, 1).reshape(len(lanes), -1, STAGE * TILE)
+    return Layout(genes, rank_shifts(ranks, in_class)[genes], ups, tiles, *sides)
 
 
 @kernel
-def _side(ranks: NDArray, samples: NDArray, bottoms: NDArray, scale: float, sign: int, ups: NDArray) -> Side:
-    n_genes, size = ranks.shape[1], len(samples)
-    by_gene, price = np.empty((n_genes, size), np.float32), np.empty(n_genes, np.uint16)
-    totals, share, reach = np.empty(n_genes), np.empty(n_genes), np.empty(n_genes)
-    for gene in range(n_genes):
-        total, n_measured, n_above = 0.0, 0, 0
-        for at, sample in enumerate(samples):
-            by_gene[gene, at] = rank = ranks[sample, gene]
-            if not np.isnan(rank):
-                ups[gene, at] = sign * (int(rank * scale) - TOP)
-                total += rank
-                n_measured += 1
-                n_above += rank > bottoms[sample]
-        totals[gene] = total if n_measured == size else total / n_measured * size
-        share[gene], price[gene], reach[gene] = n_measured / size, WHOLE_CLASS // n_measured, n_above / size
-    return Side(by_gene, totals, share, price, reach)
+def best_partners(layout: Layout, ups: slice, count: int, floor: float) -> NDArray:
+    """The `count` best pairs of each of the genes `ups`, among those with a delta of at least `floor`.
 
-
-@kernel
-def _tiles(ups: NDArray, by_level: NDArray) -> NDArray[np.int8]:
-    tiles = np.empty((ceil(len(ups) / TILE), ups.shape[1], TILE), np.int8)
-    for place in range(len(tiles) * TILE):
-        gene = by_level[min(place, len(ups) - 1)]  # the last gene fills the last tile
-        for sample in range(ups.shape[1]):
-            byte = ups[gene, sample]
-            tiles[place // TILE, sample, place % TILE] = TOP if byte == GAP else byte  # a gap never misses
-    return tiles
-
-
-@kernel
-def best_partners(layout: Layout, floor: float, places: slice, deltas: NDArray, partners: NDArray) -> None:
-    """List the best partners of the genes `by_level[places]` as `up`, of those with a delta from `floor`."""
-    inside, outside, shifts, by_level, _, tiles, tile_reaches = layout
+    A row has a pair's delta, its tie-break and the negated places of up and down, so the greater row is the
+    better pair. Its last number is the first of the `pair_deltas` less the second.
+    """
+    genes, shifts, _, tiles, inside, outside = layout
+    heaps = [[(floor, -1.0, 0.0, 0.0, 0.0)] * count for _ in genes[ups]]
     misses, fresh = np.empty(TILE, np.uint16), np.empty(TILE, np.uint8)
-    for first in range(0, len(by_level), TILE):
-        tile, downs = tiles[first // TILE], by_level[first : first + TILE]
-        tile_reach = tile_reaches[first // TILE]
-        for place in range(places.start, places.stop):
-            up = by_level[place]
-            needed = max(floor, deltas[up, -1]) - 1e-9  # an equal delta may still win on the tie-break
+    for first in range(0, len(genes), TILE):
+        tile, tile_reach = tiles[first // TILE], outside.reach[first : first + TILE].max()
+        for up, heap in enumerate(heaps, ups.start):
+            needed = heap[0][0] - 1e-9  # an equal delta may still win on the tie-break
             # A tie is no miss, so genes that are mostly zero counts would all pass the screen together.
             if max(inside.reach[up], tile_reach) < needed:
                 continue
             # Gaps tighten the bound: it shrinks by the share of samples in which `up` is measured.
             allowed = int((1 - needed / min(inside.share[up], outside.share[up])) * WHOLE_CLASS)
-            if not _screen(layout, up, tile, place < first + TILE // 2, allowed, misses, fresh):
+            if not _screen(layout, up, tile, up < first + TILE // 2, allowed, misses, fresh):
                 continue
-            for lane in range(len(downs)):
-                down = downs[lane]
-                if misses[lane] <= allowed and max(inside.reach[up], outside.reach[down]) >= needed:
-                    delta = max(pair_deltas(inside.ranks, outside.ranks, up, down))
-                    if delta >= needed and down != up:
-                        _insert(deltas[up], partners[up], shifts, up, down, delta)
+            for down, missed in enumerate(misses[: len(genes) - first], first):
+                if missed <= allowed and down != up and max(inside.reach[up], outside.reach[down]) >= needed:
+                    straight, flipped = pair_deltas(inside.ranks, outside.ranks, up, down)
+                    delta, tie_break = max(straight, flipped), abs(shifts[up] - shifts[down])
+                    if delta >= needed:
+                        heappushpop(
+                            heap, (delta, tie_break, -1.0 * genes[up], -1.0 * genes[down], straight - flipped)
+                        )
+    pairs = np.array(heaps).reshape(-1, 5)
+    return pairs[pairs[:, 1] >= 0]
 
 
 @kernel(forceinline=True)
@@ -147,8 +135,7 @@ def _screen(
     """Add up a gene's shares of misses against a tile, and say whether any pair stays within `allowed`."""
     n_inside = ceil(layout.inside.ranks.shape[1] / STAGE)
     stage = 0 if is_low else n_inside  # a gene below the tile misses most in the class, so start there
-    for lane in range(TILE):
-        misses[lane] = 0
+    misses[:] = 0
     for _ in range(len(tile)):
         bytes_up, others = layout.ups[up, stage], tile[stage]
         for lane in range(TILE):
@@ -165,16 +152,3 @@ def _screen(
             return False
         stage = stage + 1 if stage + 1 < len(tile) else 0
     return True
-
-
-@kernel(forceinline=True)
-def _insert(deltas: NDArray, partners: NDArray, shifts: NDArray, up: int, down: int, delta: float) -> None:
-    """Put a partner in its place in a gene's list, which is sorted by delta, tie-break and position."""
-    score = (delta, abs(shifts[up] - shifts[down]), -down)
-    for place in range(len(deltas) - 1, -1, -1):
-        rival = partners[place]
-        if score < (deltas[place], abs(shifts[up] - shifts[rival]), -rival):
-            return
-        if place + 1 < len(deltas):
-            deltas[place + 1], partners[place + 1] = deltas[place], rival
-        deltas[place], partners[place] = delta, down

@@ -1,6 +1,6 @@
 """Ranks within a sample, and the Wilcoxon statistic that filters genes (EvoTSP paper, section 5.1).
 
-statistic = mean of sign(x - x') over all samples x in the class and x' outside it
+statistic = sum of sign(x - x') over all samples x in the class and x' outside it
 """
 
 import numpy as np
@@ -27,23 +27,19 @@ def average_ranks(values: NDArray, order: NDArray[np.uint64], ranks: NDArray) ->
 
 
 @kernel
-def net_wins(inside: tuple, outside: tuple, n_folds: int) -> NDArray:
-    """Each gene's weighted sum of signs, by the fold of x and that of x'. A side is (ranks, weights, folds).
+def net_wins(ranks: NDArray, in_class: NDArray, weights: NDArray, fold_of: NDArray) -> NDArray:
+    """Each gene's weighted sum of signs, by the fold of x and that of x'.
 
     Comparing every two samples vectorises, and beats sorting.
     """
-    (ranks_in, weights_in, folds_in), (ranks_out, weights_out, folds_out) = inside, outside
-    n_genes, draw = ranks_in.shape[1], np.float32(0)
-    wins, sample_wins = np.zeros((n_folds, n_folds, n_genes)), np.empty((n_folds, n_genes), np.float32)
-    for one in range(len(ranks_in)):
-        sample_wins[:] = 0
-        for other in range(len(ranks_out)):
-            win, tally = np.float32(weights_out[other]), sample_wins[folds_out[other]]
+    n_folds, n_genes, draw = fold_of.max() + 1, ranks.shape[1], np.float32(0)
+    wins, others = np.zeros((n_folds, n_folds, n_genes)), np.flatnonzero(~in_class)
+    for one in np.flatnonzero(in_class):
+        tallies = np.zeros((n_folds, n_genes), np.float32)
+        for other in others:
+            win, tally = np.float32(weights[other]), tallies[fold_of[other]]
             for gene in range(n_genes):
-                loss = -win if ranks_in[one, gene] < ranks_out[other, gene] else draw
-                tally[gene] += win if ranks_in[one, gene] > ranks_out[other, gene] else loss
-        for fold in range(n_folds):
-            total, tally = wins[folds_in[one], fold], sample_wins[fold]
-            for gene in range(n_genes):
-                total[gene] += weights_in[one] * tally[gene]
+                loss = -win if ranks[one, gene] < ranks[other, gene] else draw
+                tally[gene] += win if ranks[one, gene] > ranks[other, gene] else loss
+        wins[fold_of[one]] += weights[one] * tallies
     return wins

@@ -1,6 +1,7 @@
 """What the classifiers share: fitting, finding genes by name, and rules in words."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from typing import Any, Self, TypeAlias
@@ -14,10 +15,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rankwise.checks import check_choice, check_number, listing
-from rankwise.pairs.genes import Symbols, find_genes, gene_label, match_genes
+from rankwise.pairs.folds import inner_folds
+from rankwise.pairs.genes import Symbols, find_candidates, find_genes, gene_label, match_genes
 from rankwise.pairs.inputs import Training, aligned, numbers, refuse_repeats
 from rankwise.pairs.rules.profile import Profile
 from rankwise.pairs.rules.votes import Rules, Vote
+from rankwise.runs import progress
 
 Candidates: TypeAlias = int | ArrayLike | None
 
@@ -82,7 +85,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
     (['GATA3', 'ESR1'], ['ER+'])
     """
 
-    candidates: Candidates
+    candidates: Any
     missing: str
     many_classes = False
     needs_ranks = True
@@ -146,10 +149,20 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
                 f"{listing(data.classes)}. Keep two of them, or use EvoTSP or PairPanel."
             )
         if is_list_like(self.candidates):
-            data = data.with_genes(_listed_genes(self.candidates, data.names))
+            genes, absent = find_candidates(list(self.candidates), data.names, "candidates")
+            data = data.with_genes(genes)
+            if absent:
+                warnings.warn(
+                    f"X lacks these candidates, so they are skipped: {listing(absent)}.", stacklevel=4
+                )
         elif self.candidates is not None:
             check_number("candidates", self.candidates, 2)
-        self._check_search(data, min(self._count or len(data.names), len(data.names)))
+        most = self._check_search(data)
+        if most and min(self._count or np.inf, len(data.names)) > most:
+            raise ValueError(
+                f"The genes are too many to search. The limit on `candidates` here is {most:,}, and "
+                "candidates=100 is quick."
+            )
         return data.ranked() if self.needs_ranks or self._count else data
 
     def learn(self, data: Training) -> Self:
@@ -162,8 +175,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         """`classify` some samples of the data from which the rules were learnt."""
         return self.classify(data.values[np.ix_(rows, self._positions)])
 
-    def _check_search(self, data: Training, n_candidates: int) -> None:
-        """Refuse bad settings, and a search that is too large, before any work is done."""
+    def _check_search(self, data: Training) -> int | None:
+        """Refuse bad settings before any work is done. Return the limit on the genes to search, if any."""
 
     def _learn(self, data: Training) -> None:
         raise NotImplementedError
@@ -173,9 +186,38 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         """How many genes the filter keeps, or None if there is no filter."""
         return None if is_list_like(self.candidates) else self.candidates
 
-    def _hits(self, data: Training, rows: NDArray) -> float:
-        """The weight of the marked samples that the present rules get right."""
-        return data.weights[rows] @ (self.test(data, rows)[0] == data.labels[rows])
+    def _search(self, data: Training, genes: NDArray, setting: Any) -> None:
+        """Keep the best rules on some genes, for one value of the setting that `_tune` can choose."""
+        raise NotImplementedError
+
+    def _try(self, data: Training, genes: NDArray, options: pd.Index) -> Iterator[None]:
+        """Take on the rules of each value of that setting in turn."""
+        for option in options:
+            self._search(data, genes, option)
+            yield
+
+    def _tune(self, data: Training, setting: Any, options: pd.Index, cv: bool = True) -> pd.Series | None:
+        """Filter the genes and search them. If the `setting` is None, return the accuracy of its `options`.
+
+        The first of the best options is then used. The accuracy comes from inner folds, each with its own
+        filter and search. Without `cv`, or if a class has only one person, it is that in training.
+        """
+        folds, accuracy = inner_folds(data) if setting is None and cv else [], None
+        genes, *fold_genes = data.best_genes(self._count, folds)
+        if setting is None:
+            trials = list(zip(map(data.without, folds), fold_genes, folds, strict=True))
+            hits = np.zeros(len(options))
+            for part, kept, held in progress(
+                trials or [(data, genes, data.rows)], f"Choosing {options.name}"
+            ):
+                right = [
+                    self.test(data, held)[0] == data.labels[held] for _ in self._try(part, kept, options)
+                ]
+                hits += right @ data.weights[held]
+            accuracy = pd.Series(hits / data.weights.sum(), options)
+            setting = options[hits.round(9).argmax()].item()
+        self._search(data, genes, setting)
+        return accuracy
 
     def _fit(self, X: Any, data: Training, target: Any) -> Self:
         """Learn, and keep what is needed to find the genes in new samples and to judge those samples."""
@@ -203,8 +245,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
             "higher": data.names[higher].tolist(),
             "lower": data.names[lower].tolist(),
             "weight": weight,
-            "votes": self.classes_[votes],
-            "otherwise": self.classes_[1 - votes] if len(self.classes_) == 2 else [None] * len(votes),
+            "votes": data.classes[votes],
+            "otherwise": data.classes[1 - votes] if len(data.classes) == 2 else [None] * len(votes),
         }
 
     def gene_values(self, X: Any) -> NDArray:
@@ -221,8 +263,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
             return match_genes(self.genes_, X)[0].to_numpy()
         return self.by_position(numbers(X, self.missing == "abstain"))
 
-    def _label(self, gene: Any, symbols: Symbols) -> str:
-        return gene_label(gene, self.symbols_ if symbols is None else symbols)
+    def _labels(self, symbols: Symbols) -> dict[Any, str]:
+        """How each of `genes_` is shown."""
+        check_is_fitted(self, "genes_")
+        return {gene: gene_label(gene, self.symbols_ if symbols is None else symbols) for gene in self.genes_}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -232,30 +276,18 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         return tags
 
 
-def _listed_genes(candidates: Any, names: pd.Index) -> list[int]:
-    places = dict(zip(candidates, find_genes(list(candidates), names), strict=True))
-    genes = sorted({*chain(*places.values())})
-    if len(genes) < 2:
-        raise ValueError(
-            f"X has {len(genes)} of the genes in `candidates`, and a rule needs two. Its genes have names "
-            f"like {listing(names[:2])}."
-        )
-    if absent := [gene for gene, found in places.items() if not found]:
-        warnings.warn(f"X lacks these candidates, so they are skipped: {listing(absent)}.", stacklevel=5)
-    return genes
-
-
 class VoteClassifier(RuleClassifier, Vote):
     """A weighted vote of pairs."""
 
     def rules(self, symbols: Symbols = None) -> list[str]:
         """One sentence for each rule. `symbols` maps probes to gene symbols."""
-        check_is_fitted(self, "pairs_")
-        sentences = []
+        labels, sentences = self._labels(symbols), []
         for rule in self.pairs_.itertuples():
             times = f"{rule.ratio:.4g} × " if "ratio" in self.pairs_ else ""
-            test = f"{self._label(rule.higher, symbols)} is above {times}{self._label(rule.lower, symbols)}"
             otherwise = "against it" if pd.isna(rule.otherwise) else rule.otherwise
             weight = f" (weight {rule.weight:.3g})" if self.pairs_["weight"].nunique() > 1 else ""
-            sentences.append(f"If {test}, vote {rule.votes}; otherwise {otherwise}{weight}.")
+            sentences.append(
+                f"If {labels[rule.higher]} is above {times}{labels[rule.lower]}, vote {rule.votes}; "
+                f"otherwise {otherwise}{weight}."
+            )
         return sentences

@@ -1,6 +1,7 @@
 """PairPanel: a score card of a few rules "A above B", with probabilities."""
 
-from dataclasses import replace
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from rankwise.checks import check_number
 from rankwise.kernels.pairs.panel.class_profiles import describe, score_table, scores
 from rankwise.kernels.pairs.panel.platform_shift import move
-from rankwise.kernels.pairs.panel.score_card import Cards, learn_cards
+from rankwise.kernels.pairs.panel.score_card import learn_cards
 from rankwise.pairs.classifiers.base import Candidates, RuleClassifier
 from rankwise.pairs.folds import inner_folds
 from rankwise.pairs.genes import CENTRED, Symbols, centred_by_gene
@@ -26,6 +27,7 @@ MAX_PANEL_GENES, MAX_CLASSES = 40, 100  # the time of a fit grows steeply with e
 UNCHECKED_TRUST = 0.1  # the factor on the log odds when a class has too few people for inner folds
 
 
+@dataclass(repr=False, eq=False)
 class PairPanel(ScoreCard, RuleClassifier, built_in=True):
     """A score card of a few rules "A above B", with probabilities. We recommend it for new work.
 
@@ -103,28 +105,20 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
     (4, (79, 2))
     """
 
-    many_classes = True
+    max_genes: int = 10
+    candidates: Candidates = None
+    missing: str = "refuse"
+    calibrate: bool = True
+    random_state: int | None = 0
 
-    def __init__(
-        self,
-        max_genes: int = 10,
-        candidates: Candidates = None,
-        missing: str = "refuse",
-        calibrate: bool = True,
-        random_state: int | None = 0,
-    ) -> None:
-        self.max_genes = max_genes
-        self.candidates = candidates
-        self.missing = missing
-        self.calibrate = calibrate
-        self.random_state = random_state
+    many_classes = True
 
     def _fit(self, X: Any, data: Training, target: Any) -> Self:
         if centred_by_gene(data.values):
             data.notes.append(CENTRED)
         return super()._fit(X, data, target)
 
-    def _check_search(self, data: Training, n_candidates: int) -> None:
+    def _check_search(self, data: Training) -> None:
         check_number("max_genes", self.max_genes, 2, MAX_PANEL_GENES)
         if len(data.classes) > MAX_CLASSES:
             raise ValueError(f"There are over {MAX_CLASSES} classes. Are they names or measurements?")
@@ -132,18 +126,11 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
     @one_blas_thread()
     def _learn(self, data: Training) -> None:
         rng = np.random.default_rng(self.random_state)
-        cards = self._cards(data, rng)
-        trust = self._trust(replace(data, target=None), rng) if self.calibrate else 1.0
-        owners = np.arange(len(self.classes_))[-len(cards.points) :]
-        card, place = np.nonzero(-np.sort(-cards.points))  # each card's rules, from the most points down
-        used = card, np.argsort(-cards.points, kind="stable")[card, place]
-        self._keep_pairs(data, cards.higher[used], cards.lower[used], cards.points[used], owners[card])
-        self.cards_ = pd.DataFrame(
-            {"threshold": cards.threshold, "slope": trust * cards.slope},
-            pd.Index(self.classes_[owners], name="class"),
-        )
+        self._learn_cards(data, rng)
+        if self.calibrate:
+            self.cards_["slope"] *= self._trust(replace(data, target=None), rng)
 
-    def _cards(self, data: Training, rng: np.random.Generator) -> Cards:
+    def _learn_cards(self, data: Training, rng: np.random.Generator) -> Self:
         """The steps of the method, which are the files of `kernels.pairs.panel`."""
         rows, (genes,) = np.flatnonzero(data.rows), data.best_genes(self._count)
         cohorts = pd.factorize(data.cohorts)[0][rows]
@@ -153,7 +140,16 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
         profiles = describe(data.ranks, table, rows, data.codes[rows], cohorts, genes)
         if data.target is not None:
             profiles = move(profiles, scores(within_sample_ranks(data.target)[:, profiles.genes], table), rng)
-        return learn_cards(profiles, self.max_genes, rng)
+        higher, lower, points, threshold, slope = learn_cards(profiles, self.max_genes, rng)
+
+        owners = np.arange(len(self.classes_))[-len(points) :]
+        card, place = np.nonzero(-np.sort(-points))  # each card's rules, from the most points down
+        used = card, np.argsort(-points, kind="stable")[card, place]
+        self._keep_pairs(data, higher[used], lower[used], points[used], owners[card])
+        self.cards_ = pd.DataFrame(
+            {"threshold": threshold, "slope": slope}, pd.Index(self.classes_[owners], name="class")
+        )
+        return self
 
     def _trust(self, data: Training, rng: np.random.Generator) -> float:
         """The factor on the scores that best fits people whom the rules have not seen."""
@@ -162,8 +158,7 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
             return UNCHECKED_TRUST
         held_out = np.zeros((len(data.codes), len(self.classes_)))
         for held in progress(folds, "Trying the rules"):
-            cards = self._cards(data.without(held), rng)
-            held_out[held, -len(cards.points) :] = cards.scores(data.ranks[held]).T
+            held_out[held] = np.log(copy(self)._learn_cards(data.without(held), rng).test(data, held)[1])
         # Platt's targets: a class of n people can vouch for a probability of (n + 1) / (n + 2) at most.
         codes, people = data.codes[data.rows], data.people[data.rows]
         n_people = np.bincount(np.unique([codes, people], axis=1)[0])
@@ -182,19 +177,18 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
         The columns are the `rule` in words, its `points`, the class `toward` which they count, its genes
         `higher` and `lower`, its card's `threshold` and `slope`, and `against`, the other of two classes.
         """
-        check_is_fitted(self, "pairs_")
+        labels = self._labels(symbols)
         card = self.pairs_.rename(columns={"weight": "points", "votes": "toward"}).astype({"points": int})
-        card["rule"] = [
-            f"{self._label(higher, symbols)} above {self._label(lower, symbols)}"
-            for higher, lower in zip(card["higher"], card["lower"], strict=True)
-        ]
+        card["rule"] = card["higher"].map(labels) + " above " + card["lower"].map(labels)
         card = card[["rule", "points", "toward", "higher", "lower"]].join(self.cards_, on="toward")
         return card.assign(against=self.classes_[0] if len(self.cards_) == 1 else "")
 
     def rules(self, symbols: Symbols = None) -> list[str]:
         """One sentence for each rule."""
-        card = self.score_card(symbols)[["rule", "points", "toward"]].itertuples(index=False)
-        return [f"{rule}: {points} point{'s' * (points > 1)} toward {to}." for rule, points, to in card]
+        return [
+            f"{rule}: {points} {'point' if points == 1 else 'points'} toward {toward}."
+            for rule, points, toward, *_ in self.score_card(symbols).to_numpy()
+        ]
 
     def decision(self) -> str:
         """How points become a class, in words."""

@@ -1,26 +1,15 @@
 """The best pairs that share no gene, from the exact search in `kernels.pairs.tsp`."""
 
-from typing import NamedTuple
-
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
-from rankwise.kernels.pairs.tsp import best_partners, lay_out, pair_deltas
-from rankwise.runs import progress
+from rankwise.kernels.pairs.tsp import best_partners, lay_out
+from rankwise.pairs.ranks import spans
 
 COMPARISONS_PER_CALL = 2_000_000_000
 SEEDS = 64  # genes that rise most, and as many that fall most, which are searched first
-
-
-class Pairs(NamedTuple):
-    """Rules "higher > ratio × lower", best first, and the class, 0 or 1, that each `votes` for."""
-
-    higher: NDArray[np.intp]
-    lower: NDArray[np.intp]
-    votes: NDArray[np.intp]
-    delta: NDArray[np.float64]
-    ratio: NDArray[np.float64]
+Pairs = dict[str, NDArray]  # the columns `higher`, `lower`, `votes` (class 0 or 1), `delta` and any `ratio`
 
 
 def top_pairs(ranks: NDArray, in_class: NDArray, k: int, n_jobs: int | None = 1) -> Pairs:
@@ -31,37 +20,27 @@ def top_pairs(ranks: NDArray, in_class: NDArray, k: int, n_jobs: int | None = 1)
     spare, floor = 2 * k - 1, 0.0
     n_seeds = max(SEEDS, spare)
     if n_genes > 4 * n_seeds:
-        by_shift = np.argsort(layout.shifts)
-        seeds = np.concatenate([by_shift[:n_seeds], by_shift[-n_seeds:]])
-        floor = top_pairs(ranks.take(seeds, axis=1), in_class, spare).delta[-1]
+        seeds = layout.genes[np.argsort(layout.shifts)[np.arange(-n_seeds, n_seeds)]]
+        floor = top_pairs(ranks.take(seeds, axis=1), in_class, spare)["delta"][-1]
 
-    deltas, partners = np.full((n_genes, spare), -1.0), np.zeros((n_genes, spare), np.int32)
-    step = max(1, COMPARISONS_PER_CALL // (n_genes * max(n_samples, 128)))
-    blocks = [slice(start, min(start + step, n_genes)) for start in range(0, n_genes, step)]
-    calls = (delayed(best_partners)(layout, floor, block, deltas, partners) for block in blocks)
-    if len(blocks) == 1:  # threads and a progress bar would cost more than a small search
-        best_partners(layout, floor, blocks[0], deltas, partners)
-    else:
-        threads = Parallel(n_jobs, require="sharedmem", return_as="generator")
-        list(progress(threads(calls), "Searching pairs", len(blocks)))
-
-    up, place = np.nonzero(deltas >= 0)
-    down, delta = partners[up, place], deltas[up, place]
-    ranking = np.lexsort((down, up, -np.abs(layout.shifts[up] - layout.shifts[down]), -delta))
-    rules = []
-    for at in disjoint(up, down, ranking, k):
-        a, b = int(up[at]), int(down[at])
-        straight, flipped = pair_deltas(layout.inside.ranks, layout.outside.ranks, a, b)
-        rules.append((a, b, 1, straight, 1.0) if straight >= flipped else (b, a, 0, flipped, 1.0))
-    return Pairs(*map(np.array, zip(*rules, strict=True)))
+    step = COMPARISONS_PER_CALL // (n_genes * max(n_samples, 128))
+    threads = Parallel(n_jobs if step < n_genes else 1, prefer="threads")
+    blocks = spans(n_genes, step, "Searching pairs")
+    found = np.concatenate(threads(delayed(best_partners)(layout, ups, spare, floor) for ups in blocks))
+    delta, _, *negated, lead = found.T
+    higher, lower = -np.where(lead >= 0, negated, negated[::-1]).astype(int)
+    pairs = {"higher": higher, "lower": lower, "votes": np.where(lead >= 0, 1, 0), "delta": delta}
+    return disjoint(pairs, np.lexsort(-found.T[::-1]), k)
 
 
-def disjoint(one: NDArray, other: NDArray, ranking: NDArray, k: int) -> list[int]:
+def disjoint(pairs: Pairs, ranking: NDArray, k: int) -> Pairs:
     """The first k pairs in the `ranking` that share no gene with an earlier choice."""
-    chosen: list[int] = []
-    used = np.zeros(max(one.max(), other.max()) + 1, bool)
-    while len(ranking) and len(chosen) < k:
-        chosen.append(ranking[0])
-        used[[one[ranking[0]], other[ranking[0]]]] = True
-        ranking = ranking[~(used[one[ranking]] | used[other[ranking]])]
-    return chosen
+    chosen, used = [], set[int]()
+    for at in ranking:
+        genes = {pairs["higher"][at], pairs["lower"][at]}
+        if not genes & used:
+            chosen.append(at)
+            used |= genes
+        if len(chosen) == k:
+            break
+    return {name: column[chosen] for name, column in pairs.items()}

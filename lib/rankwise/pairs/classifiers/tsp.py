@@ -1,5 +1,9 @@
 """Top-scoring pairs: the best one (TSP), or the best k by majority vote (k-TSP)."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import isqrt
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -7,13 +11,13 @@ from numpy.typing import NDArray
 from rankwise.checks import check_choice, check_number
 from rankwise.pairs.classifiers.base import Candidates, VoteClassifier
 from rankwise.pairs.classifiers.search import Pairs, top_pairs
-from rankwise.pairs.folds import inner_folds
 from rankwise.pairs.inputs import Training
 
 MAX_COMPARISONS = 2 * 10**13  # pairs times samples; a few minutes on one core
 MAX_K = 99  # the search keeps 2k - 1 partners of every gene
 
 
+@dataclass(repr=False, eq=False)
 class KTSP(VoteClassifier, built_in=True):
     """k-TSP (Tan et al. 2005): a majority vote of the k best pairs that share no gene, for two classes.
 
@@ -51,65 +55,42 @@ class KTSP(VoteClassifier, built_in=True):
     (3, 6)
     """
 
-    def __init__(
-        self,
-        k: int | None = None,
-        candidates: Candidates = 100,
-        max_k: int = 9,
-        choose_k: str = "cv",
-        missing: str = "refuse",
-        n_jobs: int | None = -1,
-    ):
-        self.k = k
-        self.candidates = candidates
-        self.max_k = max_k
-        self.choose_k = choose_k
-        self.missing = missing
-        self.n_jobs = n_jobs
+    k: int | None = None
+    candidates: Candidates = 100
+    max_k: int = 9
+    choose_k: str = "cv"
+    missing: str = "refuse"
+    n_jobs: int | None = -1
 
-    def _check_search(self, data: Training, n_candidates: int) -> None:
-        allowed = int((2 * MAX_COMPARISONS / len(data.codes)) ** 0.5)
-        if n_candidates > allowed:
-            raise ValueError(
-                f"{n_candidates:,} genes are too many to search. Use at most candidates={allowed}."
-            )
+    def _check_search(self, data: Training) -> int:
         check_number("max_k", self.max_k, 1, MAX_K)
         check_choice("choose_k", self.choose_k, ("cv", "training"))
         if self.k is not None and check_number("k", self.k, 1, MAX_K) % 2 == 0:
             raise ValueError(f"k must be odd, so that the vote has a winner; got {self.k}.")
+        return isqrt(2 * MAX_COMPARISONS // len(data.codes))
 
     def _learn(self, data: Training) -> None:
-        folds = inner_folds(data) if self.k is None and self.choose_k == "cv" else []
-        genes, *fold_genes = data.best_genes(self._count, folds)
-        found = self._search(data, genes, self.k or self.max_k)
-        if self.k is None:
-            odd, searches = np.arange(1, len(found.delta) + 1, 2), zip(folds, fold_genes, strict=True)
-            trials = [(self._search(data.without(held), kept, self.max_k), held) for held, kept in searches]
-            hits = sum(self._hits_by_k(data, *trial, odd) for trial in trials or [(found, data.rows)])
-            self.k_accuracy_ = pd.Series(hits / data.rows.sum(), pd.Index(odd, name="k"))
-        elif len(found.delta) < self.k:
-            raise ValueError(f"k={self.k} needs {2 * self.k} genes, but only {len(genes)} are candidates.")
-        self.k_ = self.k or int(self.k_accuracy_.idxmax())
-        self._keep(data, found, self.k_)
+        odd = pd.Index(np.arange(1, self.max_k + 1, 2), name="k")
+        self.k_accuracy_ = self._tune(data, self.k, odd, self.choose_k == "cv")
 
-    def _search(self, data: Training, genes: NDArray, k: int) -> Pairs:
-        found = top_pairs(
-            data.ranks.take(genes, axis=1)[data.rows], data.codes[data.rows] == 1, k, self.n_jobs
-        )
-        return found._replace(higher=genes[found.higher], lower=genes[found.lower])
+    def _search(self, data: Training, genes: NDArray, k: int) -> None:
+        self.k_ = range(1, min(k, len(genes) // 2) + 1, 2)[-1]  # it stays odd if the genes run out
+        if self.k and self.k_ < k:
+            raise ValueError(f"k={k} needs {2 * k} genes, but only {len(genes)} are candidates.")
+        found = self._top_pairs(data, genes, data.codes[data.rows] == 1)
+        higher, lower, votes, self.deltas_ = map(found.pop, ["higher", "lower", "votes", "delta"])
+        self._keep_pairs(data, genes[higher], genes[lower], np.ones(self.k_), votes)
+        self.pairs_ |= found
 
-    def _keep(self, data: Training, found: Pairs, k: int) -> None:
-        higher, lower, votes, self.deltas_, _ = (part[:k] for part in found)
-        self._keep_pairs(data, higher, lower, np.ones(len(votes)), votes)
+    def _top_pairs(self, data: Training, genes: NDArray, in_class: NDArray) -> Pairs:
+        return top_pairs(data.ranks.take(genes, axis=1)[data.rows], in_class, self.k_, self.n_jobs)
 
-    def _hits_by_k(self, data: Training, found: Pairs, rows: NDArray, odd: NDArray) -> NDArray:
-        """How many of the samples the first k pairs get right, for each k. Gaps silence the later pairs."""
-        self._keep(data, found, self.max_k)
-        values = data.values[np.ix_(rows, self._positions)]
-        shown = np.where(np.arange(values.shape[1]) < 2 * odd[:, None, None], values, np.nan)
-        return np.sum(
-            self.classify(np.concatenate(shown))[0].reshape(len(odd), -1) == data.labels[rows], axis=1
-        )
+    def _try(self, data: Training, genes: NDArray, options: pd.Index) -> Iterator[None]:
+        """One search serves every k, since the later pairs can be given no weight."""
+        self._search(data, genes, self.max_k)
+        for k in options:
+            self.pairs_["weight"] = np.where(np.arange(self.k_) < k, 1, 0)
+            yield
 
 
 class TSP(KTSP, built_in=True):

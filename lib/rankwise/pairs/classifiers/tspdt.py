@@ -1,8 +1,9 @@
 """TSPDT: a decision tree with a k-TSP test in each node."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from rankwise.checks import check_number
 from rankwise.pairs.classifiers.base import Candidates, RuleClassifier
@@ -12,6 +13,7 @@ from rankwise.pairs.inputs import Training
 from rankwise.pairs.rules.votes import LEAF, Tree
 
 
+@dataclass(repr=False, eq=False)
 class TSPDT(RuleClassifier, Tree, built_in=True):
     """TSPDT: a decision tree for two classes. Each node's test is a `KTSP` that is fitted to its samples.
 
@@ -42,68 +44,55 @@ class TSPDT(RuleClassifier, Tree, built_in=True):
     ['Node 0: if A > B, predict tumour; otherwise predict normal.']
     """
 
-    def __init__(
-        self,
-        max_depth: int = 3,
-        min_samples: int = 3,
-        max_k: int = 9,
-        candidates: Candidates = 100,
-        missing: str = "refuse",
-    ):
-        self.max_depth = max_depth
-        self.min_samples = min_samples
-        self.max_k = max_k
-        self.candidates = candidates
-        self.missing = missing
+    max_depth: int = 3
+    min_samples: int = 3
+    max_k: int = 9
+    candidates: Candidates = 100
+    missing: str = "refuse"
 
-    def _check_search(self, data: Training, n_candidates: int) -> None:
+    def _check_search(self, data: Training) -> int:
         check_number("max_depth", self.max_depth, 1)
         check_number("min_samples", self.min_samples, 1)
-        KTSP(max_k=self.max_k)._check_search(data, n_candidates)
+        return KTSP(max_k=self.max_k)._check_search(data)
 
     def _learn(self, data: Training) -> None:
-        test, nodes, rules = KTSP(None, self.candidates, self.max_k, n_jobs=1), [], []
-        codes, waiting = (
-            data.codes,
-            [(data.rows, 0, 0)],
-        )  # a node's samples, depth, and class if they are even
+        test, nodes, rules, genes = KTSP(None, self.candidates, self.max_k, n_jobs=1), [], [], []
+        waiting = [(data.rows, 0, 0)]  # a node's samples, its depth, and its class if they are even
         for node, (rows, depth, default) in enumerate(waiting):  # the list grows as nodes are split
-            counts = np.bincount(codes[rows], minlength=2)
+            counts = np.bincount(data.codes[rows], minlength=2)
             larger = default if counts[0] == counts[1] else counts.argmax()
             nodes.append([LEAF, LEAF, data.classes[larger]])
             if node and (depth == self.max_depth or counts.min() < self.min_samples):
                 continue
-            values = data.values[:, test.learn(data.without(~rows))._positions]
-            lead = np.sign(test.judge(test.compare(values)).confidence[:, 1])
-            if node and np.sum(rows & (lead != 2 * codes - 1)) >= counts.min():
+            # Each pair is turned so that it holds in the second class.
+            pairs = test.learn(data.without(~rows))._positions.reshape(-1, 2)
+            pairs = np.where(test.pairs_["votes"][:, None] == data.classes[1], pairs, pairs[:, ::-1])
+            votes = np.sign(data.values[:, pairs] @ [1, -1])
+            lead = np.sign(np.nansum(votes, axis=1))
+            if node and np.sum(rows & (lead != 2 * data.codes - 1)) >= counts.min():
                 continue
             # A test may rest on a gene that is off in one class, whose samples then tie and stop here.
-            tied = codes[rows & (lead == 0) & ~np.isnan(values).any(axis=1)]
+            tied = data.codes[rows & (votes.sum(axis=1) == 0)]
             stops_as = round(tied.mean()) if len(tied) else larger
             nodes[node] = [len(waiting), len(waiting) + 1, data.classes[stops_as]]
             waiting += [(rows & (lead > 0), depth + 1, 1), (rows & (lead < 0), depth + 1, 0)]
-            for (a, b), votes in zip(np.reshape(test._positions, (-1, 2)), test.pairs_["votes"], strict=True):
-                rules.append((node, a, b) if votes == data.classes[1] else (node, b, a))
+            rules += [(node, *data.names[pair]) for pair in pairs]
+            genes += pairs.tolist()
 
-        node_of, higher, lower = np.transpose(rules)
-        self._keep_genes(data, np.column_stack([higher, lower]))
-        self.pairs_ = pd.DataFrame(
-            {"node": node_of, "higher": data.names[higher].tolist(), "lower": data.names[lower].tolist()}
-        )
+        self.pairs_ = pd.DataFrame(rules, columns=["node", "higher", "lower"])
         self.nodes_ = pd.DataFrame(nodes, columns=["yes", "no", "predicts"]).rename_axis("node")
+        self._keep_genes(data, genes)
 
     def rules(self, symbols: Symbols = None) -> list[str]:
         """One sentence for each test. `symbols` maps probes to gene symbols."""
-        check_is_fitted(self, "nodes_")
-        sentences = []
+        labels, sentences = self._labels(symbols), []
+        steps = [
+            f"predict {predicts}" if yes == LEAF else f"go to node {node}"
+            for node, yes, predicts in self.nodes_[["yes", "predicts"]].itertuples()
+        ]
         for node, rules in self.pairs_.groupby("node"):
-            pairs = zip(rules["higher"], rules["lower"], strict=True)
-            test = ", ".join(f"{self._label(a, symbols)} > {self._label(b, symbols)}" for a, b in pairs)
-            yes, no = (self._step(self.nodes_[side][node]) for side in ("yes", "no"))
+            test = ", ".join(rules["higher"].map(labels) + " > " + rules["lower"].map(labels))
             condition = f"most of {test} hold" if len(rules) > 1 else test
-            sentences.append(f"Node {node}: if {condition}, {yes}; otherwise {no}.")
+            yes, no = self.nodes_.loc[node, ["yes", "no"]]
+            sentences.append(f"Node {node}: if {condition}, {steps[yes]}; otherwise {steps[no]}.")
         return sentences
-
-    def _step(self, node: int) -> str:
-        child, predicts = self.nodes_["yes"][node], self.nodes_["predicts"][node]
-        return f"predict {predicts}" if child == LEAF else f"go to node {node}"

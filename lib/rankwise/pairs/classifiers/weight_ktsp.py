@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Tags
 
-from rankwise.checks import check_number
 from rankwise.kernels.pairs.ratios import best_ratios
 from rankwise.pairs.classifiers.base import Candidates
 from rankwise.pairs.classifiers.search import Pairs, disjoint
@@ -55,29 +54,21 @@ class WeightKTSP(KTSP, built_in=True):
     def gene_values(self, X: Any) -> NDArray:
         return _not_negative(super().gene_values(X))
 
-    def _check_search(self, data: Training, n_candidates: int) -> None:
+    def _check_search(self, data: Training) -> int:
         _not_negative(data.values)
-        check_number("candidates", n_candidates, 2, MAX_CANDIDATES)
-        super()._check_search(data, n_candidates)
+        return min(super()._check_search(data), MAX_CANDIDATES)
 
-    def _search(self, data: Training, genes: NDArray, k: int) -> Pairs:
-        by_gene, (one, other) = (
-            data.values[:, genes][data.rows].T.astype(float),
-            np.triu_indices(len(genes), 1),
-        )
+    def _top_pairs(self, data: Training, genes: NDArray, in_class: NDArray) -> Pairs:
+        by_gene = data.values[np.ix_(data.rows, genes)].T.astype(float)
+        higher, lower = np.triu_indices(len(genes), 1)
         scores = [
-            best_ratios(by_gene[one[span]], by_gene[other[span]], data.codes[data.rows] == 1)
-            for span in spans(len(one), VALUES_IN_CACHE // len(data.codes), "Searching ratios")
+            best_ratios(by_gene[higher[span]], by_gene[lower[span]], in_class)
+            for span in spans(len(higher), VALUES_IN_CACHE // len(in_class), "Searching ratios")
         ]
         delta, ratio, tie_break = np.hstack(scores)
-        best = disjoint(one, other, np.lexsort((-tie_break, -abs(delta))), k)
-        return Pairs(
-            genes[one[best]], genes[other[best]], 1 * (delta[best] >= 0), abs(delta[best]), ratio[best]
-        )
-
-    def _keep(self, data: Training, found: Pairs, k: int) -> None:
-        super()._keep(data, found, k)
-        self.pairs_["ratio"] = found.ratio[:k]
+        votes, delta = np.where(delta >= 0, 1, 0), abs(delta)
+        pairs = {"higher": higher, "lower": lower, "votes": votes, "delta": delta, "ratio": ratio}
+        return disjoint(pairs, np.lexsort((-tie_break, -delta)), self.k_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -31,7 +31,6 @@ class Profiles(NamedTuple):
     residuals: NDArray  # one row per sample
     codes: NDArray[np.intp]  # each sample's class
     typical: float  # the median deviation of all genes within a class
-    shift: float  # the uncertainty of the levels where the rules will be used
 
     def variances(self) -> NDArray:
         return np.mean(self.residuals**2, axis=0) + (self.typical / 10) ** 2
@@ -68,7 +67,7 @@ def describe(
     levels, effects = levels + effects.mean(axis=0), effects - effects.mean(axis=0)
     if n_classes == 2:  # new samples of a small class fall short of its profile, so give it more room
         levels += np.average(effects, axis=0, weights=class_sizes) / (1 + class_sizes.min() / SMALL_CLASS)
-    return Profiles(genes[best], levels, effects, residuals, codes, typical, PLATFORM_SHIFT)
+    return Profiles(genes[best], levels, effects, residuals, codes, typical)
 
 
 @lru_cache(maxsize=4)
@@ -125,8 +124,8 @@ def both_ends(strength: NDArray, count: int) -> NDArray[np.intp]:
     """A rule needs a gene that rises and one that falls, so take half of `count` from each end."""
     if len(strength) <= count:
         return np.arange(len(strength))
-    order = np.argpartition(strength, [count // 2, -(count // 2)])
-    return np.sort(np.concatenate([order[: count // 2], order[-(count // 2) :]]))
+    half = count // 2
+    return np.sort(np.argpartition(strength, [half, -half])[np.arange(-half, half)])
 
 
 def _shrink(effects: NDArray, deviations: NDArray, sizes: NDArray) -> NDArray:

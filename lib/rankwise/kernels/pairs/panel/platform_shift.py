@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp, softmax
 
-from rankwise.kernels.pairs.panel.class_profiles import Profiles
+from rankwise.kernels.pairs.panel.class_profiles import PLATFORM_SHIFT, Profiles
 
 DRAWS, MOST_SAMPLES = 1000, 500
 # The prior, in units of a class's distance from the middle. Gain and noise are log-normal.
@@ -39,7 +39,7 @@ def move(profiles: Profiles, target: NDArray, rng: np.random.Generator) -> Profi
     )
     # The mean of a few samples is noisy, so they move the levels only part of the way.
     error = profiles.variances().mean() / len(target)
-    offsets = (target.mean(axis=0) - shares @ effects) * profiles.shift**2 / (profiles.shift**2 + error)
+    offsets = (target.mean(axis=0) - shares @ effects) * PLATFORM_SHIFT**2 / (PLATFORM_SHIFT**2 + error)
 
     # The target's samples join the training samples, repeated until they are about as many.
     guessed = chances.argmax(axis=1)

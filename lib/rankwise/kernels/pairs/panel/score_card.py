@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from rankwise.kernels import kernel
-from rankwise.kernels.pairs.panel.class_profiles import Profiles, both_ends
+from rankwise.kernels.pairs.panel.class_profiles import PLATFORM_SHIFT, Profiles, both_ends
 
 COPIES, MOST_COPIES = 512, 6400  # of each class, and in all
 NOISE = 0.8  # in deviations of the gene within its class
@@ -32,12 +32,6 @@ class Cards(NamedTuple):
     points: NDArray
     threshold: NDArray
     slope: NDArray
-
-    def scores(self, values: NDArray) -> NDArray:
-        """Cards by samples, for values that are samples by genes."""
-        votes = _design(values.T, self.higher, self.lower)[:, 1:]
-        earned = np.sum(self.points[..., None] * (0.5 + votes), axis=1)
-        return self.slope[:, None] * (earned - self.threshold[:, None])
 
 
 def learn_cards(profiles: Profiles, max_genes: int, rng: np.random.Generator) -> Cards:
@@ -74,7 +68,7 @@ def labelled_copies(profiles: Profiles, rng: np.random.Generator) -> tuple[NDArr
     copies, (directions, cuts) = copies.reshape(-1, n_genes), teacher(profiles)
     verdicts = softmax(directions.astype(np.float32) @ copies.T - cuts[:, None], axis=0)
     copies += profiles.levels.astype(np.float32)[rng.integers(len(profiles.levels), size=len(copies))]
-    copies += profiles.shift * rng.permutation(noise.reshape(-1, n_genes))  # quicker than drawing anew
+    copies += PLATFORM_SHIFT * rng.permutation(noise.reshape(-1, n_genes))  # quicker than drawing anew
     return copies.T.copy(), verdicts.astype(np.float32)
 
 
