@@ -12,8 +12,8 @@ from rankwise.tables import Table
 from rankwise.tables.header import GCT
 from rankwise.tables.headings import kind
 
-_UNIT_KINDS = {"counts", "tpm", "other_unit"}
-_DATA_KINDS = {"", "subject", "target", "statistic", *_UNIT_KINDS}
+UNIT_KINDS = {"counts", "tpm", "other_unit"}
+DATA_KINDS = {"", "subject", "target", "statistic", *UNIT_KINDS}
 
 
 class Block(NamedTuple):
@@ -32,7 +32,7 @@ def split(table: Table, corner: str, not_genes: Collection[str], also_genes: Col
     settled = dict.fromkeys(map(casefold, also_genes), True) | dict.fromkeys(map(casefold, not_genes), False)
 
     def may_be_data(names: Collection[str]) -> NDArray:
-        return np.array([settled.get(name.casefold(), kind(name) in _DATA_KINDS) for name in names], bool)
+        return np.array([settled.get(name.casefold(), kind(name) in DATA_KINDS) for name in names], bool)
 
     names, others = (
         table.text(corner).to_numpy(),
@@ -61,15 +61,6 @@ def split(table: Table, corner: str, not_genes: Collection[str], also_genes: Col
     above = table.texts(columns, ~is_data).set_axis(names[~is_data]).T.set_axis(across)
     numbers = pd.DataFrame(values if is_data.all() else values[is_data], index, across, copy=False)
     return Block(numbers, beside, above.loc[:, above.any()])
-
-
-def unit_columns(table: Table) -> dict[str, str]:
-    """The column of each unit, if the table holds one sample in several units."""
-    if _UNIT_KINDS.isdisjoint(map(kind, table.columns[:20])):
-        return {}
-    kinds = {kind(name): name for name in reversed(table.columns[1:20]) if table.has_numbers(name)}
-    data = kinds.keys() & _DATA_KINDS
-    return {unit: kinds[unit] for unit in data} if len(data) > 1 and data <= _UNIT_KINDS else {}
 
 
 def _check_gct(table: Table) -> list[int]:

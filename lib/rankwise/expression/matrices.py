@@ -8,7 +8,7 @@ import pandas as pd
 
 from rankwise import tables
 from rankwise.checks import casefold, find_name, listing
-from rankwise.expression.blocks import Block, split, unit_columns
+from rankwise.expression.blocks import DATA_KINDS, UNIT_KINDS, Block, split
 from rankwise.expression.samples import Samples
 from rankwise.files import PathLike
 from rankwise.pairs.genes import gene_key
@@ -35,20 +35,20 @@ def read_matrix(
     not_genes = [*not_genes, name_column] if name_column else not_genes
     table = tables.read(path, decimal=decimal, prefer=_is_numeric, keep_rows=also_genes, is_matrix=True)
     notes = table.notes
-    if casefold(name_column) in map(casefold, table.columns):
-        corner = find_name(name_column, table.columns, "column")
-    else:
-        corner = table.name_column()
-    if units := unit_columns(table):
+    named = tables.called(table.columns, name_column)
+    corner = named[0] if named else table.name_column()
+    data = [name for name in table.columns[1:20] if kind(name) in DATA_KINDS and table.has_numbers(name)]
+    units = {kind(name): name for name in reversed(data)}
+    if len(units) > 1 and units.keys() <= UNIT_KINDS:
         read_as = next(wanted for wanted in (unit, "counts", "tpm") if wanted in units)
         notes.append(f"{table.name} holds one sample. Its column {units[read_as]!r} was read.")
-        block = split(table, corner, [*not_genes, *set(table.columns) - {units[read_as]}], also_genes)
-        sample = block.numbers.T.set_axis([table.name.partition(".")[0]])
-        unit, block = unit or read_as, Block(sample, sample[[]], block.beside)
+        unit = unit or read_as
+        table.headings[units[read_as]] = table.name.partition(".")[0]  # the sample is named after the file
+        block = split(table, corner, {*not_genes, *table.columns} - {units[read_as]}, also_genes).turned()
     else:
         block = _samples_as_rows(split(table, corner, not_genes, also_genes), corner, sheet, not_genes, genes)
     expression, facts, about_genes = block
-    if name_column and not sheet and casefold(corner) != casefold(name_column):
+    if name_column and not (sheet or named):
         expression = expression.set_axis(facts[find_name(name_column, facts, "`name_column`")])
     names = _gene_names(block, notes)
     if names.duplicated().mean() >= 0.5 and {"name", "grouping"} & set(map(kind, [corner, *about_genes])):

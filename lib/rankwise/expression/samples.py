@@ -11,7 +11,7 @@ import pandas as pd
 
 from rankwise.checks import casefold, find_name, listing
 from rankwise.expression.groups import find_groups
-from rankwise.tables import unify_case
+from rankwise.tables import called, unify_case
 from rankwise.tables.headings import kind
 
 # Letter case counts here: Na may be a treatment, and null may be a genotype.
@@ -139,7 +139,7 @@ class Samples:
 
     def column(self, name: str) -> pd.Series:
         """A column of `facts` or of the matrix, without its blanks and with one spelling of each value."""
-        if not self._has(name) and (genes := self._genes_called(name)):
+        if not called(self.facts, name) and (genes := called(self.expression, name)):
             numbers = self.expression[genes[0]] * (-1 if self.unit == "ct" else 1) + 0
             values = numbers.dropna().astype(str).str.removesuffix(".0")
         elif self.facts.columns.empty:
@@ -180,7 +180,7 @@ class Samples:
         if left := listing(self.expression.index.drop(labels.index)):
             notes.append(f"These samples were left out, as they have none of the classes: {left}.")
         expression = self.expression.reindex(labels.index)
-        if not_genes := self._genes_called(class_column, group_column, cohort_column):
+        if not_genes := called(self.expression, class_column, group_column, cohort_column):
             notes.append(f"{listing(not_genes)} describes the samples, so it is not counted as a gene.")
             expression = expression.drop(columns=not_genes)
         if empty := listing(labels.index[expression.isna().all(axis=1)]):
@@ -214,18 +214,11 @@ class Samples:
             aliases=self.aliases,
         )
 
-    def _has(self, column: str) -> bool:
-        return casefold(column) in map(casefold, self.facts)
-
-    def _genes_called(self, *names: str) -> list[str]:
-        wanted = set(map(casefold, filter(None, names)))
-        return [gene for gene in self.expression.columns.tolist() if gene.casefold() in wanted]
-
     def _usual_labels(self) -> pd.Series:
         """The classes when no column is named. Those of the catalogue are checked against its counts."""
         column = self.entry.get("field", "class")
         if classes := self.entry.get("classes"):
-            values = self.column(column) if self._has(column) else pd.Series(dtype=str)
+            values = self.column(column) if called(self.facts, column) else pd.Series(dtype=str)
             expected = {casefold(value): n for counts in classes.values() for value, n in counts.items()}
             if (found := Counter(map(casefold, values))) != expected:
                 raise CountsDiffer(
@@ -235,7 +228,7 @@ class Samples:
                 )
             class_of = {casefold(value): label for label, counts in classes.items() for value in counts}
             return values.map(casefold).map(class_of)
-        if self._has(column) or "field" in self.entry:
+        if called(self.facts, column) or "field" in self.entry:
             return self.column(column)
         candidates = self.class_columns()
         if candidates.empty:
@@ -248,7 +241,7 @@ class Samples:
         people = {column: self.column(column) for column in self.facts if kind(column) == "person"}
         people.pop(labels.name, None)
         if person := self.entry.get("person"):
-            if "asked" in person or self._has(person["field"]):
+            if "asked" in person or called(self.facts, person["field"]):
                 values = self.column(person["field"])
                 people[values.name] = values.str.extract(f"({person.get('pattern', '.+')})", expand=False)
             else:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from rankwise import tables
-from rankwise.checks import casefold, listing
+from rankwise.checks import listing
 from rankwise.expression.samples import Samples
 from rankwise.files import PathLike
 from rankwise.tables.names import r_name, repeats
@@ -15,8 +15,8 @@ def join_sheet(found: Samples, path: PathLike, name_column: str = "", in_its_ord
     """Add the columns of a sample sheet to the facts. Its `name_column`, if it has one, names the samples."""
     samples = found.expression.index
     sheet = tables.read_about(path, samples)
-    others = [name for name in sheet.columns if casefold(name) != casefold(name_column)]
-    column, names = tables.join(sheet, samples, besides=others if others != sheet.columns else ())
+    named = tables.called(sheet.columns, name_column)
+    column, names = tables.join(sheet, samples, besides=set(sheet.columns) - set(named or sheet.columns))
     headed = [name for name in sheet.columns if name != column and sheet.headings[name]]
     added = sheet.texts(headed).set_axis(pd.Index(names, name="sample")).drop("", errors="ignore")
     if added.index.has_duplicates:
@@ -30,7 +30,7 @@ def join_sheet(found: Samples, path: PathLike, name_column: str = "", in_its_ord
         )
     if len(unmeasured):
         notes.append(f"These samples are in {sheet.name} but were not measured: {listing(unmeasured)}.")
-    if replaced := [name for name in found.facts if casefold(name) in map(casefold, added)]:
+    if replaced := tables.called(found.facts, *added):
         notes.append(f"The columns {listing(replaced)} were taken from {sheet.name}, not from {found.name}.")
     order = added.index.drop(unmeasured).append(unlisted) if in_its_order else samples
     facts = found.facts.drop(columns=replaced).reindex(order).join(added.reindex(order, fill_value=""))

@@ -10,7 +10,6 @@ import pandas as pd
 from rankwise.checks import about, listing
 from rankwise.files import PathLike
 from rankwise.geo.archive import (
-    PLATFORM,
     choose_platform,
     find_annotation,
     is_accession,
@@ -104,8 +103,6 @@ def read_geo(source: PathLike, platform: str | None = None) -> GeoStudy:
             raise FileNotFoundError(
                 f"{source} is neither a file nor a GEO accession such as GSE10072 or GDS507"
             )
-        if platform and not PLATFORM.fullmatch(platform):
-            raise ValueError(f"`platform` must be an accession such as GPL96, but it is {platform!r}.")
         accession, _, named = str(source).strip().upper().partition("-")
         platform = platform or named
         path = locate(f"{accession}-{platform}")

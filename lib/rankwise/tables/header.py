@@ -3,7 +3,7 @@
 from statistics import median_high
 
 from rankwise.checks import listing
-from rankwise.tables.body import SEPARATOR
+from rankwise.tables.body import SEPARATOR, count_cells
 from rankwise.tables.cells import marks
 from rankwise.tables.headings import NAMING, kind
 from rankwise.tables.source import Source
@@ -33,7 +33,7 @@ def _header_at(rows: list[list[str]]) -> int:
     """The header is the first row that reaches as far as most rows do, and that is not a comment."""
     if rows[0][0] in GCT:
         return min(2, len(rows) - 1)
-    reach = [next(n for n in range(len(cells), 0, -1) if cells[n - 1]) for cells in rows]
+    reach = [count_cells(SEPARATOR.join(cells).rstrip()) for cells in rows]
     plain = [at for at, cells in enumerate(rows) if not cells[0].startswith("#")] or [0]
     width = median_high([reach[at] for at in plain if reach[at] > 1] or [1])
     at = next(at for at in plain if reach[at] >= width)
@@ -45,7 +45,7 @@ def _header_at(rows: list[list[str]]) -> int:
             return at + 1  # this row is a wide title, or it names groups of columns
     # If this row holds data, then the header is above it. It starts with #, or R wrote it one cell short.
     is_data = any(map(marks, others)) or any(cell in row for cell in others[:1] for row in rows[at + 1 :])
-    return at - bool(at and first and reach[at - 1] >= width - 1 and is_data)
+    return at - 1 if at and first and reach[at - 1] >= width - 1 and is_data else at
 
 
 def _lacks_first_heading(source: Source, header: list[str], below: list[list[str]], line: int) -> bool:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rankwise.checks import casefold, listing
@@ -14,6 +15,12 @@ _FILE = re.compile(
     r"(?i)(?:.*[/\\])?((?!aligned\.).+?)([._/]?(aligned|sortedbycoord|sorted|out|markdup|dedup))*"
     r"\.(bam|sam|cram|cel)(\.gz)?"
 )
+
+
+def called(columns: Iterable[str], *names: str) -> list[str]:
+    """The columns that have one of these names, whatever the letter case."""
+    keys = set(map(casefold, names))
+    return [column for column in columns if casefold(column) in keys]
 
 
 def file_stem(name: str) -> str:
@@ -70,13 +77,12 @@ def repeats(names: pd.Index) -> str:
 def distinct_names(names: Sequence[str], notes: list[str]) -> list[str]:
     """Call a blank name "(blank)", and a repeated one "name#2" and so on."""
     distinct = [name or "(blank)" for name in names]
-    taken, copies = set(distinct), dict[str, int]()
-    for at in pd.Index(distinct).duplicated().nonzero()[0]:
+    copies = dict.fromkeys(distinct, 1)
+    for at in np.flatnonzero(pd.Index(distinct).duplicated()):
         name = distinct[at]
-        while distinct[at] in taken:
-            copies[name] = copies.get(name, 1) + 1
+        while distinct[at] in copies:
+            copies[name] += 1
             distinct[at] = f"{name}#{copies[name]}"
-    if distinct != list(names):
-        renamed = listing(new for old, new in zip(names, distinct, strict=True) if new != old)
+    if renamed := listing(name for name in distinct if name not in copies or name == "(blank)"):
         notes.append(f"Genes or probes with a blank or repeated name were kept apart as {renamed}.")
     return distinct

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from rankwise.checks import check_choice, did_you_mean, find_name, listing
 from rankwise.files import PathLike
-from rankwise.tables.body import SEPARATOR, cells_at, count_cells, text_at
-from rankwise.tables.cells import GAPS, NO_CT, as_typed, decimal_mark
+from rankwise.tables.body import SEPARATOR, count_cells, text_at
+from rankwise.tables.cells import GAPS, NO_CT
+from rankwise.tables.columns import name_columns, set_decimal_mark
 from rankwise.tables.header import find_header
-from rankwise.tables.headings import kind
 from rankwise.tables.names import repeats
 from rankwise.tables.rows import leave_out_other_rows
 from rankwise.tables.source import Source
@@ -86,7 +85,7 @@ def read(
     rows = source.rows.loc[line:]
     if len(rows) < 2:
         raise NoTable(f"{file.name} holds no table: it has no rows under a header.")
-    places, headings = _name_columns(source, rows, keep_empty=bool(header_line))
+    places, headings = name_columns(source, rows, keep_empty=bool(header_line))
     above = [row.split(SEPARATOR) for row in source.rows.loc[: line - 1]]
     table = Table(file, file.name, rows.iloc[1:], list(places), places, headings, above, notes)
     repeated = repeats(pd.Index(filter(None, headings.values())))
@@ -94,16 +93,11 @@ def read(
         table.gaps = GAPS - NO_CT
     elif repeated and not header_line:
         raise ValueError(f"{file.name} repeats the column name {repeated}. Give each column its own name.")
-    usual = "," if source.separator == ";" else "."
-    table.mark, table.ambiguous = decimal_mark(_some_numbers(table), usual, [] if decimal else notes)
-    if sheet and "," not in table.ambiguous:  # the true numbers of a worksheet always have a point
-        decimal = table.mark
-    if decimal:
-        table.mark, table.ambiguous = decimal, ""
+    set_decimal_mark(table, source, decimal)
     leave_out_other_rows(table, rows.iloc[0], keep_rows)
     if not len(table):
         raise NoTable(f"{file.name} has no rows of data under its header.")
-    if not sheet:
+    if not sheet and table.line(-1) == rows.index[-1]:
         _check_end(table)
     return table
 
@@ -116,35 +110,6 @@ def read_head(path: PathLike, max_rows: int | None = 1000) -> pd.DataFrame:
         if source.width:
             return pd.DataFrame(text_at(source.rows, range(source.width)), source.rows.index, dtype=object)
     raise NoTable(f"{file.name} holds no table.")
-
-
-def _name_columns(source: Source, rows: pd.Series, keep_empty: bool) -> tuple[dict[str, int], dict[str, str]]:
-    """Give a name of its own to each column that is kept. Return the place and the heading of each name."""
-    header = [" ".join(as_typed(cell).split()) for cell in rows.iloc[0].split(SEPARATOR)]
-    if source.worksheet:
-        header += [""] * (source.width - len(header))
-    for line, row in rows.items() if source.width > len(header) else ():
-        if count_cells(row.rstrip()) > len(header):
-            raise ValueError(
-                f"{source.path.name}, line {line} has more cells than the header. Name every column, and put "
-                "quotes around text or numbers that hold the separator."
-            )
-    places, headings = {}, {}
-    for place, heading in enumerate(header):
-        if heading or keep_empty or any(cells_at(rows, [place])):
-            name = heading or f"column {place + 1}"
-            while name in places:
-                name += f" ({place + 1})"
-            places[name], headings[name] = place, heading
-    return places, headings
-
-
-def _some_numbers(table: Table) -> NDArray:
-    """Cells that may show the decimal mark: from the first rows that have a mark, and from all over."""
-    places = [table.places[name] for name in table.columns[1:500] if not kind(name)]
-    n_rows = 10 + 5000 // len(table.columns)
-    marked = (row for row in table.rows if any(mark in row.partition(SEPARATOR)[2] for mark in ".,"))
-    return text_at([*islice(marked, n_rows), *table.rows.iloc[:: 1 + len(table) // n_rows]], places)
 
 
 def _check_end(table: Table) -> None:

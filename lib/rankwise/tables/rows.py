@@ -74,17 +74,19 @@ def _summaries(table: Table, labels: NDArray, keep: Collection[str]) -> NDArray:
 
 def _proven(table: Table, claims: pd.Series, summaries: NDArray) -> list[int]:
     """The rows that hold the statistic that they claim, of all the data or of the block above them."""
-    columns = [name for name in table.columns[len(table.row_numbers()) :][:20] if not kind(name)]
-    cells = table.texts(list(islice(filter(table.has_numbers, columns), 5))).to_numpy()
-    values, is_data = pd.DataFrame(parse_cells(cells, table.mark, table.gaps)[0]), ~summaries
-    is_data[claims.index] = False
-    block, data = np.cumsum(~is_data) - ~is_data, values[np.isfinite(values)][is_data]
+    unknown = (name for name in table.columns[len(table.row_numbers()) : 20] if not kind(name))
+    cells = table.texts(list(islice(filter(table.has_numbers, unknown), 5))).to_numpy()
+    values, is_other = (
+        pd.DataFrame(parse_cells(cells, table.mark, table.gaps)[0]),
+        pd.Series(summaries, copy=True),
+    )
+    is_other[claims.index] = True
+    # A block ends with a row that is not data.
+    block, data = is_other.cumsum().shift(fill_value=0), values[np.isfinite(values)].mask(is_other)
     proven = []
     for statistic, rows in claims.groupby(claims).groups.items():
-        stated = values.loc[rows].to_numpy()
-        for expected in data.agg(statistic), data.groupby(block[is_data]).agg(statistic).reindex(block[rows]):
+        stated = values.loc[rows]
+        for expected in data.agg(statistic), data.groupby(block).transform(statistic).loc[rows]:
             agrees = np.isclose(stated, expected, rtol=0.01)  # which allows for rounding
-            proven += list(
-                rows[(agrees | np.isnan(stated)).all(axis=1) & (agrees & (stated != 0)).any(axis=1)]
-            )
+            proven += list(rows[(agrees | stated.isna()).all(axis=1) & (agrees & (stated != 0)).any(axis=1)])
     return proven

@@ -161,8 +161,8 @@ class Table:
         first, naming = others[0], [column for column in others if kind(column) in NAMING]
         if kind(first) in ("gene", "symbol"):
             return first
-        if names := {key(column): column for column in reversed(naming) if key(column) in NAMES}:
-            return names[min(names, key=NAMES.index)]
+        if names := [column for column in naming if key(column) in NAMES]:
+            return min(names, key=lambda column: NAMES.index(key(column)))
         if not self.headings[first]:
             return first
         leading = [first] if first in naming or not self.has_numbers(first) else []
@@ -186,15 +186,14 @@ class Table:
     def measurements(self, besides: Collection[str] = ()) -> list[str]:
         """The columns that hold numbers, except row numbers and well-known headings such as CASRN."""
         others, numbering = [column for column in self.columns if column not in besides], self.row_numbers()
-        left = [
+        measured = [
             name
             for name in others
-            if name in numbering or kind(name) in NOT_MEASURED or not self.has_numbers(name)
+            if not (name in numbering or kind(name) in NOT_MEASURED) and self.has_numbers(name)
         ]
-        note = f"Not counted as measurements in {self.name}: {listing(left, 20)}."
-        if left and note not in self.notes:
-            self.notes.append(note)
-        return self.headed([column for column in others if column not in left])
+        if left := listing((name for name in others if name not in measured), 20):
+            self.notes.append(f"Not counted as measurements in {self.name}: {left}.")
+        return self.headed(measured)
 
     def headed(self, columns: list[str]) -> list[str]:
         """The same columns, after a check that each has a heading."""
