@@ -37,10 +37,8 @@ def read_file(path: Path) -> GeoFile:
     data = unpack(path, MAX_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip()
     if b"\r" in data:  # alone in a file with other line ends, it is part of a field
         data = data.replace(b"\r\n" if b"\n" in data else b"\r", b"\n")
-    file, parts = (
-        GeoFile(defaultdict(list), {}),
-        TABLE_EDGE.split(data),
-    )  # lines of fields and tables, in turn
+    file = GeoFile(defaultdict(list), {})
+    parts = TABLE_EDGE.split(data)  # lines of fields and tables, in turn
     if len(parts) % 2 == 0:
         raise ValueError(CUT.format("its table has no closing line"))
     if data[:8].lower() == b"!series_":
@@ -52,39 +50,40 @@ def read_file(path: Path) -> GeoFile:
     return file
 
 
-def text(data: bytes) -> str:
-    """GEO's text is UTF-8, but some submitters' words are not, so each run of such bytes is decoded alone."""
-    return (data if data.isascii() else re.sub(rb"[\x80-\xff]+", lambda run: as_utf8(run[0]), data)).decode()
+def recoded(data: bytes) -> bytes:
+    """GEO's text is UTF-8, but some submitters' words are not, so each run of such bytes is recoded alone."""
+    return data if data.isascii() else re.sub(rb"[\x80-\xff]+", lambda run: as_utf8(run[0]), data)
 
 
 def heading(table: bytes) -> list[str]:
     """The names of a table's columns."""
-    return [name.strip(' "') for name in text(table[: table.find(b"\n")]).rstrip().split("\t")]
+    return [name.strip(' "') for name in recoded(table[: table.find(b"\n")]).decode().rstrip().split("\t")]
 
 
 def _add_matrix(file: GeoFile, lines: bytes, table: bytes | None = None) -> None:
     """Each line about the samples has a value for every sample. The one table belongs to the series."""
     if table is None:
         raise ValueError(CUT.format("it ends before its table"))
+    rows = []
     # A field may run over several lines, so only a key starts a row. GEO escapes no quote inside a field.
-    rows = [
-        line.rstrip("\n").partition("\t") for line in re.split(r"(?i)\n(?=!Series_|!Sample_)", text(lines))
-    ]
-    by_key = {key.lower(): rest for key, _, rest in rows}
-    accession = _unquote(by_key.get("!series_geo_accession", ""))
-    samples = re.findall(r'[^"\s]+', by_key.get("!sample_geo_accession", "")) or heading(table)[1:]
+    for line in re.split(r"(?i)\n(?=!Series_|!Sample_)", recoded(lines).decode()):
+        key, _, rest = line.rstrip("\n").partition("\t")
+        if key.lower().startswith("!series"):
+            file.fields[key.lower()].append(("", _unquote(rest)))
+        else:
+            rows.append((key.lower(), rest))
+    accession = "".join(file.values("!series_geo_accession"))
+    samples = re.findall(r'[^"\t]+', dict(rows).get("!sample_geo_accession", "")) or heading(table)[1:]
     file.tables[accession] = table
     file.fields["^series"] = [(accession, accession)]
     file.fields["^sample"] = [(sample, sample) for sample in samples]
-    for key, _, rest in rows:
-        names, values = (
-            (samples, rest.split("\t")) if key.lower().startswith("!sample") else ([accession], [rest])
-        )
-        if len(values) != len(names):  # a tab inside a field
+    for key, rest in rows:
+        values = rest.split("\t")
+        if len(values) != len(samples):  # a tab inside a field
             values = re.split(r'(?<=")\t(?=")', rest.rstrip("\t"))
-        if len(values) != len(names):
-            raise ValueError(f"the line {key} has {len(values)} fields for {len(names)} samples")
-        file.fields[key.lower()] += zip(names, map(_unquote, values), strict=True)
+        if len(values) != len(samples):
+            raise ValueError(f"the line {key} has {len(values)} fields for {len(samples)} samples")
+        file.fields[key] += zip(samples, map(_unquote, values), strict=True)
 
 
 def _unquote(value: str) -> str:
@@ -98,7 +97,7 @@ def _add_soft(file: GeoFile, parts: list[bytes]) -> None:
         parts = re.split(rb"\n(?=ID_REF\t)", parts[0], maxsplit=1)
     name = ""
     for lines, table in zip_longest(parts[::2], parts[1::2]):
-        for line in re.split(r"\n(?=[\^!#])", text(lines)):
+        for line in re.split(r"\n(?=[\^!#])", recoded(lines).decode()):
             key, _, value = map(str.strip, line.partition("="))
             name = value if key.startswith("^") else name
             file.fields[key.lower()].append((name, value))

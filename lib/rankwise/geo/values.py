@@ -1,10 +1,12 @@
 """The tables inside GEO files."""
 
+import io
+
 import numpy as np
 import pandas as pd
 
-from rankwise.geo.layout import heading, text
-from rankwise.tables.body import SEPARATOR, cells_at, count_cells, numbers_at
+from rankwise.geo.layout import heading, recoded
+from rankwise.tables.body import numbers_at
 from rankwise.tables.names import distinct_names
 
 SYMBOL_COLUMNS = ("gene symbol", "gene_symbol", "genesymbol", "symbol", "ilmn_gene", "identifier")
@@ -16,10 +18,10 @@ def read_values(table: bytes, columns: list[str], notes: list[str]) -> pd.DataFr
     places = list(map(names.index, columns))
     # A row that is short of a sample's value may have lost that of any other sample.
     probes, rows = _rows(table, notes, shortest=max(places) + 1 if len(places) > 1 else 1)
-    values, unread = numbers_at(rows, places)
+    values, unread = numbers_at(rows, places, separator="\t")
     if unread.any():
         row, at = np.argwhere(unread)[0]
-        cell = rows[row].split(SEPARATOR)[places[at]]
+        cell = rows[row].split("\t")[places[at]]
         raise ValueError(f"{cell!r} is not a number (probe {probes[row]!r}, column {columns[at]!r})")
     return pd.DataFrame(values, probes, columns, copy=False)
 
@@ -30,7 +32,9 @@ def read_symbols(table: bytes) -> pd.Series:
     for column in SYMBOL_COLUMNS:
         if column in names[1:]:
             probes, rows = _rows(table, [])
-            symbols = pd.Series(cells_at(rows, [names.index(column)]), probes, str, "symbol").str.strip(' "')
+            place = names.index(column)
+            cells = [(row + "\t" * place).split("\t")[place].strip(' "') for row in rows]
+            symbols = pd.Series(cells, probes, str, "symbol")
             return symbols[~symbols.isin(["", "---", "--Control"]) & (symbols != probes)]
     return pd.Series(dtype=str, name="symbol")
 
@@ -39,9 +43,10 @@ def _rows(table: bytes, notes: list[str], shortest: int = 1) -> tuple[pd.Index, 
     """The probes and their rows. GEO leaves quotes open inside cells, so they mean nothing."""
     if b"\0" in table:
         raise ValueError("the table holds zero bytes. Delete the damaged file, and download it again")
-    _, *rows = (row.replace("\t", SEPARATOR) for row in text(table).split("\n") if row)
+    lines = map(bytes.decode, io.BytesIO(recoded(table)))
+    _, *rows = (line.rstrip("\n") for line in lines if line != "\n")
     width = len(heading(table))
-    if not all(shortest <= length <= width for length in map(count_cells, rows)):
+    if not all(shortest <= row.count("\t") + 1 <= width for row in rows):
         raise ValueError(f"a row of the table has more or fewer fields than the {width} in its heading")
-    probes = distinct_names([row.partition(SEPARATOR)[0].strip(' "') for row in rows], notes)
+    probes = distinct_names([row.partition("\t")[0].strip(' "') for row in rows], notes)
     return pd.Index(probes, name="probe"), rows

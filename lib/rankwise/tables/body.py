@@ -18,7 +18,7 @@ from rankwise.runs import progress
 from rankwise.tables.cells import GAPS, as_typed, parse_cells
 
 SEPARATOR = "\x1f"  # ASCII's unit separator. `str.strip` takes it for a space, so it strips empty cells too.
-BLOCK_CELLS, BLOCK_ROWS = 2**19, 300  # pandas parses about this many cells at once, or this many wide rows
+BLOCK_CELLS, BLOCK_ROWS = 2**20, 300  # pandas parses about this many cells at once, or this many wide rows
 
 
 def count_cells(row: str) -> int:
@@ -29,9 +29,9 @@ def cells_at(rows: Iterable[str], places: Sequence[int]) -> Iterator[str]:
     """The cells at these places, row by row. A short row has blanks at its end."""
     reach = max(places, default=0) + 1
     for row in rows:
-        cells = (row + SEPARATOR * reach).split(SEPARATOR, reach)
+        cells = row.split(SEPARATOR, reach)
         for place in places:
-            yield as_typed(cells[place])
+            yield as_typed(cells[place]) if place < len(cells) else ""
 
 
 def text_at(rows: Collection[str], places: Sequence[int]) -> NDArray:
@@ -40,21 +40,26 @@ def text_at(rows: Collection[str], places: Sequence[int]) -> NDArray:
 
 
 def numbers_at(
-    rows: Sequence[str], places: list[int], mark: str = ".", gaps: Collection[str] = GAPS
+    rows: Sequence[str],
+    places: list[int],
+    mark: str = ".",
+    gaps: Collection[str] = GAPS,
+    separator: str = SEPARATOR,
 ) -> tuple[NDArray, NDArray]:
     """The values that `parse_cells` would find in `text_at`, and its mask of other text, but faster.
 
     pandas parses blocks of rows, on every core. Only a column of a block that has words is left as text.
     """
     values = np.empty((len(rows), len(places)), order="F")
-    unread, reach = np.zeros(values.shape, bool), max(places, default=0) + 1
+    unread = np.zeros(values.shape, bool)
+    reach = max(places, default=0) + 1
 
     def parse(start: int, end: int) -> None:
         # A first row of zeros gives pandas the width, and keeps it from reading True and False as numbers.
-        lines = [SEPARATOR.join("0" * reach), *(row.replace("\n", " ") for row in rows[start:end])]
+        lines = [separator.join("0" * reach), *(row.replace("\n", " ") for row in rows[start:end])]
         block = pd.read_csv(
             io.BytesIO("\n".join(lines).encode()),
-            sep=SEPARATOR,
+            sep=separator,
             lineterminator="\n",
             quoting=csv.QUOTE_NONE,
             header=None,
@@ -62,8 +67,9 @@ def numbers_at(
             decimal=mark,
             na_values=["", "NA", "NaN", "nan", "null"],
             keep_default_na=False,
+            skip_blank_lines=False,
             low_memory=False,
-        ).copy()[places][1:]  # the copy joins the columns into one array
+        ).copy()[places][1:]  # the copy joins the columns into one array, which makes the next steps quick
         is_text = np.array([dtype.kind == "O" for dtype in block.dtypes], bool)
         values[start:end, ~is_text] = block.loc[:, ~is_text]
         text = block.loc[:, is_text].to_numpy(object)
@@ -71,7 +77,7 @@ def numbers_at(
 
     # The first block is small, since a row of classes at its top turns all its columns into text.
     step = max(BLOCK_ROWS, BLOCK_CELLS // reach)
-    edges = [0, *range(BLOCK_CELLS // 100 // reach or step, len(rows), step), len(rows)]
+    edges = [0, *range(BLOCK_CELLS // 200 // reach or step, len(rows), step), len(rows)]
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         list(progress(pool.map(parse, edges, edges[1:]), "Reading the table", len(edges) - 1))
     return values, unread

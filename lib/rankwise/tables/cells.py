@@ -60,19 +60,20 @@ def _parse(cell: str | float, mark: str, gaps: Collection[str]) -> tuple[float, 
     if not isinstance(cell, str):
         return cell, np.nan, False
     text = as_typed(cell).strip('"').lower()
-    if _WITH_MARK[mark].fullmatch(text):
-        plain = re.sub(rf"[^\d{mark}e+-]", "", text.replace("\u2212", "-"))
-        return float(plain.replace(",", ".")), np.nan, False
     if censored := _CENSORED.fullmatch(text):
         limit, _, unread = _parse(censored[2] or "", mark, gaps)
         return -np.inf if censored[1] in "<≤" else np.inf, limit, unread
-    if text in gaps:
-        return np.nan, np.nan, False
-    if text in NO_CT or _BELOW.fullmatch(text):
-        return -np.inf, np.nan, False
-    if _ABOVE.fullmatch(text):
-        return np.inf, np.nan, False
-    return 0 if marks(text) else np.nan, np.nan, True  # a number with the other mark is not a word
+    if mark in marks(text):
+        value = float(re.sub(rf"[^\d{mark}e+-]", "", text.replace("\u2212", "-")).replace(",", "."))
+    elif text in gaps:
+        value = np.nan
+    elif text in NO_CT or _BELOW.fullmatch(text):
+        value = -np.inf
+    elif _ABOVE.fullmatch(text):
+        value = np.inf
+    else:
+        return 0 if marks(text) else np.nan, np.nan, True  # a number with the other mark is not a word
+    return value, np.nan, False
 
 
 def decimal_mark(cells: NDArray, usual: str, notes: list[str]) -> tuple[str, str]:

@@ -35,10 +35,11 @@ def name_columns(source: Source, rows: pd.Series, keep_empty: bool) -> tuple[dic
 def set_decimal_mark(table: Table, source: Source, decimal: str) -> None:
     """Use `decimal` if it is given. Otherwise judge by the first rows that have a mark, and some others."""
     places = [table.places[name] for name in table.columns[1:500] if not kind(name)]
-    n_rows = 10 + 5000 // len(table.columns)
+    n_rows = 5 + 5000 // len(table.columns)
     marked = (row for row in table.rows if any(mark in row.partition(SEPARATOR)[2] for mark in ".,"))
     cells = text_at([*islice(marked, n_rows), *table.rows.iloc[:: 1 + len(table) // n_rows]], places)
     usual = "," if source.separator == ";" else "."
     table.mark, ambiguous = decimal_mark(cells, usual, [] if decimal else table.notes)
     if not source.worksheet or "," in ambiguous:  # the true numbers of a worksheet always have a point
-        table.mark, table.ambiguous = decimal or table.mark, "" if decimal else ambiguous
+        table.mark = decimal or table.mark
+        table.ambiguous = "" if decimal else ambiguous

@@ -35,7 +35,8 @@ class Source:
         rows = {}
         for line, row in islice(found, max_rows):
             if row and not row.isspace():
-                rows[line], self.width = row, max(self.width, count_cells(row))
+                rows[line] = row
+                self.width = max(self.width, count_cells(row))
             if self.width > MAX_COLUMNS or self.width * len(rows) > max_cells:
                 raise ValueError(
                     f"{path.name} is past the limit of {max_cells:,} cells, or has a line past the limit of "
@@ -62,9 +63,9 @@ class Source:
                 # The csv module is slow, so it gets only the part of a line that has quotes.
                 start, quote, rest = line.rpartition('"')
                 row = rest.replace(separator, SEPARATOR)
-                if start.count('"') % 2:
+                if start.count('"') % 2:  # the last quote closes a cell
                     row = unquote([start + quote]) + row
-                elif quote:  # it is still open, so the row may go on in the next lines
+                elif quote:  # it opens one, which may go on in the next lines
                     row = unquote(chain([line], ("\n" + more for _, more in lines)))
                 if line.startswith('"'):
                     self.quoted.add(number)
