@@ -54,12 +54,13 @@ def wilcoxon(ranks: NDArray, in_class: NDArray, weights: NDArray, folds: Sequenc
     A gap neither wins nor loses, and a sample of weight 0 is left out. The first row is for all samples.
     `folds` are masks that divide the samples, and one more row leaves out each of them.
     """
-    rows, fold_of = weights > 0, np.argmax(folds or [weights], axis=0)
+    sides = np.flatnonzero(weights * in_class), np.flatnonzero(weights * ~in_class)
+    fold_of, n_folds = np.argmax(folds or [weights], axis=0), len(folds) or 1
     wins = [
-        net_wins(ranks[rows, genes], in_class[rows], weights[rows], fold_of[rows])
+        net_wins(ranks[:, genes].copy(), *sides, weights, fold_of, n_folds)
         for genes in spans(ranks.shape[1], max(64, VALUES_IN_CACHE // len(ranks)), "Filtering genes")
     ]
-    kept = 1 - np.eye(1 + len(folds), len(wins[0]), k=-1)  # which folds count in each row
+    kept = 1 - np.eye(1 + len(folds), n_folds, k=-1)  # which folds count in each row
     return np.einsum("ra,rb,abg->rg", kept, kept, np.dstack(wins))
 
 

@@ -22,9 +22,10 @@ def best_group(
     """
     group, counts = np.empty(len(orders[0]), np.uint32), np.empty((2, len(orders)), np.int64)
     counts_0, counts_1 = counts[0], counts[1]
-    score, best_genes, best_counts = (-1.0, 0.0), group.copy(), counts.copy()
+    score, leaders = (-1.0, 0.0), []
     for stem in stems:
-        group[:-1] = stem
+        for place, gene in enumerate(stem):
+            group[place] = gene
         for last in range(stem[-1] + 1, len(shifts)):
             group[-1] = last
             seen_0 = _tally(above_0, group, orders, counts_0)
@@ -36,8 +37,9 @@ def best_group(
             if distance >= score[0]:
                 found = distance, np.ptp(shifts[group])
                 if found > score:
-                    score, best_genes[:], best_counts[:] = found, group, counts
-    return score, best_genes, best_counts
+                    score = found
+                    leaders.append((score, group.copy(), counts.copy()))
+    return leaders[-1]
 
 
 def comparison_bits(ranks: NDArray) -> NDArray[np.int64]:

@@ -40,90 +40,92 @@ def pair_deltas(inside: NDArray, outside: NDArray, up: int, down: int) -> tuple[
 
 
 @kernel(forceinline=True)
-def _compare(one: NDArray, other: NDArray) -> tuple:
-    above = below = seen = np.int32(0)
+def _compare(one: NDArray, other: NDArray) -> tuple[int, int, int]:
+    above = below = seen = 0
     for sample in range(len(one)):
         difference = one[sample] - other[sample]
-        above = np.int32(above + (difference > 0))
-        below = np.int32(below + (difference < 0))
-        seen = np.int32(seen + (not np.isnan(difference)))
+        above += difference > 0
+        below += difference < 0
+        seen += not np.isnan(difference)
     return above, below, seen
-
-
-def rank_shifts(ranks: NDArray, in_class: NDArray) -> NDArray:
-    """Each gene's mean rank in the class less that outside. It is scaled so that equal shifts are exact."""
-    inside, outside = ranks[in_class], ranks[~in_class]
-    shifts = np.nanmean(inside, axis=0, dtype=float) - np.nanmean(outside, axis=0, dtype=float)
-    return np.round(shifts * len(inside) * len(outside), 4)
 
 
 class Side(NamedTuple):
     """The samples in the class, or those outside it. Every array has one row per gene."""
 
     ranks: NDArray[np.float32]
+    rounded: NDArray[np.int8]  # the bytes, padded to whole stages
+    mean: NDArray
     share: NDArray  # of the samples in which the gene is measured
     reach: NDArray  # the share of samples in which it is above some other gene
     price: NDArray[np.uint16]  # of a miss, as a share of the measured samples
 
 
 class Layout(NamedTuple):
-    """A study with its genes sorted by their mean rank, so that the genes of a tile miss alike."""
-
-    genes: NDArray  # their places in the study
-    shifts: NDArray
-    ups: NDArray[np.int8]  # the bytes, by gene, stage and sample; the stages in the class come first
-    tiles: NDArray[np.int8]  # the same by tile and stage, with TILE lanes for each sample
     inside: Side
     outside: Side
+    shifts: NDArray  # the mean rank in the class less that outside, times both sizes, which makes it exact
+    by_level: NDArray  # the genes from the lowest up; tiles follow this order, so their genes miss alike
+    ups: NDArray[np.int8]  # the bytes, by gene, stage and sample; the stages in the class come first
+    tiles: NDArray[np.int8]  # the same by tile and stage, with TILE lanes for each sample
 
 
 def lay_out(ranks: NDArray, in_class: NDArray) -> Layout:
     """Round and rearrange the ranks. Bytes are negated in the class, so a miss is always up > down."""
-    genes, sides, parts = np.argsort(np.nanmean(ranks, axis=0)), [], []
-    raised, scale = ranks > np.fmin.reduce(ranks, axis=1, keepdims=True), 2 * TOP / np.nanmax(ranks)
-    for members, sign in ((in_class, -1), (~in_class, 1)):
-        by_gene = ranks[members].T[genes]
-        measured = np.isfinite(by_gene).sum(axis=1)
-        price = (WHOLE_CLASS // measured).astype(np.uint16)
-        sides.append(Side(by_gene, measured / members.sum(), raised[members].mean(axis=0)[genes], price))
-        rounded = np.nan_to_num(sign * (by_gene * scale - TOP), copy=False, nan=GAP).astype(np.int8)
-        parts.append(np.pad(rounded, [(0, 0), (0, -members.sum() % STAGE)], constant_values=GAP))
-    ups = np.hstack(parts).reshape(len(genes), -1, STAGE)
-    # A gap is the lowest byte in `ups` and the highest in `tiles`, so it never misses.
-    lanes = np.resize(np.where(ups == GAP, TOP, ups), (ceil(len(genes) / TILE), TILE, ups.shape[1], STAGE))
-    tiles = lanes.transpose(0, 2, 3, 1).reshape(len(lanes), -1, STAGE * TILE)
-    return Layout(genes, rank_shifts(ranks, in_class)[genes], ups, tiles, *sides)
+    scale, n_genes = 2 * TOP / np.nanmax(ranks), ranks.shape[1]
+    inside, outside = _side(ranks[in_class], scale, -1), _side(ranks[~in_class], scale, 1)
+    shifts = np.round((inside.mean - outside.mean) * in_class.sum() * np.sum(~in_class), 4)
+    by_level, ups = np.argsort(inside.mean + outside.mean), np.hstack([inside.rounded, outside.rounded])
+    lanes = ups[np.resize(by_level, (ceil(n_genes / TILE), TILE))]
+    lanes[lanes == GAP] = TOP  # so a gap never misses, whichever gene has it
+    tiles = lanes.swapaxes(1, 2).reshape(len(lanes), -1, STAGE * TILE)
+    return Layout(inside, outside, shifts, by_level, ups.reshape(n_genes, -1, STAGE), tiles)
 
 
 @kernel
-def best_partners(layout: Layout, ups: slice, count: int, floor: float) -> NDArray:
-    """The `count` best pairs of each of the genes `ups`, among those with a delta of at least `floor`.
+def _side(ranks: NDArray, scale: float, sign: int) -> Side:
+    size, n_genes = ranks.shape
+    rounded = np.full((n_genes, ceil(size / STAGE) * STAGE), GAP, np.int8)
+    total, measured, raised = np.zeros((3, n_genes))
+    for sample, row in enumerate(ranks):
+        least = np.nanmin(row)
+        for gene, rank in enumerate(row):
+            if not np.isnan(rank):
+                rounded[gene, sample] = sign * (int(rank * scale) - TOP)
+                total[gene] += rank
+                measured[gene] += 1
+                raised[gene] += rank > least
+    price = (WHOLE_CLASS / measured).astype(np.uint16)
+    return Side(ranks.T.copy(), rounded, total / measured, measured / size, raised / size, price)
 
-    A row has a pair's delta, its tie-break and the negated places of up and down, so the greater row is the
-    better pair. Its last number is the first of the `pair_deltas` less the second.
+
+@kernel
+def best_partners(layout: Layout, places: slice, count: int, floor: float) -> NDArray:
+    """The `count` best pairs of each of the genes `by_level[places]`, among those with a delta from `floor`.
+
+    A row has a pair's delta, its tie-break, -up and -down, so the greater row is the better pair. Its last
+    number is the first of the `pair_deltas` less the second.
     """
-    genes, shifts, _, tiles, inside, outside = layout
-    heaps = [[(floor, -1.0, 0.0, 0.0, 0.0)] * count for _ in genes[ups]]
+    inside, outside, shifts, by_level, _, tiles = layout
+    heaps = [[(floor, -1.0, 0.0, 0.0, 0.0)] * count for _ in by_level[places]]
     misses, fresh = np.empty(TILE, np.uint16), np.empty(TILE, np.uint8)
-    for first in range(0, len(genes), TILE):
-        tile, tile_reach = tiles[first // TILE], outside.reach[first : first + TILE].max()
-        for up, heap in enumerate(heaps, ups.start):
-            needed = heap[0][0] - 1e-9  # an equal delta may still win on the tie-break
+    for first in range(0, len(by_level), TILE):
+        tile, downs = tiles[first // TILE], by_level[first : first + TILE]
+        tile_reach = outside.reach[downs].max()
+        for place, heap in enumerate(heaps, places.start):
+            up, needed = by_level[place], heap[0][0] - 1e-9  # an equal delta may still win on the tie-break
             # A tie is no miss, so genes that are mostly zero counts would all pass the screen together.
             if max(inside.reach[up], tile_reach) < needed:
                 continue
             # Gaps tighten the bound: it shrinks by the share of samples in which `up` is measured.
             allowed = int((1 - needed / min(inside.share[up], outside.share[up])) * WHOLE_CLASS)
-            if not _screen(layout, up, tile, up < first + TILE // 2, allowed, misses, fresh):
+            if not _screen(layout, up, tile, place < first + TILE // 2, allowed, misses, fresh):
                 continue
-            for down, missed in enumerate(misses[: len(genes) - first], first):
-                if missed <= allowed and down != up and max(inside.reach[up], outside.reach[down]) >= needed:
+            for lane, down in enumerate(downs):
+                if misses[lane] <= allowed and down != up:
                     straight, flipped = pair_deltas(inside.ranks, outside.ranks, up, down)
                     delta, tie_break = max(straight, flipped), abs(shifts[up] - shifts[down])
-                    if delta >= needed:
-                        heappushpop(
-                            heap, (delta, tie_break, -1.0 * genes[up], -1.0 * genes[down], straight - flipped)
-                        )
+                    heappushpop(heap, (delta, tie_break, -float(up), -float(down), straight - flipped))
     pairs = np.array(heaps).reshape(-1, 5)
     return pairs[pairs[:, 1] >= 0]
 

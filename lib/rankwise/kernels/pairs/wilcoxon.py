@@ -27,19 +27,24 @@ def average_ranks(values: NDArray, order: NDArray[np.uint64], ranks: NDArray) ->
 
 
 @kernel
-def net_wins(ranks: NDArray, in_class: NDArray, weights: NDArray, fold_of: NDArray) -> NDArray:
-    """Each gene's weighted sum of signs, by the fold of x and that of x'.
+def net_wins(
+    ranks: NDArray, inside: NDArray, outside: NDArray, weights: NDArray, folds: NDArray, n_folds: int
+) -> NDArray:
+    """Each gene's weighted sum of signs, by the fold of x in the rows `inside` and that of x' in `outside`.
 
     Comparing every two samples vectorises, and beats sorting.
     """
-    n_folds, n_genes, draw = fold_of.max() + 1, ranks.shape[1], np.float32(0)
-    wins, others = np.zeros((n_folds, n_folds, n_genes)), np.flatnonzero(~in_class)
-    for one in np.flatnonzero(in_class):
+    n_genes, draw = ranks.shape[1], np.float32(0)
+    wins = np.zeros((n_folds, n_folds, n_genes))
+    for one in inside:
         tallies = np.zeros((n_folds, n_genes), np.float32)
-        for other in others:
-            win, tally = np.float32(weights[other]), tallies[fold_of[other]]
+        for other in outside:
+            win, tally = np.float32(weights[other]), tallies[folds[other]]
             for gene in range(n_genes):
                 loss = -win if ranks[one, gene] < ranks[other, gene] else draw
                 tally[gene] += win if ranks[one, gene] > ranks[other, gene] else loss
-        wins[fold_of[one]] += weights[one] * tallies
+        for fold in range(n_folds):
+            total, weight = wins[folds[one], fold], weights[one]
+            for gene in range(n_genes):
+                total[gene] += weight * tallies[fold, gene]
     return wins

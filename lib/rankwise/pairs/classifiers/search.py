@@ -20,13 +20,13 @@ def top_pairs(ranks: NDArray, in_class: NDArray, k: int, n_jobs: int | None = 1)
     spare, floor = 2 * k - 1, 0.0
     n_seeds = max(SEEDS, spare)
     if n_genes > 4 * n_seeds:
-        seeds = layout.genes[np.argsort(layout.shifts)[np.arange(-n_seeds, n_seeds)]]
+        seeds = np.argsort(layout.shifts)[np.arange(-n_seeds, n_seeds)]
         floor = top_pairs(ranks.take(seeds, axis=1), in_class, spare)["delta"][-1]
 
     step = COMPARISONS_PER_CALL // (n_genes * max(n_samples, 128))
     threads = Parallel(n_jobs if step < n_genes else 1, prefer="threads")
     blocks = spans(n_genes, step, "Searching pairs")
-    found = np.concatenate(threads(delayed(best_partners)(layout, ups, spare, floor) for ups in blocks))
+    found = np.concatenate(threads(delayed(best_partners)(layout, block, spare, floor) for block in blocks))
     delta, _, *negated, lead = found.T
     higher, lower = -np.where(lead >= 0, negated, negated[::-1]).astype(int)
     pairs = {"higher": higher, "lower": lower, "votes": np.where(lead >= 0, 1, 0), "delta": delta}

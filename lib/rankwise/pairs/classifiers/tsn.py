@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rankwise.checks import check_number
 from rankwise.kernels.pairs.orders import best_group, comparison_bits
-from rankwise.kernels.pairs.tsp import rank_shifts
+from rankwise.kernels.pairs.tsp import lay_out
 from rankwise.pairs.classifiers.base import Candidates, RuleClassifier
 from rankwise.pairs.genes import Symbols
 from rankwise.pairs.inputs import Training
@@ -76,7 +76,7 @@ class TSN(RuleClassifier, Orders, built_in=True):
         self.n_ = n = min(n, len(genes))
         ranks, codes = data.ranks.take(genes, axis=1)[data.rows], data.codes[data.rows]
         above = [comparison_bits(ranks[codes == code]) for code in (0, 1)]
-        sizes, shifts = np.bincount(codes), rank_shifts(ranks, codes == 1)
+        sizes, shifts = np.bincount(codes), lay_out(ranks, codes == 1).shifts
         stems = np.fromiter(combinations(range(len(genes) - 1), n - 1), (np.intp, (n - 1,)))
         found = (
             best_group(*above, sizes, shifts, stems[span], tuple(permutations(range(n))))
