@@ -37,7 +37,6 @@ class Training:
     cohorts: NDArray
     weights: NDArray  # nothing is learnt from a sample of weight 0
     notes: list[str]
-    complete: bool  # whether there are no gaps
     ranks: Any = None  # within each sample; see `ranked`
     target: Any = None  # unlabelled samples by the same genes; see `for_target`
 
@@ -63,18 +62,8 @@ class Training:
                 f"{n_copies:,} samples are near copies of others, as technical replicates are. "
                 f"Copies stay in one fold, so the {size:,} samples count as {n_people:,} individuals."
             )
-        weights, complete = np.ones(size), not np.isnan(values.min())
         return cls(
-            values,
-            list(samples),
-            names.astype(object),
-            classes,
-            codes,
-            people,
-            cohorts,
-            weights,
-            notes,
-            complete,
+            values, list(samples), names.astype(object), classes, codes, people, cohorts, np.ones(size), notes
         )
 
     @property
@@ -104,9 +93,7 @@ class Training:
 
     def best_genes(self, count: int | None, folds: Any = ()) -> list[NDArray[np.intp]]:
         """The genes that pass the filter, and then those that pass it without each of the `folds`."""
-        if count is None and self.complete:  # spares each fold a look at every value
-            return [np.arange(len(self.names))] * (1 + len(folds))
-        ranks = self.ranks if count else self.values
+        ranks = self.values if self.ranks is None else self.ranks  # with no filter, only the gaps matter
         return best_genes_by_fold(ranks, self.codes, count, folds, self.weights)
 
     def for_target(self, target: Any) -> Self:

@@ -52,6 +52,12 @@ def test_n_is_the_smallest_with_the_best_accuracy_in_inner_folds():
     assert TSN().fit(X, X[:, 4] > X[:, 6]).genes_ == [4, 6]
 
 
+def test_with_one_person_in_a_class_the_training_accuracy_chooses_n():
+    X, y = np.random.default_rng(0).normal(size=(20, 6)), np.arange(20) < 6
+    model = TSN().fit(X, y, groups=np.arange(20).clip(5))
+    assert model.n_accuracy_.to_dict() == {n: TSN(n).fit(X, y).score(X, y) for n in (2, 3, 4)}
+
+
 def test_a_triplet_predicts_the_class_in_which_the_order_is_more_frequent():
     X = pd.DataFrame([[3, 2, 1]] * 3 + [[1, 3, 2]] * 2 + [[1, 3, 2], [2, 1, 3]], columns=list("abc"))
     model = TST(missing="abstain").fit(X, ["big"] * 5 + ["small"] * 2)

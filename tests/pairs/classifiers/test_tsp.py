@@ -110,6 +110,13 @@ def test_k_is_the_smallest_with_the_best_accuracy(choose_k, floor):
     assert 1 < len(model.pairs_) == model.k_ == max(right, key=right.get)
 
 
+def test_k_stays_odd_when_the_genes_run_out():
+    X, y = wide_study("noise")
+    X[:, :8] += np.outer(y - 0.5, np.resize([1, -1], 8))
+    model = KTSP().fit(X[:, :8], y)
+    assert len(model.pairs_) == model.k_ == 3 and model.k_accuracy_.loc[3:].nunique() == 1
+
+
 def test_switchboxs_seven_pairs(shared):
     study = datasets.load_study("mammaprint")
     train = study.samples["split"] == "train"

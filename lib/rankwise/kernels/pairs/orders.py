@@ -22,7 +22,7 @@ def best_group(
     """
     group, counts = np.empty(len(orders[0]), np.uint32), np.empty((2, len(orders)), np.int64)
     counts_0, counts_1 = counts[0], counts[1]
-    score, leaders = (-1.0, 0.0), []
+    score, leaders = (-1.0, 0.0), []  # each group that was the best so far
     for stem in stems:
         for place, gene in enumerate(stem):
             group[place] = gene

@@ -104,9 +104,10 @@ def best_partners(layout: Layout, places: slice, count: int, floor: float) -> ND
     """The `count` best pairs of each of the genes `by_level[places]`, among those with a delta from `floor`.
 
     A row has a pair's delta, its tie-break, -up and -down, so the greater row is the better pair. Its last
-    number is the first of the `pair_deltas` less the second.
+    number is 1 for "up > down means the class", and 0 for "down > up means the other".
     """
     inside, outside, shifts, by_level, _, tiles = layout
+    # The worst of a gene's pairs is first in its heap. A tie-break of -1 marks a place that is still empty.
     heaps = [[(floor, -1.0, 0.0, 0.0, 0.0)] * count for _ in by_level[places]]
     misses, fresh = np.empty(TILE, np.uint16), np.empty(TILE, np.uint8)
     for first in range(0, len(by_level), TILE):
@@ -125,7 +126,8 @@ def best_partners(layout: Layout, places: slice, count: int, floor: float) -> ND
                 if misses[lane] <= allowed and down != up:
                     straight, flipped = pair_deltas(inside.ranks, outside.ranks, up, down)
                     delta, tie_break = max(straight, flipped), abs(shifts[up] - shifts[down])
-                    heappushpop(heap, (delta, tie_break, -float(up), -float(down), straight - flipped))
+                    votes = 1.0 if straight >= flipped else 0.0
+                    heappushpop(heap, (delta, tie_break, -float(up), -float(down), votes))
     pairs = np.array(heaps).reshape(-1, 5)
     return pairs[pairs[:, 1] >= 0]
 

@@ -73,6 +73,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
     the samples in which the genes are measured, and multiply the score by the smaller of the two classes'
     measured shares.
 
+    Tuning. If a class has only one person, there can be no inner folds. Then k, n and alpha are chosen by
+    their accuracy in training.
+
     The classifiers pass scikit-learn's estimator checks, except that TST cannot run those whose data have
     two features. They declare `poor_score`, because the order of two features cannot pass the accuracy check.
 
@@ -190,11 +193,11 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         """Keep the best rules on some genes, for one value of the setting that `_tune` can choose."""
         raise NotImplementedError
 
-    def _try(self, data: Training, genes: NDArray, options: pd.Index) -> Iterator[None]:
-        """Take on the rules of each value of that setting in turn."""
+    def _try(self, data: Training, genes: NDArray, options: pd.Index) -> Iterator[Self]:
+        """Yield the model with the rules for each value of that setting in turn."""
         for option in options:
             self._search(data, genes, option)
-            yield
+            yield self
 
     def _tune(self, data: Training, setting: Any, options: pd.Index, cv: bool = True) -> pd.Series | None:
         """Filter the genes and search them. If the `setting` is None, return the accuracy of its `options`.
@@ -206,14 +209,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         genes, *fold_genes = data.best_genes(self._count, folds)
         if setting is None:
             trials = list(zip(map(data.without, folds), fold_genes, folds, strict=True))
-            hits = np.zeros(len(options))
-            for part, kept, held in progress(
-                trials or [(data, genes, data.rows)], f"Choosing {options.name}"
-            ):
-                right = [
-                    self.test(data, held)[0] == data.labels[held] for _ in self._try(part, kept, options)
-                ]
-                hits += right @ data.weights[held]
+            hits, label = np.zeros(len(options)), f"Choosing {options.name}"
+            for part, kept, held in progress(trials or [(data, genes, data.rows)], label):
+                calls = [model.test(data, held)[0] for model in self._try(part, kept, options)]
+                hits += (calls == data.labels[held]) @ data.weights[held]
             accuracy = pd.Series(hits / data.weights.sum(), options)
             setting = options[hits.round(9).argmax()].item()
         self._search(data, genes, setting)
@@ -238,8 +237,16 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         self._positions = pd.unique(np.ravel(positions))
         self.genes_ = data.names[self._positions].tolist()
 
-    def _keep_pairs(self, data: Training, higher: Any, lower: Any, weight: Any, votes: NDArray) -> None:
-        """Set `genes_` and `pairs_` from columns of the data, weights and class codes."""
+    def _keep_pairs(
+        self,
+        data: Training,
+        higher: NDArray,
+        lower: NDArray,
+        weight: NDArray,
+        votes: NDArray,
+        **more: NDArray,
+    ) -> None:
+        """Set `genes_` and `pairs_` from columns of the data, weights, class codes and any `ratio`."""
         self._keep_genes(data, np.column_stack([higher, lower]))
         self.pairs_ = {
             "higher": data.names[higher].tolist(),
@@ -247,6 +254,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
             "weight": weight,
             "votes": data.classes[votes],
             "otherwise": data.classes[1 - votes] if len(data.classes) == 2 else [None] * len(votes),
+            **more,
         }
 
     def gene_values(self, X: Any) -> NDArray:

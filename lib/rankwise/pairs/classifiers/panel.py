@@ -158,7 +158,8 @@ class PairPanel(ScoreCard, RuleClassifier, built_in=True):
             return UNCHECKED_TRUST
         held_out = np.zeros((len(data.codes), len(self.classes_)))
         for held in progress(folds, "Trying the rules"):
-            held_out[held] = np.log(copy(self)._learn_cards(data.without(held), rng).test(data, held)[1])
+            model = copy(self)._learn_cards(data.without(held), rng)
+            held_out[held] = model.tally(model.compare(data.values[np.ix_(held, model._positions)]))[0]
         # Platt's targets: a class of n people can vouch for a probability of (n + 1) / (n + 2) at most.
         codes, people = data.codes[data.rows], data.people[data.rows]
         n_people = np.bincount(np.unique([codes, people], axis=1)[0])

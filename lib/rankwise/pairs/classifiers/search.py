@@ -27,9 +27,9 @@ def top_pairs(ranks: NDArray, in_class: NDArray, k: int, n_jobs: int | None = 1)
     threads = Parallel(n_jobs if step < n_genes else 1, prefer="threads")
     blocks = spans(n_genes, step, "Searching pairs")
     found = np.concatenate(threads(delayed(best_partners)(layout, block, spare, floor) for block in blocks))
-    delta, _, *negated, lead = found.T
-    higher, lower = -np.where(lead >= 0, negated, negated[::-1]).astype(int)
-    pairs = {"higher": higher, "lower": lower, "votes": np.where(lead >= 0, 1, 0), "delta": delta}
+    delta, _, up, down, votes = np.abs(found.T)
+    higher, lower = np.where(votes, [up, down], [down, up]).astype(int)
+    pairs = {"higher": higher, "lower": lower, "votes": votes.astype(int), "delta": delta}
     return disjoint(pairs, np.lexsort(-found.T[::-1]), k)
 
 

@@ -48,7 +48,7 @@ class TSN(RuleClassifier, Orders, built_in=True):
         The sum of the absolute differences between those frequencies, and half of it. For two genes,
         `delta_` is TSP's score.
     n_, n_accuracy_
-        The n in use and, if it was chosen, the accuracy of each n.
+        The n in use, and the accuracy of each n (None if n was given).
 
     Examples
     --------

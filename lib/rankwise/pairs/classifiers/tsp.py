@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import isqrt
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,7 @@ class KTSP(VoteClassifier, built_in=True):
     pairs_, deltas_
         The rules, best first, and their scores.
     k_, k_accuracy_
-        The k in use and, if it was chosen, the accuracy of each k.
+        The k in use, and the accuracy of each k (None if k was given).
 
     Examples
     --------
@@ -78,19 +79,20 @@ class KTSP(VoteClassifier, built_in=True):
         if self.k and self.k_ < k:
             raise ValueError(f"k={k} needs {2 * k} genes, but only {len(genes)} are candidates.")
         found = self._top_pairs(data, genes, data.codes[data.rows] == 1)
-        higher, lower, votes, self.deltas_ = map(found.pop, ["higher", "lower", "votes", "delta"])
-        self._keep_pairs(data, genes[higher], genes[lower], np.ones(self.k_), votes)
-        self.pairs_ |= found
+        self.deltas_ = found.pop("delta")
+        self._keep_pairs(
+            data, genes[found.pop("higher")], genes[found.pop("lower")], np.ones(self.k_), **found
+        )
 
     def _top_pairs(self, data: Training, genes: NDArray, in_class: NDArray) -> Pairs:
         return top_pairs(data.ranks.take(genes, axis=1)[data.rows], in_class, self.k_, self.n_jobs)
 
-    def _try(self, data: Training, genes: NDArray, options: pd.Index) -> Iterator[None]:
+    def _try(self, data: Training, genes: NDArray, options: pd.Index) -> Iterator[Self]:
         """One search serves every k, since the later pairs can be given no weight."""
         self._search(data, genes, self.max_k)
         for k in options:
             self.pairs_["weight"] = np.where(np.arange(self.k_) < k, 1, 0)
-            yield
+            yield self
 
 
 class TSP(KTSP, built_in=True):

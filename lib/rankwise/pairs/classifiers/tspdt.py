@@ -67,7 +67,7 @@ class TSPDT(RuleClassifier, Tree, built_in=True):
             # Each pair is turned so that it holds in the second class.
             pairs = test.learn(data.without(~rows))._positions.reshape(-1, 2)
             pairs = np.where(test.pairs_["votes"][:, None] == data.classes[1], pairs, pairs[:, ::-1])
-            votes = np.sign(data.values[:, pairs] @ [1, -1])
+            votes = np.sign(data.values[:, pairs] @ [1, -1])  # samples by pairs, with NaN for a gap
             lead = np.sign(np.nansum(votes, axis=1))
             if node and np.sum(rows & (lead != 2 * data.codes - 1)) >= counts.min():
                 continue

@@ -87,21 +87,19 @@ def scores(ranks: NDArray, table: NDArray) -> NDArray[np.float32]:
 def add_moments(ranks: NDArray, rows: NDArray, cells: NDArray, table: NDArray, sums: NDArray) -> None:
     """By cell and gene, add up: values, their scores, the squares, and values that are a sample's least."""
     last, score = np.float32(len(table) - 1), np.empty(ranks.shape[1], np.float32)
-    for at, row in enumerate(rows):
-        sample, cell = ranks[row], cells[at]
-        count, total, squares, silent = sums[0, cell], sums[1, cell], sums[2, cell], sums[3, cell]
-        least = last
+    for at, cell in enumerate(cells):
+        sample, least = ranks[rows[at]], last
         for gene in range(len(sample)):
             rank = sample[gene] if sample[gene] < last else last
             score[gene] = table[np.uint32(rank)]
             if rank < least:
                 least = rank
         for gene in range(len(sample)):  # apart from the look-up, this loop runs on vectors
-            measured = np.float32(sample[gene] > 0)
-            count[gene] += measured
-            total[gene] += measured * score[gene]
-            squares[gene] += measured * score[gene] * score[gene]
-            silent[gene] += np.float32(sample[gene] == least)
+            if sample[gene] > 0:
+                sums[0, cell, gene] += 1
+                sums[1, cell, gene] += score[gene]
+                sums[2, cell, gene] += score[gene] * score[gene]
+                sums[3, cell, gene] += sample[gene] == least
 
 
 def _levels_and_effects(means: NDArray, cohorts: NDArray, codes: NDArray, weights: NDArray) -> list[NDArray]:
