@@ -52,6 +52,14 @@ def test_it_equals_its_twin(slices, levels, wrong):
     np.testing.assert_allclose(fit(x, labels).weights, naive.ordinal_net(x, labels), atol=1e-4)
 
 
+def test_it_goes_on_when_its_loss_has_rounded_to_0():
+    data = simulate(3, 3, 5000, 2, "gamma")
+    known = data.references(9)
+    x, labels = data.slices.loc[known.index].to_numpy(), known.to_numpy() - 1
+    assert fit(x, labels).log_likelihood == 0
+    np.testing.assert_allclose(fit(x, labels).weights, naive.ordinal_net(x, labels), atol=1e-3)
+
+
 @given(
     st.integers(0, 10**6),
     st.integers(4, 40),

@@ -77,7 +77,8 @@ def _fisher_scoring(x: Floats, levels: Ints, theta: Floats, ridges: Floats, exac
             step /= 2
         else:
             loss = before
-        if before - loss <= tolerance * before:
+            break
+        if before - loss < tolerance * before:  # so ordinalNet goes on when its loss has rounded to 0
             break
         stride = 3.0 if loss < 0.8 * before else 1.0  # on separable references, exact steps fall short
     return float(loss - ridges @ theta**2 / 2)
