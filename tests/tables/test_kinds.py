@@ -155,3 +155,8 @@ def test_a_first_row_of_rising_numbers_is_not_a_header(read):
 def test_a_second_header_in_another_order_is_refused(read):
     with pytest.raises(ValueError, match="line 3, column 'a'"):
         read("name,a,b/q,1,2/name,b,a/r,3,4").numbers(["a", "b"])
+
+
+def test_a_row_that_is_a_total_only_in_its_first_columns_is_data(read):
+    table = read("name,a,b,c,d,e,f/q,1,0,1,0,1,0/r,0,1,0,0,0,0/Total PCBs,1,1,1,0,1,1")
+    assert table.text("name").tolist() == ["q", "r", "Total PCBs"]

@@ -90,12 +90,12 @@ def test_limits_act_before_the_memory_is_spent(tmp_path, monkeypatch, name, cont
 
 @pytest.mark.parametrize("separator", ",;\t")
 def test_a_late_number_may_leave_the_mark_in_doubt(tmp_path, separator):
-    rows = ROWS.replace("7.5", "7")
+    rows = ROWS.replace("7.5", "7") * 3
     path = tmp_path / "t.txt"
     path.write_text(f"name\ta\tb\n{rows}x\t2.298\t1\n{rows}".replace("\t", separator))
     with pytest.raises(ValueError, match="cannot tell whether '2.298'"):
         tables.read(path).numbers(["a"])
-    assert tables.read(path, decimal=",").numbers(["a"])["a"][1200] == 2298
+    assert tables.read(path, decimal=",").numbers(["a"])["a"][3600] == 2298
 
 
 def test_late_whole_numbers_may_leave_the_mark_in_doubt(tmp_path):

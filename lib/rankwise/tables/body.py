@@ -1,7 +1,7 @@
 """From rows to columns, as text or as numbers.
 
-A row is one string, with SEPARATOR between its cells. That is as compact as the file, and it keeps every cell
-as it was typed. Columns are known by their places, counted from 0.
+A row is one string, with a separator between its cells and no quotes. That is as compact as the file, and it
+keeps every cell as it was typed. Columns are known by their places, counted from 0.
 """
 
 import csv
@@ -17,34 +17,26 @@ from numpy.typing import NDArray
 from rankwise.runs import progress
 from rankwise.tables.cells import GAPS, as_typed, parse_cells
 
-SEPARATOR = "\x1f"  # ASCII's unit separator. `str.strip` takes it for a space, so it strips empty cells too.
+UNIT_SEPARATOR = "\x1f"  # an ASCII control character, for cells that may hold any other separator
 BLOCK_CELLS, BLOCK_ROWS = 2**20, 300  # pandas parses about this many cells at once, or this many wide rows
 
 
-def count_cells(row: str) -> int:
-    return row.count(SEPARATOR) + 1
-
-
-def cells_at(rows: Iterable[str], places: Sequence[int]) -> Iterator[str]:
+def cells_at(rows: Iterable[str], separator: str, places: Sequence[int]) -> Iterator[str]:
     """The cells at these places, row by row. A short row has blanks at its end."""
     reach = max(places, default=0) + 1
     for row in rows:
-        cells = row.split(SEPARATOR, reach)
+        cells = row.split(separator, reach)
         for place in places:
             yield as_typed(cells[place]) if place < len(cells) else ""
 
 
-def text_at(rows: Collection[str], places: Sequence[int]) -> NDArray:
+def text_at(rows: Collection[str], separator: str, places: Sequence[int]) -> NDArray:
     """The same cells as an array."""
-    return np.fromiter(cells_at(rows, places), object).reshape(len(rows), len(places))
+    return np.fromiter(cells_at(rows, separator, places), object).reshape(len(rows), len(places))
 
 
 def numbers_at(
-    rows: Sequence[str],
-    places: list[int],
-    mark: str = ".",
-    gaps: Collection[str] = GAPS,
-    separator: str = SEPARATOR,
+    rows: Sequence[str], separator: str, places: list[int], mark: str = ".", gaps: Collection[str] = GAPS
 ) -> tuple[NDArray, NDArray]:
     """The values that `parse_cells` would find in `text_at`, and its mask of other text, but faster.
 

@@ -3,7 +3,6 @@
 from statistics import median_high
 
 from rankwise.checks import listing
-from rankwise.tables.body import SEPARATOR, count_cells
 from rankwise.tables.cells import marks
 from rankwise.tables.headings import NAMING, kind
 from rankwise.tables.source import Source
@@ -14,7 +13,7 @@ GCT = ("#1.2", "#1.3")  # the first line of a GCT file; the second gives its siz
 
 def find_header(source: Source) -> int:
     """The line of the header. If R wrote it one cell short, it gains a blank first cell."""
-    rows = [list(map(str.strip, row.split(SEPARATOR))) for row in source.rows.iloc[:HEADER_WITHIN]]
+    rows = [list(map(str.strip, row.split(source.separator))) for row in source.rows.iloc[:HEADER_WITHIN]]
     at = _header_at(rows)
     header, line = rows[at], source.rows.index[at]
     place = f"{source.path.name}, line {line}"
@@ -23,7 +22,7 @@ def find_header(source: Source) -> int:
         source.notes.append(f"The header is at {place}. Left out above it: {titles}.")
     if _lacks_first_heading(source, header, rows[at + 1 :], line):
         source.notes.append(f"The header at {place} is one cell short, as R writes it over row names.")
-        source.rows[line] = SEPARATOR + source.rows[line]
+        source.rows[line] = source.separator + source.rows[line]
     else:
         _check_header(header, place)
     return line
@@ -33,7 +32,7 @@ def _header_at(rows: list[list[str]]) -> int:
     """The header is the first row that reaches as far as most rows do, and that is not a comment."""
     if rows[0][0] in GCT:
         return min(2, len(rows) - 1)
-    reach = [count_cells(SEPARATOR.join(cells).rstrip()) for cells in rows]
+    reach = [next(n for n in range(len(cells), 0, -1) if cells[n - 1]) for cells in rows]
     plain = [at for at, cells in enumerate(rows) if not cells[0].startswith("#")] or [0]
     width = median_high([reach[at] for at in plain if reach[at] > 1] or [1])
     at = next(at for at in plain if reach[at] >= width)
@@ -58,7 +57,7 @@ def _lacks_first_heading(source: Source, header: list[str], below: list[list[str
     quoted = line + 1 in source.quoted  # as R's row names are
     if kind(header[0]) in NAMING:
         return quoted and below[0][0] == "1" and not marks(below[0][1])
-    if not quoted and source.separator in "\t ":
+    if not quoted and source.delimiter in "\t ":
         raise ValueError(
             f"{source.path.name}: the rows have one cell more than the header on line {line}, "
             "and their last is empty. Give the first column a heading, or remove the separator that ends "

@@ -10,7 +10,7 @@ import pandas as pd
 
 from rankwise.checks import check_choice, did_you_mean, find_name, listing
 from rankwise.files import PathLike
-from rankwise.tables.body import SEPARATOR, count_cells, text_at
+from rankwise.tables.body import text_at
 from rankwise.tables.cells import GAPS, NO_CT
 from rankwise.tables.columns import name_columns, set_decimal_mark
 from rankwise.tables.header import find_header
@@ -86,8 +86,10 @@ def read(
     if len(rows) < 2:
         raise NoTable(f"{file.name} holds no table: it has no rows under a header.")
     places, headings = name_columns(source, rows, keep_empty=bool(header_line))
-    above = [row.split(SEPARATOR) for row in source.rows.loc[: line - 1]]
-    table = Table(file, file.name, rows.iloc[1:], list(places), places, headings, above, notes)
+    above = [row.split(source.separator) for row in source.rows.loc[: line - 1]]
+    table = Table(
+        file, file.name, rows.iloc[1:], source.separator, list(places), places, headings, above, notes
+    )
     repeated = repeats(pd.Index(filter(None, headings.values())))
     if is_matrix:
         table.gaps = GAPS - NO_CT
@@ -108,14 +110,15 @@ def read_head(path: PathLike, max_rows: int | None = 1000) -> pd.DataFrame:
     for sheet in sheets:
         source = Source(file, sheet, MAX_CELLS, max_rows, [])
         if source.width:
-            return pd.DataFrame(text_at(source.rows, range(source.width)), source.rows.index, dtype=object)
+            cells = text_at(source.rows, source.separator, range(source.width))
+            return pd.DataFrame(cells, source.rows.index, dtype=object)
     raise NoTable(f"{file.name} holds no table.")
 
 
 def _check_end(table: Table) -> None:
     """A file that was cut short ends in its only short row."""
-    width, lengths = len(table.columns), map(count_cells, table.rows.iloc[::-1])
-    last = next(lengths)
+    lengths = (row.count(table.separator) + 1 for row in table.rows.iloc[::-1])
+    width, last = len(table.columns), next(lengths)
     if width > max(2, last) and min(lengths, default=width) >= width:
         raise ValueError(
             f"{table.name} ends on line {table.line(-1)} with {last} of {width} cells. "

@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rankwise.checks import listing
-from rankwise.tables.body import SEPARATOR
 from rankwise.tables.cells import parse_cells
 from rankwise.tables.headings import key, kind
 from rankwise.tables.table import Table
@@ -26,13 +25,17 @@ _STATISTIC = re.compile(
 
 def leave_out_other_rows(table: Table, header: str, keep: Collection[str]) -> None:
     """Leave out every row that is not data, with a note. Rows named in `keep` stay."""
+
+    def filled(row: str) -> list[str]:
+        return [cell.strip() for cell in row.split(table.separator) if cell.strip()]
+
     names, rows = table.text(table.label_column()), table.rows.to_numpy()
     labels = names.to_numpy(copy=True)
     # A row with no name goes by its first word, since Total may be in another column.
-    labels[names == ""] = [row.strip().partition(SEPARATOR)[0] for row in rows[names == ""]]
+    labels[names == ""] = [filled(row)[0] for row in rows[names == ""]]
     other = _summaries(table, labels, keep) | (rows == header)
     for row in range(len(table) - 1, 0, -1):
-        is_alone = SEPARATOR not in rows[row].strip() and len(table.columns) > 1
+        is_alone = len(filled(rows[row])) == 1 < len(table.columns)
         if not (other[row] or _SOURCE.match(labels[row]) or (is_alone and _FOOTNOTE.fullmatch(labels[row]))):
             break
         other[row] = True
@@ -75,7 +78,8 @@ def _summaries(table: Table, labels: NDArray, keep: Collection[str]) -> NDArray:
 def _proven(table: Table, claims: pd.Series, summaries: NDArray) -> list[int]:
     """The rows that hold the statistic that they claim, of all the data or of the block above them."""
     unknown = (name for name in table.columns[len(table.row_numbers()) : 20] if not kind(name))
-    cells = table.texts(list(islice(filter(table.has_numbers, unknown), 5))).to_numpy()
+    enough = max(2, 40_000 // len(table))  # in a long table, a few columns are proof enough
+    cells = table.texts(list(islice(filter(table.has_numbers, unknown), enough))).to_numpy()
     values, is_other = (
         pd.DataFrame(parse_cells(cells, table.mark, table.gaps)[0]),
         pd.Series(summaries, copy=True),

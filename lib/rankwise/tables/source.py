@@ -3,16 +3,20 @@
 import csv
 import gzip
 import io
+import re
 import zlib
+from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice, repeat
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from rankwise.tables.body import SEPARATOR, count_cells
+from rankwise.tables.body import UNIT_SEPARATOR
 from rankwise.tables.workbook import worksheet_rows
 
 BYTES_PER_CELL = 20  # turns a limit on cells into a limit on size, which can be checked before reading
@@ -22,6 +26,7 @@ MAX_COLUMNS = 2_000_000
 class Source:
     """The `rows` of a file or worksheet that are not empty, indexed by the line on which each starts.
 
+    `delimiter` is the file's separator. It is also the `separator` of the rows, unless the file has quotes.
     `width` is the number of cells in the longest row, and `quoted` has the lines that start with a quote.
     """
 
@@ -29,20 +34,22 @@ class Source:
         self, path: Path, worksheet: str, max_cells: int, max_rows: int | None, notes: list[str]
     ) -> None:
         self.path, self.worksheet, self.notes = path, worksheet, notes
-        self.separator, self.width = ",", 0
+        self.delimiter = self.separator = UNIT_SEPARATOR
         self.quoted: set[int] = set()
         found = worksheet_rows(path, worksheet, notes) if worksheet else self._text_rows(max_cells)
-        rows = {}
+        has_content = re.compile(rf"[^\s{self.separator}]").search
+        rows, lines, self.width = [], array("q"), 0  # a list of numbers would scatter the memory of the rows
         for line, row in islice(found, max_rows):
-            if row and not row.isspace():
-                rows[line] = row
-                self.width = max(self.width, count_cells(row))
+            if has_content(row):
+                rows.append(row)
+                lines.append(line)
+                self.width = max(self.width, row.count(self.separator) + 1)
             if self.width > MAX_COLUMNS or self.width * len(rows) > max_cells:
                 raise ValueError(
                     f"{path.name} is past the limit of {max_cells:,} cells, or has a line past the limit of "
                     f"{MAX_COLUMNS:,}. Keep only the rows and columns that you need."
                 )
-        self.rows = pd.Series(rows, dtype=object)
+        self.rows = pd.Series(rows, np.array(lines), object)
 
     def _text_rows(self, max_cells: int) -> Iterator[tuple[int, str]]:
         content = as_utf8(unpack(self.path, max_cells * BYTES_PER_CELL))
@@ -50,23 +57,27 @@ class Source:
             raise ValueError(
                 f"{self.path.name} is not a text table or an .xlsx workbook. Save it as one of those."
             )
-        self.separator = separator = _separator(content[: 2**18].decode(errors="ignore"))
+        self.delimiter = _delimiter(content[: 2**18].decode(errors="ignore"))
         file = io.TextIOWrapper(io.BytesIO(content), "utf-8")  # which knows every kind of line end
         lines = enumerate(map(str.rstrip, file, repeat("\n")), 1)
+        if b'"' in content:
+            return self._unquoted(lines)
+        self.separator = self.delimiter
+        return lines
 
-        def unquote(parts: Iterable[str]) -> str:
-            rows = csv.reader(parts, delimiter=separator, skipinitialspace=separator != " ", strict=True)
-            return SEPARATOR.join(next(rows))
-
+    def _unquoted(self, lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+        """The csv module is slow, so it gets only the part of each line that has quotes."""
+        split = partial(
+            csv.reader, delimiter=self.delimiter, skipinitialspace=self.delimiter != " ", strict=True
+        )
         try:
             for number, line in lines:
-                # The csv module is slow, so it gets only the part of a line that has quotes.
                 start, quote, rest = line.rpartition('"')
-                row = rest.replace(separator, SEPARATOR)
+                row = rest.replace(self.delimiter, UNIT_SEPARATOR)
                 if start.count('"') % 2:  # the last quote closes a cell
-                    row = unquote([start + quote]) + row
+                    row = UNIT_SEPARATOR.join(next(split([start + quote]))) + row
                 elif quote:  # it opens one, which may go on in the next lines
-                    row = unquote(chain([line], ("\n" + more for _, more in lines)))
+                    row = UNIT_SEPARATOR.join(next(split(chain([line], ("\n" + more for _, more in lines)))))
                 if line.startswith('"'):
                     self.quoted.add(number)
                 yield number, row
@@ -106,7 +117,7 @@ def as_utf8(content: bytes) -> bytes:
     return str(UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup).encode()
 
 
-def _separator(start: str) -> str:
+def _delimiter(start: str) -> str:
     """The one that gives most rows the same width. On a draw the comma loses, as it is a decimal mark too."""
     agreeing = {}
     for separator in "\t;,| ":

@@ -35,8 +35,8 @@ class Table:
         The file, and its name.
     columns : list of str
         The names of the columns. A column with no heading is named after its place, as in "column 3".
-    rows : Series
-        The text of each row, indexed by line. `cells` gives the same as a DataFrame.
+    rows, separator
+        The text of each row, indexed by line, and what divides its cells. `cells` gives them as a DataFrame.
     places : dict
         The place of each column in the rows, counted from 0.
     headings : dict
@@ -65,6 +65,7 @@ class Table:
     path: Path
     name: str
     rows: pd.Series = field(repr=False)
+    separator: str
     columns: list[str]
     places: dict[str, int]
     headings: dict[str, str]
@@ -89,7 +90,9 @@ class Table:
     def texts(self, columns: Sequence[str], rows: NDArray | list[int] | None = None) -> pd.DataFrame:
         """Several columns as they were typed, for all rows or for some."""
         chosen = self.rows if rows is None else self.rows.iloc[rows]
-        return pd.DataFrame(text_at(chosen.tolist(), self._places(columns)), columns=columns, dtype=object)
+        return pd.DataFrame(
+            text_at(chosen.tolist(), self.separator, self._places(columns)), columns=columns, dtype=object
+        )
 
     def numbers(self, columns: Sequence[str], advice: str = "") -> pd.DataFrame:
         """Columns as floats: NaN for a gap, -inf below a limit (ND, <10) and inf above one (Inf, >100).
@@ -106,14 +109,14 @@ class Table:
 
     def parsed(self, columns: Sequence[str]) -> tuple[NDArray, NDArray]:
         """The numbers of some columns, and a mask of the cells that hold other text."""
-        return numbers_at(self.rows.tolist(), self._places(columns), self.mark, self.gaps)
+        return numbers_at(self.rows.tolist(), self.separator, self._places(columns), self.mark, self.gaps)
 
     def _places(self, columns: Sequence[str]) -> list[int]:
         return [self.places[column] for column in columns]
 
     def _filled(self, column: str, most: int) -> Iterator[str]:
         """The first cells of a column that are not gaps."""
-        cells = cells_at(self.rows, self._places([column]))
+        cells = cells_at(self.rows, self.separator, self._places([column]))
         return islice((cell for cell in cells if cell.lower() not in GAPS), most)
 
     def check_numbers(self, unread: NDArray, columns: Sequence[str], advice: str = "") -> None:

@@ -12,7 +12,7 @@ from zipfile import BadZipFile, ZipFile
 from rankwise.checks import listing
 from rankwise.files import PathLike
 from rankwise.runs import progress
-from rankwise.tables.body import SEPARATOR
+from rankwise.tables.body import UNIT_SEPARATOR
 
 MAX_UNPACKED_BYTES = 10**9
 
@@ -40,7 +40,7 @@ def worksheet_rows(path: Path, worksheet: str, notes: list[str]) -> Iterator[tup
         sheet = book[worksheet]
         sheet.reset_dimensions()  # some programs store wrong ones, which would cut the table
         for number, row in enumerate(progress(sheet.iter_rows(), f"Reading {path.name}"), 1):
-            yield number, SEPARATOR.join(map(_as_shown, row))
+            yield number, UNIT_SEPARATOR.join(map(_as_shown, row))
             for cell in row:
                 if cell.data_type == "s" and re.search("(?i)date|time|day", str(cell.value)):
                     date_columns.add(cell.column)
