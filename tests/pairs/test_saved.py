@@ -112,6 +112,30 @@ def test_a_damaged_file_names_the_cause(tmp_path, old, new, cause):
         load_rules(tmp_path / "rules.json")
 
 
+@pytest.mark.parametrize(
+    ("name", "place", "value"),
+    [
+        ("TSN", ["orders", 0, 0], None),
+        ("TSN", ["orders"], []),
+        ("TSN", ["genes"], list("abcdefghijklmn")),
+        ("TSPDT", ["rules", 0, "node"], -7),
+        ("TSPDT", ["nodes", 0, "yes"], -7),
+        ("WeightKTSP", ["rules", 0, "ratio"], float("nan")),
+        ("KTSP", ["classes", 0], None),
+        ("KTSP", ["profile", "correlation"], "high"),
+        ("PairPanel", ["cards", 0, "class"], "another"),
+    ],
+)
+def test_a_damaged_entry_is_refused_before_it_can_change_a_call(tmp_path, name, place, value):
+    entry = document = json.loads((STORED.parent / "stored" / f"{name}_3.json").read_bytes())
+    for key in place[:-1]:
+        entry = entry[key]
+    entry[place[-1]] = value
+    (tmp_path / "rules.json").write_text(json.dumps(document), encoding="utf-8")
+    with pytest.raises(ValueError, match="cannot be read as saved rules"):
+        load_rules(tmp_path / "rules.json")
+
+
 @given(
     st.sampled_from(list(json.loads(STORED.read_bytes()))),
     st.recursive(st.none() | st.integers() | st.text(), st.lists),

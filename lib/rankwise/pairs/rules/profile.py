@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:  # `rankwise predict` must not load scikit-learn or numba
     from rankwise.pairs.inputs import Training
 
+Name: TypeAlias = str | int | float | bool  # of a gene or a class
 GENES_KEPT = 1000
 CLEAR_ORDER = 0.25  # with a lower `correlation`, the training samples have no order to compare with
 # Over a file, the median correlation of real cohorts was 0.2 at least, and of centred genes 0.06 at most.
@@ -39,7 +40,7 @@ class Profile:
         in `genes` was higher. Rounding, a logarithm and a new name all leave these bits as they were.
     """
 
-    genes: Sequence = ()
+    genes: Sequence[Name] = ()
     symbols: Sequence[str] = ()
     correlation: float = 0
     lowest: Sequence[float] = (0.01,)

@@ -329,7 +329,7 @@ def load_model(path: PathLike) -> SavedModel:
     path = Path(path).expanduser()
     try:
         document = dict(json.loads(path.read_bytes()))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, RecursionError):
         document = {}
     if document.get("format") != FORMAT:
         raise ValueError(f"{path.name} is not a saved ToxPi model, or it was cut short.")
