@@ -70,7 +70,7 @@ class Given(NamedTuple):
     high: Floats
     powers: Floats  # of each weight in the two Dirichlet densities whose even mixture is the prior
     constants: Floats  # the logarithm of each one's normalising constant
-    tops: Ints  # each statement says that its score lies between heights[top] and heights[top + 1]
+    tops: NDArray[np.uint32]  # a statement says that its score lies between heights[top] and heights[top + 1]
     guesses: Floats  # the chance of each statement if it is made at random
     owners: Ints  # the statement to which each shift belongs
     counts: Floats  # how many of the counted samples should lie above each cut
@@ -224,9 +224,8 @@ class Chains:
         self.moves = np.tile(np.eye(self.states.shape[1]), (2, 1))
         self.lengths = np.full(len(self.moves), 0.1)
 
-        alpha = (
-            np.outer(STRENGTHS, np.ones(len(low))) if known.prior is None else np.tile(known.prior, (2, 1))
-        )
+        priors = STRENGTHS if known.prior is None else (known.prior, known.prior)
+        alpha = np.vstack(priors) * np.ones(len(low))
         allowed, counts = alpha[:, high > 0], above * len(counted)
         self.given = Given(
             low,
