@@ -160,3 +160,8 @@ def test_a_second_header_in_another_order_is_refused(read):
 def test_a_row_that_is_a_total_only_in_its_first_columns_is_data(read):
     table = read("name,a,b,c,d,e,f/q,1,0,1,0,1,0/r,0,1,0,0,0,0/Total PCBs,1,1,1,0,1,1")
     assert table.text("name").tolist() == ["q", "r", "Total PCBs"]
+
+
+def test_a_cas_number_that_became_a_date_is_named(read):
+    (note,) = read("name,CASRN,a/captan,6.2.0133,1/benzene,71-43-2,2").notes
+    assert "'6.2.0133'" in note and "71-43-2" not in note

@@ -1,14 +1,18 @@
 """The columns under a header: their names, and the decimal mark of their numbers."""
 
+import re
 from itertools import islice
 
 import pandas as pd
 
+from rankwise.checks import listing
 from rankwise.tables.body import cells_at, text_at
 from rankwise.tables.cells import as_typed, decimal_mark
-from rankwise.tables.headings import kind
+from rankwise.tables.headings import key, kind
 from rankwise.tables.source import Source
 from rankwise.tables.table import Table
+
+_DATE = re.compile(r"\d\d?[/.]\d\d?[/.]\d{2,4}|\d{4}-\d\d-\d\d")
 
 
 def name_columns(source: Source, rows: pd.Series, keep_empty: bool) -> tuple[dict[str, int], dict[str, str]]:
@@ -45,3 +49,10 @@ def set_decimal_mark(table: Table, source: Source, decimal: str) -> None:
     if not source.worksheet or "," in ambiguous:  # the true numbers of a worksheet always have a point
         table.mark = decimal or table.mark
         table.ambiguous = "" if decimal else ambiguous
+
+
+def note_dates(table: Table) -> None:
+    """Excel makes dates of some CAS numbers, and a CSV file that it saves keeps them so."""
+    for name in table.columns[:20]:
+        if key(name).startswith("cas") and (dates := listing(filter(_DATE.fullmatch, table.text(name)))):
+            table.notes.append(f"In {name!r}, {dates} may be CAS numbers that Excel made into dates.")

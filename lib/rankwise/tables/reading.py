@@ -12,7 +12,7 @@ from rankwise.checks import check_choice, did_you_mean, find_name, listing
 from rankwise.files import PathLike
 from rankwise.tables.body import text_at
 from rankwise.tables.cells import GAPS, NO_CT
-from rankwise.tables.columns import name_columns, set_decimal_mark
+from rankwise.tables.columns import name_columns, note_dates, set_decimal_mark
 from rankwise.tables.header import find_header
 from rankwise.tables.names import repeats
 from rankwise.tables.rows import leave_out_other_rows
@@ -36,7 +36,6 @@ def read(
     *,
     decimal: str = "",
     header_line: int = 0,
-    as_text: Collection[str] = (),
     prefer: Callable[[Table], object] = _has_numbers,
     max_rows: int | None = None,
     keep_rows: Collection[str] = (),
@@ -52,8 +51,6 @@ def read(
         The decimal mark, "." or ",". It is needed only if numbers such as 2.298 leave it in doubt.
     header_line
         The line of the header, if it is known. Every column is then kept, and headings may repeat.
-    as_text
-        This has no effect, as every column can be had exactly as it was typed.
     prefer
         A test that picks the worksheet if none is named. By default it is the one that holds numbers.
     max_rows
@@ -99,6 +96,7 @@ def read(
     leave_out_other_rows(table, rows.iloc[0], keep_rows)
     if not len(table):
         raise NoTable(f"{file.name} has no rows of data under its header.")
+    note_dates(table)
     if not sheet and table.line(-1) == rows.index[-1]:
         _check_end(table)
     return table

@@ -52,10 +52,10 @@ def test_n_is_the_smallest_with_the_best_accuracy_in_inner_folds():
     assert TSN().fit(X, X[:, 4] > X[:, 6]).genes_ == [4, 6]
 
 
-def test_with_one_person_in_a_class_the_training_accuracy_chooses_n():
+def test_with_one_person_in_a_class_the_smallest_n_is_used():
     X, y = np.random.default_rng(0).normal(size=(20, 6)), np.arange(20) < 6
     model = TSN().fit(X, y, groups=np.arange(20).clip(5))
-    assert model.n_accuracy_.to_dict() == {n: TSN(n).fit(X, y).score(X, y) for n in (2, 3, 4)}
+    assert model.n_ == 2 and TSN(4).fit(X, y).score(X, y) > model.score(X, y)
 
 
 def test_a_triplet_predicts_the_class_in_which_the_order_is_more_frequent():

@@ -199,14 +199,19 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
             self._search(data, genes, option)
             yield self
 
-    def _tune(self, data: Training, setting: Any, options: pd.Index, cv: bool = True) -> pd.Series | None:
+    def _tune(
+        self, data: Training, setting: Any, options: pd.Index, cv: bool = True, untested: Any = None
+    ) -> pd.Series | None:
         """Filter the genes and search them. If the `setting` is None, return the accuracy of its `options`.
 
         The first of the best options is then used. The accuracy comes from inner folds, each with its own
-        filter and search. Without `cv`, or if a class has only one person, it is that in training.
+        filter and search. Without `cv`, or if a class has only one person, there are none. The setting is
+        then `untested` if that is given, and otherwise the accuracy is that in training.
         """
         folds, accuracy = inner_folds(data) if setting is None and cv else [], None
         genes, *fold_genes = data.best_genes(self._count, folds)
+        if setting is None and not folds:
+            setting = untested
         if setting is None:
             trials = list(zip(map(data.without, folds), fold_genes, folds, strict=True))
             hits, label = np.zeros(len(options)), f"Choosing {options.name}"

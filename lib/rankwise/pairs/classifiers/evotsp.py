@@ -156,7 +156,7 @@ class EvoTSP(VoteClassifier, built_in=True):
         data = replace(
             data, classes=data.classes[order], codes=order.argsort()[data.codes], weights=self._weights(data)
         )
-        self._tune(data, None if self.alpha == "auto" else float(self.alpha), ALPHAS)
+        self._tune(data, None if self.alpha == "auto" else float(self.alpha), ALPHAS, untested=PAPERS_ALPHA)
 
     def _weights(self, data: Training) -> NDArray:
         """Each sample's weight times that of its class."""
