@@ -26,7 +26,6 @@ dependencies:
   - openpyxl
   - pandas>=2.2.2
   - papermill
-  - pillow
   - platformdirs
   - pooch
   - psutil

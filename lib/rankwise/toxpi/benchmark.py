@@ -268,7 +268,9 @@ def _run(
         numbers = scenario.samples + scenario.drawn.sum() * scenario.slices
         size = int(min(1 + NUMBERS_PER_BLOCK // numbers, TRIALS_PER_BLOCK))
         blocks += [(scenario, start, min(size, trials - start)) for start in range(0, trials, size)]
-    return np.concatenate(run_units(_run_block, blocks, label="Trials", shared=shared, **options))
+    order = np.random.default_rng(0).permutation(len(blocks))  # mixed costs make the time left reliable
+    results = run_units(_run_block, [blocks[at] for at in order], label="Trials", shared=shared, **options)
+    return np.concatenate([results[at] for at in order.argsort()])
 
 
 def _run_block(

@@ -1,23 +1,14 @@
 """Ordinal regression with non-negative coefficients (Fleming et al. 2024, section 2.3).
 
-    P(level <= l) = logistic(a[l] + x.b), with b >= 0
+    P(level <= l) = F(a[l] + x.b), where F is the logistic function and b >= 0
     loss = -sum over references of log P(level = l), at the reference's level l
 
-Both solvers use Fisher scoring, which is Newton's method with the expected curvature of the loss.
+The probability of level l factors into
 
-1. Standardise each slice over the references, and start from b = 0.
-2. Let p be the probability of a level, and p' its gradient in theta = (a, b).
+    F(a[l] + x.b) * F(-a[l-1] - x.b) * (1 - exp(a[l-1] - a[l]))
 
-       score       = sum over references of p' / p, at the reference's level
-       information = sum over references and levels of outer(p', p') / p
-
-3. Solve information . step = score, as nearly as b >= 0 allows.
-4. Halve the step while it raises the loss, and then take it. Repeat from 2, at most STEPS times.
-
-When some weights separate the levels perfectly, the loss has no minimum, and the solvers differ. "newton"
-adds ridge * b.b / 2 to the loss, which then has one, and solves step 3 exactly. "ordinalNet" follows the R
-package that the paper used, so its answer depends on its path. It raises every p to at least 1e-8, and solves
-step 3 roughly, by coordinate descent.
+which is a term for each of its two thresholds and one for their distance. The loss is convex in
+theta = (a, b), so Newton steps that stop where a coefficient reaches 0 minimise it.
 """
 
 import math
@@ -25,12 +16,12 @@ import math
 import numpy as np
 
 from rankwise.kernels import Floats, Ints, kernel
+from rankwise.kernels.toxpi.ordinal_net import ordinal_net
 
 SOLVERS = ("newton", "ordinalNet")
-RIDGE = 1e-8
-FAR = 18
-DAMPING = 1e-13  # a threshold in a wide empty margin has no curvature
-STEPS, SWEEPS, HALVINGS = 100, 100, 10  # ordinalNet's limits
+RIDGE = 1e-8  # the loss gains RIDGE * b.b / 2, since separable references give it no minimum otherwise
+MAX_STEPS = 200
+SURE = 36  # past this margin F is 1 to the last bit; most references of a separable set end there
 
 
 def fit_ordinal(
@@ -42,149 +33,121 @@ def fit_ordinal(
     """
     _, levels, counts = np.unique(levels, return_inverse=True, return_counts=True)
     cuts, above = len(counts) - 1, counts.cumsum()[:-1]
-    mean = x.mean(axis=1, keepdims=True)
-    deviation = np.where(np.ptp(x, axis=1), x.std(axis=1), np.inf)  # a constant slice gets no weight
-    theta, ridges = np.zeros((2, len(x), cuts + x.shape[2]))
+    theta = np.zeros((len(x), cuts + x.shape[2]))
     theta[:, :cuts] = np.log(above / (len(levels) - above))  # the best thresholds while b is 0
-    if solver == "newton":
-        ridges[:, cuts:] = ridge / deviation**2
     losses = [
-        _fisher_scoring(known, levels, start, penalty, solver == "newton")
-        for known, start, penalty in zip((x - mean) / deviation[:, None], theta, ridges, strict=True)
+        _newton(known, levels, counts, ridge, fit) if solver == "newton" else ordinal_net(known, levels, fit)
+        for known, fit in zip(x, theta, strict=True)
     ]
-    b = theta[:, cuts:].clip(0) / deviation
-    return b, theta[:, :cuts] - np.einsum("ikj,ij->ik", mean, b), np.negative(losses)
+    return theta[:, cuts:].clip(0), theta[:, :cuts], np.negative(losses)
 
 
 @kernel
-def _fisher_scoring(x: Floats, levels: Ints, theta: Floats, ridges: Floats, exact: bool) -> float:
+def _newton(x: Floats, levels: Ints, counts: Ints, ridge: float, theta: Floats) -> float:
     """Move `theta` from its start to the fit, and return the loss without the ridge's part."""
-    cuts, stride, tolerance = levels.max(), 1.0, 1e-13 if exact else 1e-8
-    p = np.empty((len(x), cuts + 1))
-    loss = _loss(x, levels, theta, ridges, exact, p)
-    for _ in range(STEPS):
-        score, information = _score_and_information(x, levels, p)
-        if exact:
-            step = _exact_step(score, information / stride, ridges, theta, cuts)
-        else:
-            step = _coordinate_descent(score, information, theta, cuts)
-        before = loss
-        for _ in range(HALVINGS + 1):
-            loss = _loss(x, levels, theta + step, ridges, exact, p)
-            if loss <= before:
-                theta += step
+    cuts, stride = len(counts) - 1, 1.0
+    loss, gradient, hessian = _loss(x, levels, counts, ridge, theta)
+    for _ in range(MAX_STEPS):
+        step = _newton_step(cuts, theta, gradient, hessian)
+        slope, before = gradient @ step, loss
+        length = stride if -slope > 1e-13 * loss else 0.0
+        while length > 1e-9:  # halve the step until the loss falls enough (Armijo's rule)
+            trial = theta + length * step
+            for j in range(cuts, len(trial)):
+                trial[j] = max(trial[j], 0.0)
+            loss, gradient, hessian = _loss(x, levels, counts, ridge, trial)
+            if loss < before + 1e-4 * length * slope:
                 break
-            step /= 2
+            length /= 2
         else:
-            loss = before
+            loss = before  # no step helps, so this is the minimum
             break
-        if before - loss < tolerance * before:  # so ordinalNet goes on when its loss has rounded to 0
-            break
-        stride = 3.0 if loss < 0.8 * before else 1.0  # on separable references, exact steps fall short
-    return float(loss - ridges @ theta**2 / 2)
+        stride = 2.0 if loss < 0.8 * before else 1.0  # on separable references, steps fall short
+        for j in range(len(trial)):
+            theta[j] = trial[j]
+    return loss - ridge * (theta[cuts:] @ theta[cuts:]) / 2
 
 
-@kernel
-def _loss(x: Floats, levels: Ints, theta: Floats, ridges: Floats, exact: bool, p: Floats) -> float:
-    """Return the loss. Fill `p` with each reference's probability of each level.
+@kernel(fastmath={"reassoc", "contract"})
+def _loss(x: Floats, levels: Ints, counts: Ints, ridge: float, theta: Floats) -> tuple[float, Floats, Floats]:
+    """The loss with the ridge, its gradient and its Hessian."""
+    cuts, size = max(len(counts) - 1, 0), len(theta)  # indices that cannot be negative compile to faster code
+    loss, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
+    for j in range(size):
+        penalty = ridge * (j >= cuts)
+        loss += penalty * theta[j] ** 2 / 2
+        gradient[j] = penalty * theta[j]
+        hessian[j, j] = penalty + 1e-13  # a threshold in a wide empty margin has no curvature
 
-    Far outside its level, a reference's probability would round to 0. But its loss grows there just as its
-    distance does, so "newton" brings it to within FAR of its level, and adds the rest of the distance.
-    """
-    cuts, loss, floor = p.shape[1] - 1, ridges @ theta**2 / 2, 1e-15 if exact else 1e-8
-    for i, score in enumerate(x @ theta[cuts:]):
-        label, near = levels[i], score
-        if exact and label < cuts:
-            near = max(near, -theta[label] - FAR)
-        if exact and label > 0:
-            near = min(near, FAR - theta[label - 1])
-        higher = total = 0.0
-        for level in range(cuts + 1):
-            at_most = 1 / (1 + math.exp(-theta[level] - near)) if level < cuts else 1.0
-            if level == label:
-                loss += abs(score - near) - math.log(at_most - higher)
-            p[i, level], higher = max(at_most - higher, floor), at_most
-            total += p[i, level]
-        for level in range(cuts + 1):
-            p[i, level] /= total
-    return float(loss)
+    for a in range(1, cuts):  # the terms for the distances between thresholds
+        if theta[a] <= theta[a - 1]:
+            return math.inf, gradient, hessian
+        odds = 1 / math.expm1(theta[a] - theta[a - 1])
+        loss += counts[a] * math.log1p(odds)
+        pull = counts[a] * odds
+        curve = pull * (1 + odds)
+        gradient[a] -= pull
+        gradient[a - 1] += pull
+        hessian[a, a] += curve
+        hessian[a - 1, a - 1] += curve
+        hessian[a, a - 1] -= curve
 
-
-@kernel(fastmath={"contract", "arcp"})
-def _score_and_information(x: Floats, levels: Ints, p: Floats) -> tuple[Floats, Floats]:
-    """The sums of step 2.
-
-    A threshold moves only the two levels beside it. A coefficient moves all thresholds at once, by x. So a
-    reference's terms for b are its terms for a times x, and one matrix product sums them.
-    """
-    cuts = max(p.shape[1] - 1, 0)  # indices that cannot be negative compile to faster code
-    size = cuts + x.shape[1]
-    score, information, terms = np.zeros(size), np.zeros((size, size)), np.zeros((len(x), size))
-    for i, level in enumerate(levels):
-        at_most = slope = pulls = curvature = 0.0
-        for cut in range(cuts):
-            above, below = 1 / p[i, cut], 1 / p[i, cut + 1]
-            at_most += p[i, cut]
-            previous, slope = slope, at_most * (1 - at_most)  # the logistic's derivative
-            pull = slope * (above if level == cut else -below if level == cut + 1 else 0.0)
-            diagonal, coupling = slope**2 * (above + below), previous * slope * above
-            score[cut] += pull
-            information[cut, cut] += diagonal
-            information[cut, cut - 1] -= coupling  # 0 at the first threshold
-            terms[i, cut] = diagonal - coupling
-            terms[i, cut - 1] -= coupling
-            pulls += pull
-            curvature += diagonal - 2 * coupling
-        for j, value in enumerate(x[i]):
-            score[cuts + j] += pulls * value
-            terms[i, cuts + j] = curvature * value
-    np.dot(x.T, terms, information[cuts:])
+    for i, score in enumerate(x @ theta[cuts:]):  # the logistic terms
+        level = levels[i]
+        for a in range(max(level - 1, 0), min(level + 1, cuts)):  # the outer levels have one threshold
+            sign = 1 if a == level else -1
+            margin = sign * (theta[a] + score)
+            if margin > SURE:
+                continue
+            small = math.exp(-abs(margin))
+            loss += math.log1p(small) - min(margin, 0.0)
+            slope = -sign * (small if margin > 0 else 1.0) / (1 + small)
+            curve = small / (1 + small) ** 2
+            gradient[a] += slope
+            hessian[a, a] += curve
+            for j in range(x.shape[1]):
+                scaled = curve * x[i, j]
+                gradient[cuts + j] += slope * x[i, j]
+                hessian[cuts + j, a] += scaled
+                for k in range(j + 1):
+                    hessian[cuts + j, cuts + k] += scaled * x[i, k]
     for j in range(size):
         for k in range(j):
-            information[k, j] = information[j, k]
-    return score, information
+            hessian[k, j] = hessian[j, k]
+    return loss, gradient, hessian
 
 
 @kernel
-def _exact_step(score: Floats, information: Floats, ridges: Floats, theta: Floats, cuts: int) -> Floats:
-    """Step 3 for "newton", by Murty's method: hold or free the first coefficient that needs it, and repeat.
-
-    A huge ridge holds a coefficient next to 0, on the side to which it is pulled.
-    """
-    held = (theta == 0) & (score <= 0)
-    held[:cuts] = False
-    target = score + information @ theta + DAMPING * theta
-    for _ in range(STEPS * len(theta)):
-        new = np.linalg.inv(information + np.diag(DAMPING + ridges + 1e100 * held)) @ target
+def _newton_step(cuts: int, theta: Floats, gradient: Floats, hessian: Floats) -> Floats:
+    """Descend the quadratic model. A coefficient that reaches 0 is held there, and the rest go on."""
+    step = np.zeros(len(theta))
+    held = [j >= cuts and theta[j] <= 0 and gradient[j] >= 0 for j in range(len(theta))]
+    while True:
+        move = _solve(hessian.copy(), -gradient - hessian @ step, held)
+        reach, blocked = 1.0, -1
         for j in range(cuts, len(theta)):
-            if held[j] != (new[j] <= 0):
-                held[j] = not held[j]
-                break
-        else:
-            break
-    return new * ~held - theta
+            if move[j] < 0 and theta[j] + step[j] + reach * move[j] < 0:
+                reach, blocked = -(theta[j] + step[j]) / move[j], j
+        step += reach * move
+        if blocked < 0:
+            return step
+        held[blocked], step[blocked] = True, -theta[blocked]
 
 
-@kernel(fastmath={"contract"})
-def _coordinate_descent(score: Floats, information: Floats, theta: Floats, cuts: int) -> Floats:
-    """Step 3 for "ordinalNet": move each parameter in turn to its best value, and keep `score` up to date.
-
-    Each move waits for the one before it. Carrying the next score in `slope` halves that wait.
-    """
-    size = len(theta)
-    step, gained, slope = np.zeros(size), 0.0, score[0]
-    for _ in range(SWEEPS):
-        before = gained
-        for j in range(size):
-            move, least = slope * (1 / (information[j, j] + 1e-300)), -theta[j] - step[j]
-            if j >= cuts and move < least:
-                move = least
-            step[j] += move
-            gained += move * (slope - move * information[j, j] / 2)
-            following = j + 1 if j + 1 < size else 0
-            slope = score[following] - move * information[j, following]
-            for k in range(size):
-                score[k] -= move * information[j, k]
-        if gained - before <= 1e-8 * before:
-            break
-    return step
+@kernel
+def _solve(matrix: Floats, vector: Floats, held: list[bool]) -> Floats:
+    """Gaussian elimination, in which the parameters that are held get 0. It overwrites both arrays."""
+    size = len(vector)
+    for j in range(size):
+        if held[j] or matrix[j, j] <= 0:  # rounding can use up the curvature of a repeated slice
+            matrix[j, j] = math.inf
+        for row in range(j + 1, size):
+            factor = matrix[j, row] / matrix[j, j]
+            vector[row] -= factor * vector[j]
+            for k in range(row, size):
+                matrix[row, k] -= factor * matrix[j, k]
+    for j in range(size - 1, -1, -1):
+        for k in range(j + 1, size):
+            vector[j] -= matrix[j, k] * vector[k]
+        vector[j] /= matrix[j, j]
+    return vector

@@ -171,7 +171,8 @@ class EvoTSP(VoteClassifier, built_in=True):
 
     def _search(self, data: Training, genes: NDArray, alpha: float) -> None:
         prices = alpha * self.pair_cost, alpha * self.gene_cost
-        problem = evolution.make_problem(data.values.T[genes], data.codes, data.weights, *prices)
+        values = data.values.T if len(genes) == len(data.names) else data.values.T[genes]  # spares a copy
+        problem = evolution.make_problem(values, data.codes, data.weights, *prices)
         rng, history = np.random.default_rng(self._seed), np.empty((self.max_generations + 1, 4))
         settings = float(self.crossover), float(self.mutation), min(self.patience, len(history))
         local_every = evolution.LOCAL_EVERY if self.local_search else None
