@@ -226,3 +226,8 @@ def test_any_damage_to_a_good_file(read, content, edits):
         at = max(len(content) - back, 0)
         content = content[:at] + piece + content[at + length :]
     result_or_own_error(read, content)
+
+
+def test_a_short_row_does_not_hide_a_long_one(read):
+    with pytest.raises(ValueError, match="fields than the 4"):
+        read(FILES["matrix"].replace(b"3.5", b"3.5\t9").replace(b"\t6.0", b""))

@@ -45,9 +45,8 @@ def _rows(table: bytes, notes: list[str], may_be_short: bool = True) -> tuple[pd
     lines = map(bytes.decode, io.BytesIO(recoded(table)))
     _, *rows = (line.rstrip("\n") for line in lines if line != "\n")
     width = len(heading(table))
-    tabs = np.count_nonzero(np.frombuffer(table, np.uint8) == ord("\t"))  # quicker than counting row by row
-    surplus = tabs - (len(rows) + 1) * (width - 1)
-    if surplus > 0 or (surplus and not may_be_short):
+    widths = {row.count("\t") + 1 for row in rows}
+    if any(found > width or (found < width and not may_be_short) for found in widths):
         raise ValueError(f"a row of the table has more or fewer fields than the {width} in its heading")
     probes = distinct_names([row.partition("\t")[0].strip(' "') for row in rows], notes)
     return pd.Index(probes, name="probe"), rows

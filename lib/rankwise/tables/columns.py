@@ -54,5 +54,6 @@ def set_decimal_mark(table: Table, source: Source, decimal: str) -> None:
 def note_dates(table: Table) -> None:
     """Excel makes dates of some CAS numbers, and a CSV file that it saves keeps them so."""
     for name in table.columns[:20]:
-        if key(name).startswith("cas") and (dates := listing(filter(_DATE.fullmatch, table.text(name)))):
+        cells = table.text(name) if key(name).startswith("cas") else []
+        if dates := listing(cell for cell in cells if _DATE.fullmatch(cell)):
             table.notes.append(f"In {name!r}, {dates} may be CAS numbers that Excel made into dates.")
