@@ -80,6 +80,11 @@ def listing(items: Iterable[object], limit: int = 5) -> str:
     return ", ".join(names[:limit]) + rest
 
 
+def repeats(names: Any) -> str:
+    """The names that a pandas Index holds more than once, listed for a message."""
+    return listing(names[names.duplicated()].unique())
+
+
 def did_you_mean(name: object, known: Iterable[object]) -> str:
     """A sentence, with a leading space, that offers the nearest known names; empty if none is near."""
     spelling = {str(item).casefold(): item for item in known}

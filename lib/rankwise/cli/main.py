@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-from rankwise.cli.predict import predict
-from rankwise.cli.score import score
+from rankwise.cli.new_samples import predict, score
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

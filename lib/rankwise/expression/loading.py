@@ -7,14 +7,13 @@ from dataclasses import replace
 import pandas as pd
 
 from rankwise import catalogue, tables
-from rankwise.checks import check_choice
+from rankwise.checks import check_choice, repeats
 from rankwise.expression.matrices import read_matrix
 from rankwise.expression.named import read_folder, read_geo, read_named
 from rankwise.expression.samples import Samples
 from rankwise.expression.sheets import join_sheet
 from rankwise.expression.units import UNITS, as_amounts
 from rankwise.files import PathLike
-from rankwise.tables.names import repeats
 from rankwise.tables.source import blocks
 
 _GEO_START = re.compile(rb"(?i)\W{0,9}(!series_|\^(database|dataset|series))")

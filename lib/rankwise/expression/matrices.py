@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from rankwise import tables
-from rankwise.checks import casefold, find_name, listing
+from rankwise.checks import casefold, find_name, listing, repeats
 from rankwise.expression.blocks import DATA_KINDS, UNIT_KINDS, Block, split
 from rankwise.expression.samples import Samples
 from rankwise.files import PathLike
 from rankwise.pairs.genes import gene_key
 from rankwise.tables.headings import NAMING, kind
-from rankwise.tables.names import distinct_names, file_stem, repeats
+from rankwise.tables.names import distinct_names, file_stem
 
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Nov|Dec|Feb)|(Mar|Sep|Oct|Nov|Dec|Feb)-\d\d|\d{4}-\d\d-\d\d")
 _NO_NAME = ("", "NA", "na", "N/A", "nan", "---", "-", "?", ".")

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pandas as pd
 
 from rankwise import tables
-from rankwise.checks import listing
+from rankwise.checks import listing, repeats
 from rankwise.expression.samples import Samples
 from rankwise.files import PathLike
-from rankwise.tables.names import r_name, repeats
+from rankwise.tables.names import r_name
 
 
 def join_sheet(found: Samples, path: PathLike, name_column: str = "", in_its_order: bool = False) -> Samples:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from rankwise.checks import about, listing
+from rankwise.checks import about, listing, repeats
 from rankwise.files import PathLike
 from rankwise.geo.archive import (
     choose_platform,
@@ -19,7 +19,6 @@ from rankwise.geo.archive import (
 from rankwise.geo.layout import GeoFile, heading
 from rankwise.geo.values import read_symbols, read_values
 from rankwise.runs import progress
-from rankwise.tables.names import repeats
 
 # "key: value". Without a space after the colon, age:45 has a key, but 10:30 and http://host have none.
 KEYED = re.compile(r"(?s)(.+?(?=:(?:\s|$))|[^\W\d][^:]*(?=:(?!//))):(.*)")

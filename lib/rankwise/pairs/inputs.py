@@ -13,7 +13,7 @@ from sklearn.metrics import euclidean_distances
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from rankwise.checks import listing
+from rankwise.checks import listing, repeats
 from rankwise.pairs.genes import CENTRED, centred_by_gene, match_genes
 from rankwise.pairs.ranks import best_genes_by_fold, within_sample_ranks
 
@@ -233,6 +233,6 @@ def numbers(X: Any, gaps_allowed: bool, fewest_genes: int = 1, name: str = "X") 
 def refuse_repeats(genes: pd.Index) -> None:
     if not genes.is_unique:
         raise ValueError(
-            f"X repeats the gene names {listing(genes[genes.duplicated()].unique())}, so a rule could not "
+            f"X repeats the gene names {repeats(genes)}, so a rule could not "
             "say which column it means. Keep one column per name, or use probe names."
         )

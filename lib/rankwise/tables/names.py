@@ -69,11 +69,6 @@ def unify_case(labels: pd.Series) -> pd.Series:
     return labels.map(spelling.get, na_action="ignore")
 
 
-def repeats(names: pd.Index) -> str:
-    """The names that occur more than once, listed for a message."""
-    return listing(names[names.duplicated()].unique())
-
-
 def distinct_names(names: Sequence[str], notes: list[str]) -> list[str]:
     """Call a blank name "(blank)", and a repeated one "name#2" and so on."""
     distinct = [name or "(blank)" for name in names]

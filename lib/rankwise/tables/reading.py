@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankwise.checks import check_choice, did_you_mean, find_name, listing
+from rankwise.checks import check_choice, did_you_mean, find_name, listing, repeats
 from rankwise.files import PathLike
 from rankwise.tables.body import text_at
 from rankwise.tables.cells import GAPS, NO_CT
 from rankwise.tables.columns import name_columns, note_dates, set_decimal_mark
 from rankwise.tables.header import find_header
-from rankwise.tables.names import repeats
 from rankwise.tables.rows import leave_out_other_rows
 from rankwise.tables.source import Source
 from rankwise.tables.table import Table

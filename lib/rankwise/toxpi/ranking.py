@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rankwise.checks import about, find_name, listing
+from rankwise.checks import about, find_name, listing, repeats
 from rankwise.kernels import Floats, Ints
 
 Weights: TypeAlias = pd.Series | Mapping[Any, float] | Sequence[float]
@@ -43,8 +43,7 @@ def by_slice(given: pd.Series | Mapping[Any, Any], names: pd.Index, what: str) -
 
 def check_unique(names: pd.Index, what: str) -> None:
     if not names.is_unique:
-        repeated = listing(names[names.duplicated()].unique())
-        raise ValueError(f"{what} must be unique. Rename or remove the repeats of {repeated}.")
+        raise ValueError(f"{what} must be unique. Rename or remove the repeats of {repeats(names)}.")
 
 
 def weighted_scores(x: Floats, weights: Floats) -> Floats:

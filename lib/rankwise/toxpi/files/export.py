@@ -10,9 +10,8 @@ import pandas as pd
 from rankwise.checks import casefold, listing
 from rankwise.files import PathLike, write_whole
 from rankwise.palette import COLOURS
-from rankwise.tables import csv_text
+from rankwise.tables import called, csv_text
 from rankwise.toxpi.clusters import cluster_profiles
-from rankwise.toxpi.files.samples import called
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.transforms import Cells, Input, Scaling, scale_slices
 

@@ -12,8 +12,8 @@ import pandas as pd
 from rankwise import tables
 from rankwise.checks import about, find_name
 from rankwise.files import PathLike
-from rankwise.tables import Table
-from rankwise.toxpi.files.samples import called, check_slice_count, read_cells, read_details
+from rankwise.tables import Table, called
+from rankwise.toxpi.files.samples import check_slice_count, read_cells, read_details
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import check_unique
 from rankwise.toxpi.transforms import LINEAR, Input, transform_name

@@ -1,21 +1,14 @@
 """What plain tables and GUI files share: the samples' names, and the cells that feed slices."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from rankwise.checks import casefold
 from rankwise.tables import Table
 from rankwise.toxpi.transforms import Cells
 
 MAX_SLICES = 500  # the time that gaps take grows with the cube of this
-
-
-def called(columns: Iterable[str], *names: str) -> list[str]:
-    """The columns that have one of these names, whatever the letter case."""
-    keys = set(map(casefold, names))
-    return [column for column in columns if casefold(column) in keys]
 
 
 def read_cells(table: Table, name_column: str, used: Collection[str], advice: str = "") -> Cells:

@@ -15,8 +15,9 @@ from rankwise.files import PathLike, write_whole
 from rankwise.kernels import Ints
 from rankwise.kernels.toxpi.gaps import GapModel
 from rankwise.runs import progress
+from rankwise.tables import called
 from rankwise.toxpi.files.gui import gui_model
-from rankwise.toxpi.files.samples import called, read_cells
+from rankwise.toxpi.files.samples import read_cells
 from rankwise.toxpi.fitting.posterior import Posterior, interval
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import check_unique, rank_among

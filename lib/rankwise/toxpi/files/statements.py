@@ -11,8 +11,8 @@ import pandas as pd
 from rankwise import tables
 from rankwise.checks import about, casefold, did_you_mean, find_name, listing
 from rankwise.files import PathLike
+from rankwise.tables import called
 from rankwise.toxpi.files.gui import gui_model
-from rankwise.toxpi.files.samples import called
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import by_slice
 

@@ -10,9 +10,9 @@ import numpy as np
 from rankwise import tables
 from rankwise.checks import about, find_name, listing
 from rankwise.files import PathLike
-from rankwise.tables import Table
+from rankwise.tables import Table, called
 from rankwise.toxpi.files.gui import gui_model
-from rankwise.toxpi.files.samples import called, check_slice_count, read_cells, read_details
+from rankwise.toxpi.files.samples import check_slice_count, read_cells, read_details
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.transforms import LINEAR, Cells, Input, is_potency, transform_name
 

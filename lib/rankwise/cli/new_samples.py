@@ -1,26 +1,65 @@
-"""`rankwise predict`: saved rules on a file of new samples. It starts without scikit-learn or numba."""
+"""`rankwise score` and `rankwise predict`: saved work on new samples. Neither loads scikit-learn or numba."""
 
 import atexit
 import gc
-from pathlib import Path
+import warnings
 from typing import Any
 
 import click
 
+SAVED = click.Path(exists=True, dir_okay=False)
+
+
+def _table_options(command: Any) -> Any:
+    """How both commands read their table, and where they write their result."""
+    for option in (
+        click.option("--overwrite", is_flag=True, help="Replace that file if it exists."),
+        click.option("--out", type=click.Path(dir_okay=False), help="A CSV file to write."),
+        click.option("--decimal", default="", metavar="MARK", help="The decimal mark, if it is unclear."),
+        click.option("--name-column", default="", metavar="NAME", help="The column that names the samples."),
+    ):
+        command = option(command)
+    return command
+
+
+def _write(table: Any, out: str | None, overwrite: bool) -> None:
+    from rankwise.files import write_whole
+    from rankwise.tables import csv_text
+
+    if out:
+        write_whole(out, csv_text(table), overwrite)
+    else:  # as bytes, since Windows would write a pipe in its own code page
+        click.echo(csv_text(table).encode(), nl=False)
+
 
 @click.command()
-@click.argument("rules", type=click.Path(exists=True, dir_okay=False))
+@click.argument("model", type=SAVED)
+@click.argument("table")
+@_table_options
+def score(model: str, table: str, out: str | None, overwrite: bool, **reading: str) -> None:
+    """Score the samples of TABLE with a saved ToxPi MODEL.
+
+    The result is CSV, with one row per sample. Notes go to standard error.
+    """
+    from rankwise.toxpi import load_model
+
+    with warnings.catch_warnings(action="ignore"):  # the notes say the same
+        scores = load_model(model).score(table, **reading)
+    for note in scores.attrs["notes"]:
+        click.echo(f"Note: {note}", err=True)
+    _write(scores, out, overwrite)
+
+
+@click.command()
+@click.argument("rules", type=SAVED)
 @click.argument("samples")
 @click.option("--unit", default="", metavar="UNIT", help="What the values are: ct, counts, tpm or array.")
-@click.option("--decimal", default="", metavar="MARK", help="The decimal mark, if the file is unclear.")
-@click.option("--name-column", default="", metavar="NAME", help="The column that names the samples.")
 @click.option("--sheet", default="", metavar="FILE", help="A table about the samples, joined by name.")
 @click.option("--class-column", default="", metavar="NAME", help="True classes, to validate the rules.")
 @click.option("--group-column", default="", metavar="NAME", help="People, if some gave several samples.")
 @click.option("--positive", metavar="CLASS", help="The class that counts as positive.  [default: each]")
 @click.option("--prevalence", type=float, help="The positive class's share where the rules will be used.")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A CSV file to write.")
-@click.option("--overwrite", is_flag=True, help="Replace that file if it exists.")
+@_table_options
 def predict(
     rules: str,
     samples: str,
@@ -28,7 +67,7 @@ def predict(
     group_column: str,
     positive: str | None,
     prevalence: float | None,
-    out: Path | None,
+    out: str | None,
     overwrite: bool,
     **reading: Any,
 ) -> None:
@@ -39,10 +78,8 @@ def predict(
     goes to the screen or to --out, and notes go to standard error.
     """
     from rankwise.expression import read_samples
-    from rankwise.files import write_whole
     from rankwise.pairs.rules.saved import read_rules
     from rankwise.reports.applying import apply_rules
-    from rankwise.tables import csv_text
 
     atexit.register(gc.freeze)  # Python's last search for garbage would take a sixth of a short run
     if (positive or prevalence is not None) and not class_column:
@@ -51,10 +88,7 @@ def predict(
     genes = [*saved.genes_, *saved.symbols_.values()]
     found = read_samples(samples, not_genes=[class_column, group_column], genes=genes, **reading)
     applied = apply_rules(saved, found, class_column, group_column, positive=positive, prevalence=prevalence)
-    if out:
-        write_whole(out, csv_text(applied.table), overwrite)
-    else:  # as bytes, since Windows would write a pipe in its own code page
-        click.echo(csv_text(applied.table).encode(), nl=False)
+    _write(applied.table, out, overwrite)
     for note in [*applied.notes, *applied.warnings]:
         click.echo(note.replace("`unit`", "--unit"), err=True)
     if applied.performance is not None:
