@@ -15,3 +15,12 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         files.write_whole(path, "new", overwrite=True)
     assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("rules.json", b"old")]
+
+
+def test_a_tilde_means_the_home_folder_when_writing(tmp_path, monkeypatch):
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(tmp_path))
+    files.write_whole("~/model.json", "first")
+    with pytest.raises(FileExistsError):
+        files.write_whole("~/model.json", "second")
+    assert (tmp_path / "model.json").read_text() == "first"

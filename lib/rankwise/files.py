@@ -65,7 +65,7 @@ def draft_path(folder: Path) -> Path:
 
 def write_whole(path: PathLike, content: str | bytes, overwrite: bool = False) -> None:
     """Write all of a file or none of it, so that a full disk or a kill leaves the old one whole."""
-    path = Path(path)
+    path = Path(path).expanduser()
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} exists. Choose another name, or set `overwrite`.")
     if not path.parent.is_dir():

@@ -198,3 +198,14 @@ def test_a_form_works_in_a_bare_kernel_as_in_vs_code(oils, tmp_path, monkeypatch
         state.get("description") == "Table" and "oils.csv" in state["_options_labels"] for state in states
     )
     assert any((oils.folder / "your_toxpi.html").as_uri() in str(state.get("value")) for state in states)
+
+
+def test_a_removed_list_of_genes_is_no_longer_used_until_it_is_put_back(tmp_path):
+    work = ExpressionForm.work_in(tmp_path / "leukaemia")
+    work.create()
+    (work.folder / "list.txt").write_text("ABL1\nBCR\n")
+    work.update(genes=["list.txt"])
+    work.remove("list.txt")
+    assert work.settings["genes"] == []
+    work.restore(*work.removed())
+    assert work.settings["genes"] == ["list.txt"]

@@ -152,3 +152,9 @@ def test_auc_equals_scikit_learns_with_ties(samples):
     table = performance(own, scores > 2, pd.DataFrame({False: -scores, True: scores}), positive=True)
     assert table.estimate[True, "AUC"] == pytest.approx(100 * roc_auc_score(own, scores))
     assert table.estimate.between(table.low - 1e-9, table.high + 1e-9).all()
+
+
+@pytest.mark.parametrize("rows", [slice(None), 0])
+def test_a_column_of_text_among_new_samples_is_named(panel, rows):
+    with pytest.raises(ValueError, match=r"other values in 'diagnosis'\."):
+        pairs.predict_samples(panel, UNSEEN.assign(diagnosis="ill").iloc[rows])

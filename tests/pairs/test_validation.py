@@ -198,3 +198,14 @@ def test_intervals_on_noise_hold_one_half():
     )
     _, low, high = intervals.T
     assert np.mean((low < 50) & (high > 50)) >= 0.88 and np.mean(high - low) < 45
+
+
+def test_samples_that_share_a_name_keep_their_own_rows():
+    X, y = simulated(shift=1)
+    names = [f"S{at % 5}" for at in range(len(X))]  # as after joining cohorts that number their samples
+    distinct, repeated = (
+        validate(PairPanel(4), table, np.asarray(y), folds=3, repeats=2).by_sample()
+        for table in (X, X.set_axis(names))
+    )
+    assert list(repeated.index) == [names[at] for at in X.index.get_indexer(distinct.index)]
+    pd.testing.assert_frame_equal(repeated.set_axis(distinct.index), distinct)

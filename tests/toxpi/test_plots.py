@@ -121,3 +121,10 @@ def test_rims_go_with_their_samples_in_any_order(model):
     for missing in model.missing, model.missing[::-1], model.missing.loc[[name]]:
         figure = plots.ranked_profiles(model.filled, model.weights, samples=[name], missing=missing)
         assert len(figure.axes[0].collections[0].get_paths()) == 6 + (model.missing.loc[name] > 0).sum() > 6
+
+
+def test_a_figure_of_too_few_profiles_names_its_setting(model):
+    with pytest.raises(ValueError, match="`top` must be"):
+        plots.ranked_profiles(model.slices, model.weights, top=0)
+    with pytest.raises(ValueError, match="`leaves` must be"):
+        plots.dendrogram(model, toxpi.cluster_profiles(model), leaves=1)

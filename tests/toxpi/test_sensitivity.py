@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 
 from rankwise import toxpi
 
@@ -10,3 +11,5 @@ def test_only_ranks_that_depend_on_the_weights_move():
     found = toxpi.rank_sensitivity(model, top=5)
     assert found.index.tolist() == list("ABCDE")
     assert found.to_numpy().tolist() == [[1, 1, 1], [2, 2, 2], [3, 3, 3], [4, 4, 5], [5, 4, 5]]
+    with pytest.raises(ValueError, match="`top` must be a whole number of at least 1; got -3"):
+        toxpi.rank_sensitivity(model, top=-3)

@@ -206,7 +206,8 @@ class Table(Field):
         return {"headings": headings, "rows": list(rows.values())}
 
     def _edited(self, _: Any, edit: list[str], __: Any) -> None:
-        row, heading, self._typed[row, heading] = edit
+        row, heading, text = edit
+        self._typed[row, heading] = text
         self.form.act(self, self.edit, *edit, cell=(row, heading))
         self.control.send("show")  # this takes back an edit that changed nothing
 

@@ -153,5 +153,7 @@ class Work:
 
 
 def _uses(settings: Settings, name: str) -> Settings:
-    """The settings that name this file, or one of its worksheets."""
-    return {key: value for key, value in settings.items() if f"{value}#".startswith(f"{name}#")}
+    """The settings that name this file or one of its worksheets, or that list this file alone."""
+    return {
+        key: value for key, value in settings.items() if value == [name] or f"{value}#".startswith(f"{name}#")
+    }

@@ -67,6 +67,7 @@ def _check_gct(table: Table) -> list[int]:
     """A GCT file's numbers of columns about the genes and of rows about the samples. Other files have 0."""
     if len(table.above) != 2 or table.above[0][0] not in GCT:
         return [0, 0]
+    # Version 1.2 gives only the first two counts. It has one column about the genes, and no such row.
     n_genes, n_samples, n_beside, n_above, *_ = [*map(int, filter(str.isdecimal, table.above[1])), 1, 0, 0, 0]
     if (len(table), len(table.columns)) != (n_above + n_genes, 1 + n_beside + n_samples):
         raise ValueError(

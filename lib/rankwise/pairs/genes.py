@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from rankwise.checks import casefold, listing
 
@@ -111,6 +111,16 @@ def find_candidates(
             f"names like {listing(names, 2)}."
         )
     return places, [gene for gene, matches in zip(wanted, found, strict=True) if not matches]
+
+
+def as_numbers(X: pd.DataFrame, name: str = "X") -> NDArray:
+    """The values of a table, or an error that names its columns of text."""
+    values = X.to_numpy()
+    try:
+        return X.to_numpy(float, na_value=np.nan) if values.dtype == object else values
+    except (TypeError, ValueError):
+        text = listing(X.infer_objects().select_dtypes(exclude="number").columns)
+        raise ValueError(f"{name} must hold numbers only, but has other values in {text}.") from None
 
 
 def match_genes(

@@ -14,7 +14,7 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from rankwise.checks import listing, repeats
-from rankwise.pairs.genes import CENTRED, centred_by_gene, match_genes
+from rankwise.pairs.genes import CENTRED, as_numbers, centred_by_gene, match_genes
 from rankwise.pairs.ranks import best_genes_by_fold, within_sample_ranks
 
 MAX_SAMPLES = 20_000  # the gene filter and the search for near copies compare every two samples
@@ -206,15 +206,8 @@ def _places(samples: pd.Index, labelled: pd.Index, name: str) -> Any:
 
 def numbers(X: Any, gaps_allowed: bool, fewest_genes: int = 1, name: str = "X") -> NDArray:
     """X as an array of floats, or an error that says which value is not one."""
-    values = X
-    if isinstance(X, pd.DataFrame):  # scikit-learn's own check of a wide DataFrame takes longer than a fit
-        values = X.to_numpy()
-        if values.dtype == object:
-            try:
-                values = X.to_numpy(float, na_value=np.nan)
-            except (TypeError, ValueError):
-                text = listing(X.select_dtypes(exclude="number").columns)
-                raise ValueError(f"{name} must hold numbers only, but has other values in {text}.") from None
+    # scikit-learn's own check of a wide DataFrame takes longer than a fit.
+    values = as_numbers(X, name) if isinstance(X, pd.DataFrame) else X
     values = check_array(
         values, dtype=[np.float64, np.float32], ensure_all_finite=False, ensure_min_features=fewest_genes
     )

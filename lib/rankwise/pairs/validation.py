@@ -67,7 +67,8 @@ class Validation:
 
     name: str
     predictions: pd.DataFrame
-    people: NDArray  # of each row of `predictions`
+    places: NDArray  # of each row of `predictions` among the samples, whose names may repeat
+    people: NDArray  # of each row
     run: CrossValidation  # of the classifier, its other sizes and the yardsticks
     shown: list[str]  # the methods of `run` that the tables show
     sizes: dict[int, str]  # the method of `run` that has each value of max_genes
@@ -122,13 +123,13 @@ class Validation:
 
     def by_sample(self) -> pd.DataFrame:
         """One row per sample: its class, commonest call, share of right calls and any mean probabilities."""
-        samples, truth, predicted = (self.predictions[name] for name in ("sample", "truth", "predicted"))
-        table = truth.groupby(samples, sort=False).first().to_frame()
-        table["predicted"] = pd.crosstab(samples, predicted).idxmax(axis=1)
-        table["right (%)"] = 100 * (truth == predicted).groupby(samples).mean()
+        rows, places = self.predictions, self.places
+        table = rows[["sample", "truth"]].groupby(places, sort=False).first()
+        table["predicted"] = pd.crosstab(places, rows["predicted"]).idxmax(axis=1)
+        table["right (%)"] = 100 * (rows["truth"] == rows["predicted"]).groupby(places).mean()
         if self.has_probabilities:
-            table = table.join(self.confidence().groupby("sample").mean().rename(columns="P({})".format))
-        return table
+            table = table.join(self.confidence().groupby(places).mean().rename(columns="P({})".format))
+        return table.set_index("sample")
 
     def confusion(self) -> pd.DataFrame:
         """Samples by true class (rows) and predicted class, as a mean over the repeats."""
@@ -244,6 +245,7 @@ def validate(
     return Validation(
         name=name,
         predictions=rows,
+        places=held_out,
         people=people[held_out],
         run=run,
         shown=shown,

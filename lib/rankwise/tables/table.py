@@ -154,7 +154,7 @@ class Table:
 
         def numbers_the_rows(column: str) -> bool:
             cells = list(self._filled(column, 1000)) if _ROW_NUMBERS.fullmatch(self.headings[column]) else []
-            return 2 * sum(map(str.isdigit, cells)) > len(cells) == len(set(cells))
+            return len(set(cells)) == len(cells) and sum(map(str.isdigit, cells)) > len(cells) / 2
 
         return list(takewhile(numbers_the_rows, self.columns))
 

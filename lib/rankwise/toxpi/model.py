@@ -118,9 +118,8 @@ class Model:
                 "Keep names in the index, and put amounts through scale_slices."
             )
         slices = pd.DataFrame(values, slices.index, slices.columns, copy=False)
-        missing = pd.DataFrame(np.isnan(values), slices.index, slices.columns, float)
-        shares, no_details = check_weights(weights, slices.columns), pd.DataFrame(values[:, :0], slices.index)
-        return cls(slices, shares, gaps, missing, no_details, weighted=weights is not None)
+        shares, missing = check_weights(weights, slices.columns), slices.isna().astype(float)
+        return cls(slices, shares, gaps, missing, details=slices[[]], weighted=weights is not None)
 
     @classmethod
     def from_inputs(cls, cells: Cells, recipes: Mapping[str, list[Input]], gaps: str = "unknown") -> Self:

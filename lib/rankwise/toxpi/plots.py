@@ -15,6 +15,7 @@ from matplotlib.patches import Circle, Patch, Wedge
 from scipy.cluster import hierarchy
 
 from rankwise import drawing
+from rankwise.checks import check_number
 from rankwise.palette import COLOURS
 from rankwise.toxpi.clusters import tree
 from rankwise.toxpi.model import Model
@@ -84,6 +85,7 @@ def ranked_profiles(
     >>> figure = ranked_profiles(slices, pd.Series({"Liver": 3, "Kidney": 1}))
     """
     model = _with_marks(Model.from_slices(slices, weights), missing, colours)
+    check_number("top", top, 1)
     ranks = model.ranks.nsmallest(top) if samples is None else model.ranks.loc[list(samples)].sort_values()
     cells = [
         ([name], f"{drawing.wrap(name, 22)}\nrank {rank:.10g}, score {model.scores[name]:.2f}")
@@ -133,7 +135,7 @@ def dendrogram(model: Model, clusters: pd.Series, leaves: int = 12, seed: int = 
     >>> figure = dendrogram(model, pd.Series([1, 2, 2]))
     """
     rows, merges = tree(model.x * model.weights.to_numpy(), "complete", seed)
-    layout = hierarchy.dendrogram(merges, leaves, "lastp", no_plot=True)
+    layout = hierarchy.dendrogram(merges, check_number("leaves", leaves, 2), "lastp", no_plot=True)
     _, nodes = hierarchy.to_tree(merges, rd=True)
     axes = _over_legend(model)
     size = 8 * drawing.grow(axes, 0.55 * len(layout["leaves"]))

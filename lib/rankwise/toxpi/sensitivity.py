@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from rankwise.checks import check_number
 from rankwise.runs import progress
 from rankwise.toxpi.model import Model
 from rankwise.toxpi.ranking import rank_scores
@@ -36,7 +37,7 @@ def rank_sensitivity(model: Model, top: int = 20, seed: int = 0) -> pd.DataFrame
     B   2.0  2.0   3.0
     C   3.0  2.0   3.0
     """
-    rows = np.argsort(model.ranks.to_numpy(), kind="stable")[:top]
+    rows = np.argsort(model.ranks.to_numpy(), kind="stable")[: check_number("top", top, 1)]
     factors = 2 ** np.random.default_rng(seed).uniform(-1, 1, (DRAWS, len(model.weights)))
     draws = progress(model.weights.to_numpy() * factors, "Varying the weights")
     ranks = [rank_scores(model.x @ weights)[rows] for weights in draws]

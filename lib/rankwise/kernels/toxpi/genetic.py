@@ -17,7 +17,7 @@ from rankwise.kernels import Floats, Ints, kernel
 References = tuple[Ints, Ints, Ints, bool]  # rows, levels, edges, first
 
 TIE = 1e-12  # scores this close are equal, as in toxpi.ranking
-MANY_SAMPLES = 5000
+MANY_SAMPLES = 5000  # with more, and a fitness that is larger still, `_lower_bound` saves time
 COMPARISONS_PER_CALL = 2_000_000_000  # the search pauses after about this many, so that Ctrl-C is heard
 
 

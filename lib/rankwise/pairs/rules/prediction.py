@@ -9,7 +9,15 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from rankwise.checks import casefold, listing
-from rankwise.pairs.genes import CENTRED, Symbols, centred_by_gene, find_genes, gene_label, match_genes
+from rankwise.pairs.genes import (
+    CENTRED,
+    Symbols,
+    as_numbers,
+    centred_by_gene,
+    find_genes,
+    gene_label,
+    match_genes,
+)
 from rankwise.pairs.rules.performance import NO_CALL, performance
 from rankwise.pairs.rules.profile import CLEAR_ORDER, Profile
 from rankwise.pairs.rules.saved import read_rules
@@ -151,6 +159,7 @@ def predict_samples(rules: Any, X: pd.DataFrame | pd.Series, symbols: Symbols = 
 
 def _samples_as_rows(rules: Any, X: Any, symbols: Symbols) -> pd.DataFrame:
     table = X.to_frame().T if isinstance(X, pd.Series) else pd.DataFrame(X)
+    table = pd.DataFrame(as_numbers(table), *table.axes, copy=False)
     if rules._columns is None or not isinstance(X, pd.DataFrame | pd.Series):
         return pd.DataFrame(rules.by_position(table.to_numpy()), table.index, rules.genes_)
     down, across = (

@@ -114,7 +114,7 @@ def save_rules(
         profile=replace(profile, symbols=[known.get(gene, "") for gene in profile.genes]),
         **{entry: _rows(getattr(model, name)) for entry, name in parts.items() if hasattr(model, name)},
     )
-    write_whole(Path(path).expanduser(), file.model_dump_json(indent=1) + "\n", overwrite)
+    write_whole(path, file.model_dump_json(indent=1) + "\n", overwrite)
 
 
 def _plain(value: Any) -> Any:
@@ -240,7 +240,8 @@ def _restore(file: RulesFile) -> Rules:
     if is_card:
         _require(file.cards, "it lacks the entry 'cards'")
         rules.cards_ = pd.DataFrame(file.cards).set_index("class")[["threshold", "slope"]].astype(float)
-        _require(list(rules.cards_.index) == classes[len(classes) == 2 :], "the cards do not fit the classes")
+        with_cards = classes[1:] if len(classes) == 2 else classes
+        _require(list(rules.cards_.index) == with_cards, "the cards do not fit the classes")
     return rules
 
 
