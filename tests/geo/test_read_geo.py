@@ -231,3 +231,9 @@ def test_any_damage_to_a_good_file(read, content, edits):
 def test_a_short_row_does_not_hide_a_long_one(read):
     with pytest.raises(ValueError, match="fields than the 4"):
         read(FILES["matrix"].replace(b"3.5", b"3.5\t9").replace(b"\t6.0", b""))
+
+
+def test_a_marker_inside_a_field_and_spaces_after_the_samples_change_nothing(read):
+    content = matrix(VALUES).replace(b"A study", b"See !sample_table_begin").replace(b'"\n!S', b'" \n!S')
+    study = read(content)
+    assert study.title == "See !sample_table_begin" and study.expression.T.to_numpy().tolist() == VALUES

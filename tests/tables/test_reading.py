@@ -210,3 +210,45 @@ def test_the_decimal_mark_does_not_change_the_true_numbers_of_a_worksheet(tmp_pa
             2.298,
             738,
         ]
+
+
+@pytest.mark.parametrize("first", ["2.5", "2"])
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_column_of_text_does_not_turn_decimals_into_thousands(tmp_path, first, suffix):
+    table = pd.DataFrame(
+        {"C": [float(first), 1, 3], "A": [1.125, 3.375, 5.125], "places": ["2,4", "2,6", "-"]}
+    )
+    table, path = table.set_axis(pd.Index(list("xyz"), name="name")), tmp_path / f"table.{suffix}"
+    save = table.to_csv if suffix == "csv" else table.to_excel
+    save(path, float_format="%g")
+    assert tables.read(path).numbers(["A"])["A"].tolist() == [1.125, 3.375, 5.125]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("x\t1,234\t2.500\ny\t738\t12345\n", [[1234, 2.5], [738, 12345]]),
+        ("x\t1.234\t2,5\ny\t738\t3\n", [[1234, 2.5], [738, 3]]),
+    ],
+)
+def test_thousands_are_told_by_the_whole_numbers_of_their_own_column(tmp_path, rows, expected):
+    assert read_numbers(saved(tmp_path, "name\ta\tb\n" + rows)).to_numpy().tolist() == expected
+
+
+@pytest.mark.parametrize("again", ["name,10,20,", "name, 10, 20"])
+def test_a_repeated_header_is_left_out_however_it_is_spaced(tmp_path, again):
+    found = read_numbers(saved(tmp_path, f"name,10,20\nx,1,2\ny,3,4\n{again}\nz,5,6\n"))
+    assert found.to_dict("index") == {
+        "x": {"10": 1, "20": 2},
+        "y": {"10": 3, "20": 4},
+        "z": {"10": 5, "20": 6},
+    }
+
+
+def test_all_the_empty_columns_of_a_spreadsheet_are_left_out(tmp_path):
+    assert_clean(saved(tmp_path, CLEAN.replace("\n", "," * 16_380 + "\n")))
+
+
+def test_text_after_a_closing_quote_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="line 2: look for an open quote"):
+        tables.read(saved(tmp_path, 'name,a,b\nx,"1"5,2\ny,3,4\n'))

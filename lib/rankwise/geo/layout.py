@@ -10,7 +10,8 @@ from rankwise.checks import listing
 from rankwise.tables.source import as_utf8, unpack
 
 MAX_BYTES = 2 * 10**9
-TABLE_EDGE = re.compile(rb"(?i)!\w+_table_(?:begin|end).*\n?")
+# The line must start with "!". Testing that after the "!" lets the search skip quickly through a table.
+TABLE_EDGE = re.compile(rb"(?i)!(?<![^\n]!)\w+_table_(?:begin|end).*\n?")
 CUT = "the file is cut short: {}. Delete it, and download it again"
 
 
@@ -73,7 +74,8 @@ def _add_matrix(file: GeoFile, lines: bytes, table: bytes | None = None) -> None
         else:
             rows.append((key.lower(), rest))
     accession = "".join(file.values("!series_geo_accession"))
-    samples = re.findall(r'[^"\t]+', dict(rows).get("!sample_geo_accession", "")) or heading(table)[1:]
+    listed = dict(rows).get("!sample_geo_accession", "").strip()
+    samples = re.findall(r'[^"\t]+', listed) or heading(table)[1:]
     file.tables[accession] = table
     file.fields["^series"] = [(accession, accession)]
     file.fields["^sample"] = [(sample, sample) for sample in samples]

@@ -83,17 +83,23 @@ def decimal_mark(cells: NDArray, usual: str, notes: list[str]) -> tuple[str, str
     its mark is not the `usual` one for the file's separator.
     """
     fitting = {cell: marks(cell) for cell in dict.fromkeys(cells.flat) if "." in cell or "," in cell}
-    if votes := [mark for mark in fitting.values() if len(mark) == 1]:
-        return mode(votes), ""
-    marked = list(filter(fitting.get, fitting))
-    beside = cells[:, pd.DataFrame(cells).isin(marked).any()]
-    digits, example = max(map(len, filter(str.isdigit, beside.flat)), default=0), "".join(marked[:1])
-    if digits > 3:  # thousands are not marked, so these are decimals
-        return "," if "," in example else ".", ""
-    if digits > 1 and "," in example and usual == ".":
+    votes = [mark for mark in fitting.values() if len(mark) == 1]
+    unclear = [cell for cell in fitting if len(fitting[cell]) == 2]
+    if not unclear:
+        return mode(votes or usual), ""
+    example = unclear[0]
+    shown = "," if "," in example else "."
+    beside = cells[:, pd.DataFrame(cells).isin([cell for cell in unclear if shown in cell]).any()]
+    digits = max(map(len, filter(str.isdigit, beside.flat)), default=0)
+    if digits > 3 or mode(votes or [""]) == shown:  # with 7380 in the column, thousands are not marked
+        return shown, ""
+    # A text such as "2,4" may vote too, so a vote alone does not make 1125 out of 1.125.
+    if len(set(votes)) == 1 and (digits > 1 or shown != usual):
+        return votes[0], ""
+    if digits > 1 and shown == "," and usual == ".":
         notes.append(f"The comma in numbers such as {example!r} was read as a thousands separator.")
         return ".", ""
-    return usual, example if digits > 1 or usual not in example else ""
+    return usual, example if digits > 1 or shown != usual else ""
 
 
 def csv_text(table: pd.DataFrame, index: bool = True) -> str:

@@ -6,8 +6,8 @@ from itertools import islice
 import pandas as pd
 
 from rankwise.checks import listing
-from rankwise.tables.body import cells_at, text_at
-from rankwise.tables.cells import as_typed, decimal_mark
+from rankwise.tables.body import text_at
+from rankwise.tables.cells import as_typed, decimal_mark, marks
 from rankwise.tables.headings import key, kind
 from rankwise.tables.source import Source
 from rankwise.tables.table import Table
@@ -20,15 +20,20 @@ def name_columns(source: Source, rows: pd.Series, keep_empty: bool) -> tuple[dic
     header = [" ".join(as_typed(cell).split()) for cell in rows.iloc[0].split(source.separator)]
     if source.worksheet:
         header += [""] * (source.width - len(header))
-    for line, row in rows.items() if source.width > len(header) else ():
-        if "".join(row.split(source.separator)[len(header) :]).strip():
+    empty = {place for place, heading in enumerate(header) if not (heading or keep_empty)}
+    for line, row in rows.items():
+        if not empty and source.width <= len(header):
+            break  # nothing is left to find out, which saves splitting every row
+        cells = row.split(source.separator)
+        empty = {place for place in empty if place >= len(cells) or not cells[place].strip()}
+        if "".join(cells[len(header) :]).strip():
             raise ValueError(
                 f"{source.path.name}, line {line} has more cells than the header. Name every column, and put "
                 "quotes around text or numbers that hold the separator."
             )
     places, headings = {}, {}
     for place, heading in enumerate(header):
-        if heading or keep_empty or any(cells_at(rows, source.separator, [place])):
+        if place not in empty:
             name = heading or f"column {place + 1}"
             while name in places:
                 name += f" ({place + 1})"
@@ -40,15 +45,14 @@ def set_decimal_mark(table: Table, source: Source, decimal: str) -> None:
     """Use `decimal` if it is given. Otherwise judge by the first rows that have a mark, and some others."""
     places = [table.places[name] for name in table.columns[1:500] if not kind(name)]
     n_rows = 5 + 5000 // len(table.columns)
-    marks = ".,".replace(source.separator, "")
-    marked = (row for row in table.rows if any(mark in row.partition(source.separator)[2] for mark in marks))
+    signs = ".,".replace(source.separator, "")
+    marked = (row for row in table.rows if any(sign in row.partition(source.separator)[2] for sign in signs))
     rows = [*islice(marked, n_rows), *table.rows.iloc[:: 1 + len(table) // n_rows]]
     cells = text_at(rows, source.separator, places)
+    if source.worksheet and any("." in cell and "." in marks(cell) for cell in cells.flat):
+        return  # the true numbers of a worksheet always have a point
     usual = "," if source.delimiter == ";" else "."
-    table.mark, ambiguous = decimal_mark(cells, usual, [] if decimal else table.notes)
-    if not source.worksheet or "," in ambiguous:  # the true numbers of a worksheet always have a point
-        table.mark = decimal or table.mark
-        table.ambiguous = "" if decimal else ambiguous
+    table.mark, table.ambiguous = (decimal, "") if decimal else decimal_mark(cells, usual, table.notes)
 
 
 def note_dates(table: Table) -> None:

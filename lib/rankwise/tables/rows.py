@@ -33,7 +33,9 @@ def leave_out_other_rows(table: Table, header: str, keep: Collection[str]) -> No
     labels = names.to_numpy(copy=True)
     # A row with no name goes by its first word, since Total may be in another column.
     labels[names == ""] = [filled(row)[0] for row in rows[names == ""]]
-    other = _summaries(table, labels, keep) | (rows == header)
+    other, headings = _summaries(table, labels, keep), filled(header)
+    for at in np.flatnonzero(pd.Index(labels, object).isin(headings)):  # the header may be repeated
+        other[at] |= filled(rows[at]) == headings
     for row in range(len(table) - 1, 0, -1):
         is_alone = len(filled(rows[row])) == 1 < len(table.columns)
         if not (other[row] or _SOURCE.match(labels[row]) or (is_alone and _FOOTNOTE.fullmatch(labels[row]))):

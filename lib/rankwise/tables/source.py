@@ -74,7 +74,7 @@ class Source:
             for number, line in lines:
                 start, quote, rest = line.rpartition('"')
                 row = rest.replace(self.delimiter, UNIT_SEPARATOR)
-                if start.count('"') % 2:  # the last quote closes a cell
+                if start.count('"') % 2 and rest[:1] in f" {self.delimiter}":  # the last quote closes a cell
                     row = UNIT_SEPARATOR.join(next(split([start + quote]))) + row
                 elif quote:  # it opens one, which may go on in the next lines
                     row = UNIT_SEPARATOR.join(next(split(chain([line], ("\n" + more for _, more in lines)))))
