@@ -71,3 +71,9 @@ def test_a_check_tells_right_from_wrong(check, capsys):
         check(answer)
         words = capsys.readouterr().out
         assert words.startswith("Not right yet. With") and "but we expected" in words
+
+
+@pytest.mark.parametrize("answer", ["0.75", ..., {}])
+def test_an_answer_that_is_no_number_is_told_the_expected_value(answer, capsys):
+    checks.check_score(lambda *_: answer)
+    assert "but we expected 0.75." in capsys.readouterr().out

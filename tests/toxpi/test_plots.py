@@ -124,7 +124,7 @@ def test_rims_go_with_their_samples_in_any_order(model):
 
 
 def test_a_figure_of_too_few_profiles_names_its_setting(model):
-    with pytest.raises(ValueError, match="`top` must be"):
+    with pytest.raises(ValueError, match="Raise `top`"):
         plots.ranked_profiles(model.slices, model.weights, top=0)
     with pytest.raises(ValueError, match="`leaves` must be"):
         plots.dendrogram(model, toxpi.cluster_profiles(model), leaves=1)

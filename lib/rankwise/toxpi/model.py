@@ -119,7 +119,9 @@ class Model:
             )
         slices = pd.DataFrame(values, slices.index, slices.columns, copy=False)
         shares, missing = check_weights(weights, slices.columns), slices.isna().astype(float)
-        return cls(slices, shares, gaps, missing, details=slices[[]], weighted=weights is not None)
+        return cls(
+            slices, shares, gaps, missing, pd.DataFrame(index=slices.index), weighted=weights is not None
+        )
 
     @classmethod
     def from_inputs(cls, cells: Cells, recipes: Mapping[str, list[Input]], gaps: str = "unknown") -> Self:
@@ -224,7 +226,7 @@ class Model:
 
 def _notes(cells: Cells, scalings: dict[str, Scaling]) -> tuple[str, ...]:
     """The notes from reading a table, and what its unusual cells count as."""
-    amounts = cells.amounts
+    amounts, sides = cells.amounts, cells.sides
     logged = [
         source.column
         for scaling in scalings.values()
@@ -232,8 +234,11 @@ def _notes(cells: Cells, scalings: dict[str, Scaling]) -> tuple[str, ...]:
         if source.takes_logarithm and scaling.gaps == "unknown"
     ]
     unusual = {
-        "A cell such as <10 or >100 counts as its own limit. ND counts as less than any amount that was "
-        "measured, and Inf as more.": np.isinf(cells.sides),
+        "A cell such as <10 or >100 counts as its own limit.": np.isinf(sides)
+        & np.isfinite(amounts.filter(list(sides))),
+        "ND counts as less than any amount that was measured.": amounts == -np.inf,
+        "Inf counts as more than any dose that was measured, so it is of the least concern wherever lower is "
+        "worse.": amounts == np.inf,
         "Under a logarithm, 0 counts as half of the smallest positive amount, and so ranks highest wherever "
         "lower is worse. If it means no response, write Inf instead.": amounts.filter(logged) == 0,
     }

@@ -85,7 +85,7 @@ def ranked_profiles(
     >>> figure = ranked_profiles(slices, pd.Series({"Liver": 3, "Kidney": 1}))
     """
     model = _with_marks(Model.from_slices(slices, weights), missing, colours)
-    check_number("top", top, 1)
+
     ranks = model.ranks.nsmallest(top) if samples is None else model.ranks.loc[list(samples)].sort_values()
     cells = [
         ([name], f"{drawing.wrap(name, 22)}\nrank {rank:.10g}, score {model.scores[name]:.2f}")
@@ -155,6 +155,8 @@ def profile_grid(model: Model, cells: list[tuple], columns: int = 4, size: float
 
     The text has this `size` at four columns, and keeps its proportion to the profiles.
     """
+    if not cells:
+        raise ValueError("There are no profiles to draw. Raise `top`, or name some `samples`.")
     if len(cells) > 16:
         columns = max(columns, ceil(len(cells) ** 0.5))
     axes = _over_legend(model)

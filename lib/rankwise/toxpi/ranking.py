@@ -90,7 +90,7 @@ def rank_error(ranks: ArrayLike, true_ranks: ArrayLike) -> float:
     0.125
     """
     if isinstance(ranks, pd.Series) and isinstance(true_ranks, pd.Series):
-        ranks, true_ranks = ranks.align(true_ranks)
+        true_ranks = true_ranks.reindex(ranks.index) if len(ranks) == len(true_ranks) else true_ranks
     found, true = np.asarray(ranks, dtype=float), np.asarray(true_ranks, dtype=float)
     if found.shape != true.shape or np.isnan(found - true).any():
         raise ValueError("`ranks` and `true_ranks` must rank the same samples.")

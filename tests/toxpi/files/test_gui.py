@@ -300,3 +300,17 @@ def test_any_bytes_give_a_model_or_our_own_error(content):
     else:
         assert model.scores.between(-1e-8, 1 + 1e-8).all() and model.scores.index.is_unique
         assert model.weights.sum() == pytest.approx(1)
+
+
+def test_a_cross_over_names_that_are_numbers_is_refused():
+    content = "# S!1!0xff0000!linear(x),,,x,x\nRow,Source,CASRN,Name,a\n1,s,c,1001,3\n2,s,c,1003,2\n"
+    with pytest.raises(ValueError, match="slice 'S' needs an x over each of its columns"):
+        read(content)
+
+
+def test_if_no_whole_weights_keep_every_rank_those_that_move_fewest_are_used(monkeypatch):
+    slices = pd.DataFrame(np.r_[np.zeros((1, 3)), np.eye(3), [[0, 0.5, 0]]], columns=list("abc"))
+    model = toxpi.Model.from_slices(slices, [1e-11, 1.2345e-8, 1])  # no total below keeps a's weight above 0
+    monkeypatch.setattr("rankwise.toxpi.files.export.TOTALS", (10**9, 10**7))
+    with pytest.warns(UserWarning, match=" 2 samples of nearly equal scores"):
+        assert whole_weights(model)[:2] == [0, 12]

@@ -337,7 +337,10 @@ def test_a_slice_is_nan_just_where_nothing_is_measured(seed, transform, turned):
 def test_unusual_cells_are_counted_in_the_notes(saved):
     path = saved("name,a,b\np,0,<1\nq,0,ND\nr,5,3\n")
     notes = " ".join(toxpi.read_model(path, transforms={"a": "log10"}).notes)
-    assert re.search("own limit.*ND.* 2 of the cells in 'b'.*logarithm.* 2 of the cells in 'a'", notes)
+    assert re.search(
+        "own limit.* 1 of the cells in 'b'.*ND.* 1 of the cells in 'b'.*logarithm.* 2 of the cells in 'a'",
+        notes,
+    )
 
 
 def test_a_code_for_a_gap_is_not_taken_for_an_amount(saved):
@@ -346,3 +349,18 @@ def test_a_code_for_a_gap_is_not_taken_for_an_amount(saved):
     ):
         toxpi.read_model(saved("name,a\nq,1\nr,-999\ns,-2\n"))
     assert toxpi.read_model(saved("name,a\nq,1\nr,-999\ns,-800\n")).inputs["a"].min() == -999
+
+
+def test_limits_non_detects_and_inf_each_have_their_own_note(saved):
+    path = saved("name,self,AC50\nx,<3,Inf\ny,ND,Inf\nz,5,2\n")
+    model = toxpi.read_model(path, lower_is_worse=["AC50"])
+    assert model.inputs["self"].tolist() == [3, -np.inf, 5]
+    limit, not_detected, infinite = model.notes
+    assert "its own limit" in limit and "1 of the cells in 'self'" in limit
+    assert not_detected.startswith("ND counts") and "1 of the cells in 'self'" in not_detected
+    assert "least concern" in infinite and "2 of the cells in 'AC50'" in infinite
+
+
+def test_a_setting_may_spell_a_column_as_r_does(saved):
+    model = toxpi.read_model(saved("name,Half life,ALT\nx,1,2\ny,2,1\n"), columns=["Half.life"])
+    assert list(model.slices) == ["Half life"]

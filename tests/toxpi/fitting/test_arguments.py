@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rankwise import toxpi
 from rankwise.toxpi import fit_weights, order_levels
 from rankwise.toxpi.fitting import fit as fitting
 
@@ -190,3 +191,14 @@ def test_a_fit_keeps_its_own_copy_and_needs_no_shares():
     slices.iloc[0, 0] = 0
     assert found.fitness is None and found.slices.equals(SLICES)
     assert found.references.to_dict() == REFERENCES
+
+
+def test_no_comparisons_and_no_rows_of_weights_are_not_mistakes():
+    model = toxpi.Model.from_slices(pd.DataFrame({"a": [1, 0.5, 0], "b": [1, 0, 0.2]}, list("ABC")))
+    fit = toxpi.assess(model, {"A": 1, "C": 2}, shares=[0.4, 0.6], above=None).fit
+    assert fit.above == [] and fit.fitness_of(np.zeros((0, 2))).shape == (0,)
+
+
+def test_rankings_of_different_samples_are_refused_even_if_a_name_repeats():
+    with pytest.raises(ValueError, match="must rank the same samples"):
+        toxpi.rank_error(pd.Series([1, 2, 3], list("aab")), pd.Series([3, 1], list("ba")))

@@ -70,7 +70,8 @@ def check_arrays(function: Callable, expected: Callable, *rows: Iterable) -> Non
 def _mismatch(result: Any, expected: Any, case: dict[str, Any]) -> str:
     """The right result in words, or "" if the student's is the same."""
     right = expected(*deepcopy(case).values())
-    equal = np.allclose if np.asarray(right).dtype.kind in "biuf" else np.array_equal
+    are_numbers = all(np.asarray(value).dtype.kind in "biuf" for value in (result, right))
+    equal = np.allclose if are_numbers else np.array_equal
     return "" if np.shape(result) == np.shape(right) and equal(result, right) else _words(right)
 
 

@@ -115,18 +115,20 @@ def whole_weights(model: Model) -> list[int]:
     """Whole numbers in the weights' ratio that keep each rank, and each score to 1e-6."""
     weights, small = model.weights.to_numpy(), np.r_[model.gui_total, 1:10_001]
     exact = small[np.abs((np.outer(small, weights) + 0.5) % 1 - 0.5).max(axis=1) < 1e-9]
+    by_moves = {}
     for total in (*exact[:1], *TOTALS):
         whole = (weights * total).round().astype(np.int64)
         rounded = model.reweighted(whole / whole.sum())
-        moved = (rounded.ranks != model.ranks).sum()
-        if not moved and (rounded.scores - model.scores).abs().max() < 5e-7:
+        if (rounded.scores - model.scores).abs().max() < 5e-7:
+            by_moves[(rounded.ranks != model.ranks).sum()] = whole.tolist()
+        if 0 in by_moves:
             break
-    else:
+    if moved := min(by_moves):
         warnings.warn(
             f"With whole weights under 2^31, {moved:,} samples of nearly equal scores change places.",
             stacklevel=4,
         )
-    return whole.tolist()
+    return by_moves[moved]
 
 
 def _headings(model: Model) -> list[str]:

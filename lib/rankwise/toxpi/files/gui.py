@@ -104,7 +104,7 @@ def gui_model(path: PathLike, gaps: str = "zero", decimal: str = "") -> Model | 
             slices = [_slice(column, [column]) for column in columns if column.count("!") > 1]
         elif declared:  # a line with a cross counts too, so that a damaged one is refused and not dropped
             marked = sorted(line for line in {*declared, *lines(_CROSSED)} if line < header)
-            slices = [_declared(line, rows[line], columns) for line in marked]
+            slices = [_declared(line, rows[line], columns, name_column) for line in marked]
         else:
             slices = _stacked(columns, *stacked[:2])
         return _model(table, slices, name_column, gaps, bool(results))
@@ -125,13 +125,13 @@ def _slice(heading: str, columns: list[str], transform: str = LINEAR) -> Slice:
     return Slice(found[1], _weight(found[2]), f"#{found[3].lower()}", inputs)
 
 
-def _declared(line: int, row: list[str], columns: list[str]) -> Slice:
+def _declared(line: int, row: list[str], columns: list[str], name_column: str) -> Slice:
     """The slice of a line `# name!weight!colour!transform`, which has an x over each of its columns."""
     heading, _, transform = row[0].removeprefix("#").rpartition("!")
     crossed = [column for column, cell in zip(columns, row, strict=False) if cell in ("x", "X")]
     with about(f"line {line}"):
         found = _slice(heading or row[0], crossed, transform)
-        if not crossed or len(crossed) < np.count_nonzero(row[1:]):
+        if not crossed or name_column in crossed or len(crossed) < np.count_nonzero(row[1:]):
             raise ValueError(f"slice {found.name!r} needs an x over each of its columns, and nothing else.")
     return found
 

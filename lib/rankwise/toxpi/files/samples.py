@@ -24,8 +24,8 @@ def read_cells(table: Table, name_column: str, used: Collection[str], advice: st
         )
     values = table.numbers([column for column in table.columns if column in used], advice).set_axis(names)
     sides = values.loc[:, np.isinf(values).any()]
-    limits = table.limits(list(sides)).set_axis(names)
-    return Cells(values.assign(**limits.fillna(sides)), sides, table.notes)
+    values.update(table.limits(list(sides)).set_axis(names))
+    return Cells(values, sides, table.notes)
 
 
 def read_details(table: Table, name_column: str, cells: Cells) -> pd.DataFrame:

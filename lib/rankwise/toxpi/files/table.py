@@ -147,7 +147,8 @@ def named_feeds(slices: Slices, columns: Sequence[str], known: list[str]) -> dic
 def _find(setting: str, names: str | Iterable[str], known: list[str], kind: str = "column") -> list[str]:
     """The names in a setting, as the table spells them."""
     with about(f"`{setting}`"):
-        found = [find_name(name, known, kind) for name in ([names] if isinstance(names, str) else names)]
+        spelt = tables.match_names([names] if isinstance(names, str) else names, known)
+        found = [find_name(name, known, kind) for name in spelt]
     if len(set(found)) < len(found):
         raise ValueError(f"`{setting}` names a {kind} twice: {listing(found, 20)}.")
     return found

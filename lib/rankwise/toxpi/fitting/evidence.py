@@ -30,7 +30,7 @@ class Evidence:
         *,
         shares: Any = None,
         levels: Any = None,
-        above: Any = (),
+        above: Any = None,
         bounds: Any = None,
         prior_weights: Any = None,
         firmness: Any = None,
@@ -44,7 +44,7 @@ class Evidence:
             raise ValueError("`references` must be a Series or dict from sample to level.")
         self.rows = _find_rows(samples, list(references), "references")
         # One row per comparison: the position of the higher sample, then of the lower.
-        self.pairs = _find_rows(samples, _compared(above), "above").reshape(-1, 2)
+        self.pairs = _find_rows(samples, [] if above is None else _compared(above), "above").reshape(-1, 2)
 
         if isinstance(shares, Mapping | pd.Series) and list(shares.keys()) != list(range(len(shares))):
             levels, positions = code_levels({name: name for name in shares.keys()}, levels, len(shares))  # noqa: SIM118

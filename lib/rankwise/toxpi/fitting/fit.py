@@ -201,7 +201,8 @@ class Fit(Evidence):
         table = np.asarray(weights, dtype=float)
         if table.shape[-1:] != x.shape[1:] or not (np.isfinite(table) & (table >= 0)).all():
             raise ValueError(f"`weights` must be {x.shape[1]} numbers, none negative; got {weights!r}.")
-        return np.apply_along_axis(lambda row: genetic.fitness_of(x @ row, references), -1, table)[()]
+        found = [genetic.fitness_of(x @ row, references) for row in table.reshape(-1, x.shape[1])]
+        return np.reshape(found, table.shape[:-1])[()]
 
     def weight_interval(self, mass: float = 0.9) -> pd.DataFrame:
         """Return the central interval that holds a share `mass` of the draws of each weight.
@@ -353,7 +354,7 @@ def fit_weights(
         ties,
         shares=shares,
         levels=levels,
-        above=() if above is None else above,
+        above=above,
         bounds=bounds,
         prior_weights=prior_weights,
         firmness=firmness,
