@@ -195,3 +195,11 @@ def test_the_manuals_r_reproduces_the_probabilities_from_the_score_card(tmp_path
     new.drop(columns=panel.genes_[0]).T.to_csv(tmp_path / "matrix.csv")
     stopped = subprocess.run([rscript, "apply.R"], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert stopped.returncode and f"lacks these genes: {panel.genes_[0]}" in stopped.stderr
+
+
+@pytest.mark.parametrize(
+    ("option", "reason"), [("--positive=zz", "no class 'zz'"), ("--prevalence=0.5", "one class")]
+)
+def test_a_bad_validation_option_is_refused_before_the_samples_are_read(panel, option, reason):
+    result = predict("absent.csv", "--class-column", "class", option)
+    assert result.exit_code == 1 and reason in result.stderr

@@ -59,3 +59,9 @@ def test_the_rule_map_groups_any_methods_outcomes_by_class(model):
     X, y = X.sample(frac=1, random_state=0), y.sample(frac=1, random_state=0)
     cells = panel_plots.rule_map(model.fit(X, y), X, y).axes[0].images[0].get_array()
     assert cells[:, :20].sum(axis=1).tolist() == model.outcomes(X[y == "class 0"]).sum(axis=0).tolist()
+
+
+def test_a_method_without_pairs_gets_no_empty_panel():
+    result = validation.validate("TST", *simulated(), folds=2, repeats=1)
+    (axes,) = panel_plots.recurrence(result).axes
+    assert axes.get_title("left").endswith("genes that any fold chose")

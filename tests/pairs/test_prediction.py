@@ -158,3 +158,24 @@ def test_auc_equals_scikit_learns_with_ties(samples):
 def test_a_column_of_text_among_new_samples_is_named(panel, rows):
     with pytest.raises(ValueError, match=r"other values in 'diagnosis'\."):
         pairs.predict_samples(panel, UNSEEN.assign(diagnosis="ill").iloc[rows])
+
+
+def test_a_list_of_groups_follows_the_order_of_the_classes(panel):
+    found = pairs.predict_samples(panel, UNSEEN)
+    classes = pd.Series(np.asarray(TRUTH), UNSEEN.index).sample(frac=0.8, random_state=0)
+    people = pd.Series(np.arange(len(classes)) // 3, classes.index)
+    pd.testing.assert_frame_equal(
+        found.performance(classes, list(people)), found.performance(classes, people)
+    )
+
+
+def test_whole_numbers_for_some_samples_match_classes_that_are_text():
+    codes = pd.Series(pd.factorize(y, sort=True)[0], X.index)
+    found = pairs.predict_samples(pairs.TSP().fit(X, codes.astype(str)), UNSEEN)
+    given = pd.Series([0, 1], UNSEEN.index[:2])
+    assert found.test_samples(given).tolist() == ["0", "1"]
+
+
+def test_only_sizes_for_which_there_are_genes_are_tried():
+    assert list(pairs.KTSP().fit(X.iloc[:, :7], y).k_accuracy_.index) == [1, 3]
+    assert list(pairs.TSN().fit(X.iloc[:, :3], y).n_accuracy_.index) == [2, 3]

@@ -78,6 +78,7 @@ def predict(
     goes to the screen or to --out, and notes go to standard error.
     """
     from rankwise.expression import read_samples
+    from rankwise.pairs.rules.performance import check_prevalence
     from rankwise.pairs.rules.saved import read_rules
     from rankwise.reports.applying import apply_rules
 
@@ -85,6 +86,7 @@ def predict(
     if (positive or prevalence is not None) and not class_column:
         raise ValueError("--positive and --prevalence describe a validation, which needs --class-column.")
     saved = read_rules(rules)
+    check_prevalence(prevalence, positive, saved.classes_)
     genes = [*saved.genes_, *saved.symbols_.values()]
     found = read_samples(samples, not_genes=[class_column, group_column], genes=genes, **reading)
     applied = apply_rules(saved, found, class_column, group_column, positive=positive, prevalence=prevalence)

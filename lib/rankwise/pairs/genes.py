@@ -103,6 +103,7 @@ def find_candidates(
     wanted: Sequence[Any], names: pd.Index, setting: str, aliases: Symbols = None
 ) -> tuple[list[int], list]:
     """The places among `names` of the genes that a `setting` lists, and the entries that match none."""
+    wanted = list(dict.fromkeys(wanted))
     found = find_genes(wanted, names, None, aliases)
     places = sorted(set().union(*found))
     if len(places) < 2:

@@ -219,7 +219,8 @@ def recurrence(result: Validation, symbols: Symbols = None) -> Figure:
     >>> X = np.random.default_rng(0).normal(size=(12, 5))
     >>> figure = recurrence(validation.validate(TSP(), X, ["ill", "well"] * 6, folds=2, repeats=1))
     """
-    for axes, of in drawing.panels(["genes", "pairs"], 0.4, 1, xlim=(0, 100)):
+    kinds = ["genes", "pairs"] if len(result.recurrence("pairs")) else ["genes"]  # TSN has no pairs
+    for axes, of in drawing.panels(kinds, 0.4, 1, xlim=(0, 100)):
         shares = result.recurrence(of, symbols)
         most = shares.head(MOST_NAMED)
         axes.barh(drawing.name_rows(axes, most.index, 50), most)

@@ -67,7 +67,7 @@ def rule_scatters(model: Any, X: Any, y: ArrayLike, symbols: Symbols = None) -> 
     """
     for axes, rule in drawing.panels(model.pairs_.head(MOST_PANELS).to_dict("records"), 2.1):
         keys = _draw_pair(axes, X, y, rule["higher"], rule["lower"], symbols, rule.get("ratio", 1))
-        axes.set_title(drawing.wrap("Above: {votes}, weight {weight:.3g}".format_map(rule), 26), size=9)
+        axes.set_title(drawing.wrap("Above: {votes}, weight {weight:.3g}".format_map(rule), 22), size=9)
     if len(model.pairs_) > MOST_PANELS:
         axes.figure.suptitle(f"The first {MOST_PANELS} of {len(model.pairs_)} rules")
     return drawing.with_legend(axes, keys)

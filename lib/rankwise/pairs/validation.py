@@ -32,7 +32,7 @@ class CohortWarning(UserWarning):
     """
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Validation:
     """The result of `validate`.
 

@@ -161,7 +161,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
         elif self.candidates is not None:
             check_number("candidates", self.candidates, 2)
         most = self._check_search(data)
-        if most and min(self._count or np.inf, len(data.names)) > most:
+        if most and self._n_searched(data) > most:
             raise ValueError(
                 f"The genes are too many to search. The limit on `candidates` here is {most:,}, and "
                 "candidates=100 is quick."
@@ -188,6 +188,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Rules):
     def _count(self) -> Any:
         """How many genes the filter keeps, or None if there is no filter."""
         return None if is_list_like(self.candidates) else self.candidates
+
+    def _n_searched(self, data: Training) -> int:
+        return min(self._count or len(data.names), len(data.names))
 
     def _search(self, data: Training, genes: NDArray, setting: Any) -> None:
         """Keep the best rules on some genes, for one value of the setting that `_tune` can choose."""

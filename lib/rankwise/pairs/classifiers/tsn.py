@@ -67,7 +67,7 @@ class TSN(RuleClassifier, Orders, built_in=True):
         return int((MAX_COUNTS // (len(data.codes) // 64 + 2)) ** (1 / max(n, 3)))
 
     def _learn(self, data: Training) -> None:
-        sizes = pd.Index(np.arange(2, MOST_GENES + 1), name="n")
+        sizes = pd.Index(np.arange(2, min(MOST_GENES, self._n_searched(data)) + 1), name="n")
         self.n_accuracy_ = self._tune(data, self.n, sizes, untested=2)  # training would favour the largest
 
     def _search(self, data: Training, genes: NDArray, n: int) -> None:

@@ -71,7 +71,7 @@ class KTSP(VoteClassifier, built_in=True):
         return isqrt(2 * MAX_COMPARISONS // len(data.codes))
 
     def _learn(self, data: Training) -> None:
-        odd = pd.Index(np.arange(1, self.max_k + 1, 2), name="k")
+        odd = pd.Index(np.arange(1, min(self.max_k, self._n_searched(data) // 2) + 1, 2), name="k")
         self.k_accuracy_ = self._tune(data, self.k, odd, self.choose_k == "cv")
 
     def _search(self, data: Training, genes: NDArray, k: int) -> None:

@@ -54,10 +54,13 @@ class Prediction:
     def performance(
         self, classes: ArrayLike, groups: ArrayLike | None = None, **settings: Any
     ) -> pd.DataFrame:
-        """Validate the calls of the `test_samples`. `settings` are positive, prevalence and seed."""
+        """Validate the calls of the `test_samples`. `settings` are positive, prevalence and seed.
+
+        A list of `groups` is in the order of the `classes`.
+        """
         truth = self.test_samples(classes)
-        tested = truth.index
-        people = None if groups is None else pd.Series(groups, self.seen.index).loc[tested]
+        tested, given = truth.index, classes if isinstance(classes, pd.Series) else self.seen
+        people = None if groups is None else pd.Series(groups, given.index).loc[tested]
         return performance(
             truth, self.table.loc[tested, "predicted"], self.confidence.loc[tested], people, **settings
         )
@@ -68,10 +71,10 @@ class Prediction:
         A Series is matched to the samples by its index. Training samples never count. Target samples, whose
         classes the rules did not see, count only if there are no others.
         """
-        if isinstance(classes, pd.Series) and (
-            strangers := listing(classes.index.difference(self.seen.index))
-        ):
-            raise ValueError(f"The classes name samples that were not predicted: {strangers}.")
+        if isinstance(classes, pd.Series):
+            if strangers := listing(classes.index.difference(self.seen.index)):
+                raise ValueError(f"The classes name samples that were not predicted: {strangers}.")
+            classes = classes.astype(object)  # or else the gaps of a subset would turn the class 1 into 1.0
         given, names = pd.Series(classes, self.seen.index, object).dropna(), self.confidence.columns
         spelling = {casefold(name): name for name in names}
         truth = given.where(given.isin(names), given.map(casefold).map(spelling)).dropna()
