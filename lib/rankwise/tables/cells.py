@@ -89,7 +89,8 @@ def decimal_mark(cells: NDArray, usual: str, notes: list[str]) -> tuple[str, str
         return mode(votes or usual), ""
     example = unclear[0]
     shown = "," if "," in example else "."
-    beside = cells[:, pd.DataFrame(cells).isin([cell for cell in unclear if shown in cell]).any()]
+    alike = [cell for cell in unclear if shown in cell]
+    beside = cells[:, pd.DataFrame(cells, dtype=object).isin(alike).any()]
     digits = max(map(len, filter(str.isdigit, beside.flat)), default=0)
     if digits > 3 or mode(votes or [""]) == shown:  # with 7380 in the column, thousands are not marked
         return shown, ""
