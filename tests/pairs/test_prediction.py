@@ -179,3 +179,9 @@ def test_whole_numbers_for_some_samples_match_classes_that_are_text():
 def test_only_sizes_for_which_there_are_genes_are_tried():
     assert list(pairs.KTSP().fit(X.iloc[:, :7], y).k_accuracy_.index) == [1, 3]
     assert list(pairs.TSN().fit(X.iloc[:, :3], y).n_accuracy_.index) == [2, 3]
+
+
+def test_calls_cannot_be_checked_if_samples_share_a_name(panel):
+    found = pairs.predict_samples(panel, UNSEEN.set_axis(["same"] * len(UNSEEN)))
+    with pytest.raises(ValueError, match="Several samples are called 'same'"):
+        found.performance(np.asarray(TRUTH))

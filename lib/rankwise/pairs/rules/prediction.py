@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from rankwise.checks import casefold, listing
+from rankwise.checks import casefold, listing, repeats
 from rankwise.pairs.genes import (
     CENTRED,
     Symbols,
@@ -58,6 +58,10 @@ class Prediction:
 
         A list of `groups` is in the order of the `classes`.
         """
+        if repeated := repeats(self.seen.index):
+            raise ValueError(
+                f"Several samples are called {repeated}. Give each its own name to check the calls."
+            )
         truth = self.test_samples(classes)
         tested, given = truth.index, classes if isinstance(classes, pd.Series) else self.seen
         people = None if groups is None else pd.Series(groups, given.index).loc[tested]
