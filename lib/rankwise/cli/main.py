@@ -7,10 +7,9 @@ from typing import Any
 
 import click
 
-from rankwise.cli.new_samples import predict, score
+from rankwise.cli.new_samples import FILE, predict, score
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 class _Commands(click.Group):

@@ -3,11 +3,12 @@
 import atexit
 import gc
 import warnings
+from pathlib import Path
 from typing import Any
 
 import click
 
-SAVED = click.Path(exists=True, dir_okay=False)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def _table_options(command: Any) -> Any:
@@ -33,10 +34,10 @@ def _write(table: Any, out: str | None, overwrite: bool) -> None:
 
 
 @click.command()
-@click.argument("model", type=SAVED)
+@click.argument("model", type=FILE)
 @click.argument("table")
 @_table_options
-def score(model: str, table: str, out: str | None, overwrite: bool, **reading: str) -> None:
+def score(model: Path, table: str, out: str | None, overwrite: bool, **reading: str) -> None:
     """Score the samples of TABLE with a saved ToxPi MODEL.
 
     The result is CSV, with one row per sample. Notes go to standard error.
@@ -51,7 +52,7 @@ def score(model: str, table: str, out: str | None, overwrite: bool, **reading: s
 
 
 @click.command()
-@click.argument("rules", type=SAVED)
+@click.argument("rules", type=FILE)
 @click.argument("samples")
 @click.option("--unit", default="", metavar="UNIT", help="What the values are: ct, counts, tpm or array.")
 @click.option("--sheet", default="", metavar="FILE", help="A table about the samples, joined by name.")
@@ -61,7 +62,7 @@ def score(model: str, table: str, out: str | None, overwrite: bool, **reading: s
 @click.option("--prevalence", type=float, help="The positive class's share where the rules will be used.")
 @_table_options
 def predict(
-    rules: str,
+    rules: Path,
     samples: str,
     class_column: str,
     group_column: str,

@@ -219,9 +219,10 @@ def recurrence(result: Validation, symbols: Symbols = None) -> Figure:
     >>> X = np.random.default_rng(0).normal(size=(12, 5))
     >>> figure = recurrence(validation.validate(TSP(), X, ["ill", "well"] * 6, folds=2, repeats=1))
     """
-    kinds = ["genes", "pairs"] if len(result.recurrence("pairs")) else ["genes"]  # TSN has no pairs
-    for axes, of in drawing.panels(kinds, 0.4, 1, xlim=(0, 100)):
-        shares = result.recurrence(of, symbols)
+    chosen = {of: result.recurrence(of, symbols) for of in ("genes", "pairs")}
+    if chosen["pairs"].empty:  # TSN has no pairs
+        del chosen["pairs"]
+    for axes, (of, shares) in drawing.panels(chosen.items(), 0.4, 1, xlim=(0, 100)):
         most = shares.head(MOST_NAMED)
         axes.barh(drawing.name_rows(axes, most.index, 50), most)
         axes.set_title(f"The commonest of {len(shares):,} {of} that any fold chose")

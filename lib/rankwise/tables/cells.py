@@ -86,13 +86,13 @@ def decimal_mark(cells: NDArray, usual: str, notes: list[str]) -> tuple[str, str
     votes = [mark for mark in fitting.values() if len(mark) == 1]
     unclear = [cell for cell in fitting if len(fitting[cell]) == 2]
     if not unclear:
-        return mode(votes or usual), ""
+        return mode(votes) if votes else usual, ""
     example = unclear[0]
     shown = "," if "," in example else "."
     alike = [cell for cell in unclear if shown in cell]
     beside = cells[:, pd.DataFrame(cells, dtype=object).isin(alike).any()]
     digits = max(map(len, filter(str.isdigit, beside.flat)), default=0)
-    if digits > 3 or mode(votes or [""]) == shown:  # with 7380 in the column, thousands are not marked
+    if digits > 3 or (votes and mode(votes) == shown):  # with 7380 in the column, thousands are not marked
         return shown, ""
     # A text such as "2,4" may vote too, so a vote alone does not make 1125 out of 1.125.
     if len(set(votes)) == 1 and (digits > 1 or shown != usual):

@@ -76,7 +76,7 @@ class Source:
                 row = rest.replace(self.delimiter, UNIT_SEPARATOR)
                 if start.count('"') % 2 and rest[:1] in f" {self.delimiter}":  # the last quote closes a cell
                     row = UNIT_SEPARATOR.join(next(split([start + quote]))) + row
-                elif quote:  # it opens one, which may go on in the next lines
+                elif quote:  # it opens one, which may go on in the next lines, or it is misplaced
                     row = UNIT_SEPARATOR.join(next(split(chain([line], ("\n" + more for _, more in lines)))))
                 if line.startswith('"'):
                     self.quoted.add(number)

@@ -233,12 +233,12 @@ def _notes(cells: Cells, scalings: dict[str, Scaling]) -> tuple[str, ...]:
         for source in scaling.inputs
         if source.takes_logarithm and scaling.gaps == "unknown"
     ]
+    censored = amounts.loc[:, amounts.columns.isin(sides.columns)]  # no other column has a limit, ND or Inf
     unusual = {
-        "A cell such as <10 or >100 counts as its own limit.": np.isinf(sides)
-        & np.isfinite(amounts.filter(list(sides))),
-        "ND counts as less than any amount that was measured.": amounts == -np.inf,
+        "A cell such as <10 or >100 counts as its own limit.": np.isinf(sides) & np.isfinite(censored),
+        "ND counts as less than any amount that was measured.": censored == -np.inf,
         "Inf counts as more than any dose that was measured, so it is of the least concern wherever lower is "
-        "worse.": amounts == np.inf,
+        "worse.": censored == np.inf,
         "Under a logarithm, 0 counts as half of the smallest positive amount, and so ranks highest wherever "
         "lower is worse. If it means no response, write Inf instead.": amounts.filter(logged) == 0,
     }

@@ -85,7 +85,6 @@ def ranked_profiles(
     >>> figure = ranked_profiles(slices, pd.Series({"Liver": 3, "Kidney": 1}))
     """
     model = _with_marks(Model.from_slices(slices, weights), missing, colours)
-
     ranks = model.ranks.nsmallest(top) if samples is None else model.ranks.loc[list(samples)].sort_values()
     cells = [
         ([name], f"{drawing.wrap(name, 22)}\nrank {rank:.10g}, score {model.scores[name]:.2f}")

@@ -18,7 +18,7 @@ from rankwise.pairs.ranks import spans
 from rankwise.pairs.rules.votes import Orders
 
 MOST_GENES = 4
-MAX_COUNTS = 6 * 10**10  # groups of genes times their orders times words of 64 samples; two minutes at most
+MAX_COUNTS = 6 * 10**10  # groups of genes times their orders times words of 64 samples; about two minutes
 COMPARISONS_PER_CALL = 300_000_000
 
 
